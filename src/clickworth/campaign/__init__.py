@@ -1,0 +1,1 @@
+"""Decisions that turn priced keywords into a search campaign."""

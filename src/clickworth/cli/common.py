@@ -1,0 +1,104 @@
+"""Options and output that every command shares."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from clickworth.errors import ClickworthError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_TERMINAL_ROWS = 500
+_CELL_LENGTH = 300
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    jsonl = "jsonl"
+
+
+def _check_output(path: Path | None) -> Path | None:
+    if path is not None:
+        from clickworth.tables.write import format_of
+
+        format_of(path)
+    return path
+
+
+FormatOption = Annotated[
+    Format, typer.Option("--format", case_sensitive=False, help="How to print the rows.")
+]
+OutputOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--output",
+        "-o",
+        callback=_check_output,
+        help="Save the rows; the suffix (.csv, .tsv, .jsonl, .parquet, .xlsx) picks the format.",
+    ),
+]
+ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="NAME=HEADER", help="Which of your headers holds a column. Repeatable."),
+]
+
+
+def column_overrides(options: list[str] | None) -> dict[str, str]:
+    overrides = {}
+    for option in options or []:
+        name, _, header = option.partition("=")
+        if not header.strip():
+            raise ClickworthError(f"--column takes name=Header, not {option!r}.")
+        overrides[name.strip().lower()] = header.strip()
+    return overrides
+
+
+def printable(text: str) -> str:
+    """Without the control characters by which a page or a file could drive the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+
+
+def note(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def emit(frame: "pl.DataFrame", form: Format = Format.table, output: Path | None = None) -> None:
+    """Save the rows, or print them to standard output."""
+    from clickworth.tables import render_table, write_table
+
+    if output is not None:
+        write_table(frame, output)
+        note(f"Wrote {frame.height:,} {'row' if frame.height == 1 else 'rows'} to {output}")
+    elif form is Format.table:
+        _print_table(frame)
+    else:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(render_table(frame, form))
+
+
+def _print_table(frame: "pl.DataFrame") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name, dtype in frame.schema.items():
+        table.add_column(name, justify="right" if dtype.is_numeric() else "left", overflow="fold")
+    for row in frame.head(_TERMINAL_ROWS).iter_rows():
+        table.add_row(*(Text(_cell(value)) for value in row))
+    Console(width=None if sys.stdout.isatty() else 200).print(table)
+    if frame.height > _TERMINAL_ROWS:
+        note(f"Showing {_TERMINAL_ROWS} of {frame.height:,} rows. For all, use --format csv or -o FILE.")
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.2f}" if abs(value) >= 1 or value == round(value, 2) else f"{value:.3g}"
+    text = "; ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
+    return printable(text if len(text) <= _CELL_LENGTH else f"{text[:_CELL_LENGTH]}…")

@@ -1,0 +1,46 @@
+"""The `clickworth` command."""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from clickworth.cli.common import note
+from clickworth.errors import ClickworthError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"clickworth {version('clickworth')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """What a click is worth: keywords, prices and campaigns from your own pages and data."""
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. The library's notes go to standard error; a user's mistake exits with 2."""
+    log = logging.getLogger("clickworth")
+    log.handlers, log.propagate = [_Notes()], False
+    log.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="clickworth")
+    except ClickworthError as error:
+        note(f"Error: {error}")
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""Which headline wins, and when a test can stop."""

@@ -1,0 +1,1 @@
+"""The phrases that people would type to find a page."""

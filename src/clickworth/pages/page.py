@@ -1,0 +1,44 @@
+"""A page, with its parts kept apart."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Product:
+    """What the page's JSON-LD says of a product or a service."""
+
+    name: str
+    brand: str = ""
+    category: str = ""
+    price: float | None = None
+    currency: str = ""
+
+
+@dataclass(frozen=True)
+class Page:
+    id: str
+    """The row's id, else the URL or path as given."""
+    text: str
+    """The main text with its headings, a block to a line, without menus, footers and cookie text."""
+    language: str = "en"
+    """An ISO 639-1 code."""
+    url: str = ""
+    """Where the page lives: the address that answered, else the row's URL, else its canonical link."""
+    title: str = ""
+    description: str = ""
+    site_name: str = ""
+    """What the site calls itself, in `og:site_name` or JSON-LD."""
+    region: str = ""
+    """The ISO 3166 country that the page declares, as in `lang="en-GB"` or a JSON-LD address."""
+    places: tuple[str, ...] = ()
+    """Towns and areas that JSON-LD says the business is in or serves."""
+    headings: tuple[Heading, ...] = ()
+    products: tuple[Product, ...] = ()
+    is_html: bool = True
+    """False for prose: `.txt`, `.md` and `text` rows."""

@@ -1,0 +1,114 @@
+"""Atomic writes, and the one format for saved models.
+
+A model is a folder. `model.json` holds its kind, format version and settings, and names the file of arrays
+that belongs to it. That file is named after its content and written first, so replacing `model.json`
+switches a reader from one whole model to the next.
+"""
+
+import hashlib
+import io
+import json
+import os
+import secrets
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clickworth.errors import ClickworthError
+
+_MANIFEST = "model.json"
+_ARRAYS = "arrays-*.npz"
+_PARTIAL = ".clickworth-*.partial"
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A model as it lies on disk. Text and other blobs travel as `uint8` arrays."""
+
+    version: int
+    settings: dict[str, Any]
+    arrays: Mapping[str, NDArray[Any]]
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replace `path` in one step: a crash or a full disk leaves the old file as it was."""
+    partial = path.with_name(_PARTIAL.replace("*", secrets.token_hex(6)))
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("xb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise ClickworthError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def is_model(path: str | Path) -> bool:
+    return (Path(path) / _MANIFEST).is_file()
+
+
+def check_model_target(folder: str | Path, kind: str) -> None:
+    """Refuse a place that holds anything but a model of this kind. Call it before a long fit, too."""
+    folder = Path(folder)
+    if is_model(folder):
+        _manifest(folder, kind)
+    elif folder.is_file() or any(not (p.match(_ARRAYS) or p.match(_PARTIAL)) for p in folder.glob("*")):
+        raise ClickworthError(f"{folder} exists and is not a clickworth model. Name a new or empty folder.")
+
+
+def save_model(folder: str | Path, kind: str, model: Stored, *, compress: bool = False) -> None:
+    folder = Path(folder)
+    check_model_target(folder, kind)
+    previous = _manifest(folder, kind)["arrays"] if is_model(folder) else None
+    buffer = io.BytesIO()
+    (np.savez_compressed if compress else np.savez)(buffer, allow_pickle=False, **model.arrays)
+    name = _ARRAYS.replace("*", hashlib.sha256(buffer.getbuffer()).hexdigest()[:16])
+    manifest = {"format": f"clickworth/{kind}", "version": model.version, "arrays": name}
+    text = json.dumps(manifest | {"settings": model.settings}, indent=1, allow_nan=False)
+    write_atomically(folder / name, buffer.getvalue())
+    write_atomically(folder / _MANIFEST, f"{text}\n".encode())
+    if previous not in (None, name):
+        (folder / previous).unlink(missing_ok=True)
+
+
+def load_model(folder: str | Path, kind: str, newest_version: int) -> Stored:
+    folder = Path(folder)
+    manifest = _manifest(folder, kind)
+    if manifest["version"] > newest_version:
+        raise ClickworthError(
+            f"{folder} was saved by a newer clickworth (format {manifest['version']}). Upgrade to open it."
+        )
+    try:
+        with (folder / manifest["arrays"]).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            return Stored(manifest["version"], manifest["settings"], dict(arrays))
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        if _manifest(folder, kind) != manifest:  # replaced while it was being read
+            return load_model(folder, kind, newest_version)
+        raise ClickworthError(
+            f"{folder} is damaged: {manifest['arrays']} cannot be read. Restore it or fit the model again."
+        ) from error
+
+
+def _manifest(folder: Path, kind: str) -> dict[str, Any]:
+    try:
+        manifest = json.loads((folder / _MANIFEST).read_bytes())
+    except (OSError, ValueError) as error:
+        raise ClickworthError(f"{folder} is not a saved model: it has no readable {_MANIFEST}.") from error
+    match manifest:
+        case {"format": str(found), "version": int(), "arrays": str(name), "settings": dict()} if Path(
+            name
+        ).name == name and Path(name).match(_ARRAYS):
+            if found != f"clickworth/{kind}":
+                raise ClickworthError(f"{folder} holds a {found} model, not a {kind} model.")
+            return dict(manifest)
+    raise ClickworthError(f"{folder / _MANIFEST} was not written by clickworth.")

@@ -1,0 +1,69 @@
+"""Finding the wanted columns among a user's headers."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from clickworth.errors import ClickworthError
+
+_UNIT = re.compile(r"[(\[]\s*(?:in\s+)?(?:[A-Za-z]{3}|[A-Z]{0,2}[^\w\s])\s*[)\]]\s*$")
+
+
+@dataclass(frozen=True)
+class Column:
+    """A wanted column. Its name, then its aliases in order, are tried against the headers.
+
+    Case, spacing, punctuation and a closing unit such as "(USD)" are ignored.
+    """
+
+    name: str
+    aliases: tuple[str, ...] = ()
+    required: bool = False
+
+
+def header_key(header: str) -> str:
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header).casefold())
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns that a caller asks for. `one_of` lists sets of names of which one must be whole."""
+
+    columns: Sequence[Column]
+    overrides: Mapping[str, str] = field(default_factory=dict)
+    one_of: Sequence[Sequence[str]] = ()
+
+    def __post_init__(self) -> None:
+        names = [column.name for column in self.columns]
+        for name in self.overrides:
+            if name not in names:
+                raise ClickworthError(f"--column {name}=... names no column. Use one of: {', '.join(names)}.")
+
+    def locate(self, headers: Sequence[str]) -> dict[str, int]:
+        """The position of each wanted column that is there."""
+        places: dict[str, int] = {}
+        for spellings in (headers, [_UNIT.sub("", header) for header in headers]):
+            for place, header in enumerate(spellings):
+                places.setdefault(header_key(header), place)
+        places.pop("", None)
+        found = {n: places[header_key(h)] for n, h in self.overrides.items() if header_key(h) in places}
+        for column in self.columns:
+            if column.name not in self.overrides:
+                hits = (places.get(header_key(alias)) for alias in (column.name, *column.aliases))
+                free = [place for place in hits if place is not None and place not in found.values()]
+                if free:
+                    found[column.name] = free[0]
+        return found
+
+    def missing(self, found: Mapping[str, int]) -> list[str]:
+        """Descriptions of what a header still lacks."""
+        lacking = [repr(header) for name, header in self.overrides.items() if name not in found]
+        lacking += [
+            c.name
+            for c in self.columns
+            if c.required and c.name not in found and c.name not in self.overrides
+        ]
+        if self.one_of and not any(all(name in found for name in names) for names in self.one_of):
+            lacking.append(", or ".join(" with ".join(names) for names in self.one_of))
+        return lacking or ([] if found else [self.columns[0].name])

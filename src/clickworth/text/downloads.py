@@ -1,0 +1,25 @@
+"""Pretrained files, fetched once from Hugging Face at a pinned revision."""
+
+import logging
+from pathlib import Path
+
+from clickworth.errors import ClickworthError
+
+_log = logging.getLogger(__name__)
+
+
+def fetch(repository: str, revision: str, name: str) -> Path:
+    """The file's place in the Hugging Face cache. Only the first call goes online, with a progress bar."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(repository, name, revision=revision)
+    if isinstance(cached, str):
+        return Path(cached)
+    _log.info("Downloading %s of %s. This happens once.", name, repository)
+    try:
+        return Path(hf_hub_download(repository, name, revision=revision))
+    except Exception as error:  # the client raises its own, its HTTP library's and the system's errors
+        raise ClickworthError(
+            f"Cannot download {name} of {repository} from huggingface.co ({type(error).__name__}). "
+            "Go online and run this once more, or point HF_HOME at a cache that already holds it."
+        ) from error

@@ -1,0 +1,50 @@
+"""When two phrases are the same search."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import cache, lru_cache
+
+import Stemmer
+
+_WORD = re.compile(r"[^\W_]+")
+# Words that ad platforms add, drop or swap when they match close variants.
+_LINKING_WORDS = {
+    "en": "a an the of for to in on at and with by from s",
+    "de": "der die das den dem des ein eine einen für in im am an auf und mit von vom zu zum zur bei aus",
+    "es": "el la los las un una de del para por en y con a al",
+    "fr": "le la les l un une de du des d pour en et avec à au aux sur dans",
+    "it": "il lo la i gli le l un una di del della per in e con a da",
+    "nl": "de het een van voor in op en met te bij",
+    "pt": "o a os as um uma de do da dos das para por em no na e com",
+}
+
+
+def normal(phrase: str) -> str:
+    """Lower case, one Unicode spelling, single spaces."""
+    return " ".join(unicodedata.normalize("NFKC", phrase).lower().replace("’", "'").split())
+
+
+def words(phrase: str) -> list[str]:
+    """The runs of letters and digits, as ad platforms compare them: "USB-C" is "usb", "c"."""
+    return _WORD.findall(normal(phrase))
+
+
+@cache
+def linking_words(language: str) -> frozenset[str]:
+    return frozenset(_LINKING_WORDS.get(language, "").split())
+
+
+@cache
+def stemmer(language: str) -> Callable[[str], str]:
+    """Snowball's stemmer for an ISO 639-1 code; words stay whole in a language that it lacks."""
+    try:
+        return lru_cache(maxsize=200_000)(Stemmer.Stemmer(language, 0).stemWord)
+    except KeyError:
+        return str
+
+
+def close_variant(phrase: str, language: str = "en") -> frozenset[str]:
+    """Equal for phrases with the same stems in any order, linking words aside."""
+    stem, linking = stemmer(language), linking_words(language)
+    return frozenset(stem(word) for word in words(phrase) if word not in linking)
