@@ -1,0 +1,5 @@
+"""The `keywords` command."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""The `page` command."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""The `plan` command."""
+
+import typer
+
+app = typer.Typer()
