@@ -1,0 +1,45 @@
+"""Monthly searches, which tools give as a count, as "1.2K" or as a range."""
+
+import logging
+from dataclasses import replace
+from difflib import get_close_matches
+
+import polars as pl
+
+from clickworth.tables import Table
+from clickworth.tables.columns import header_key
+
+_log = logging.getLogger(__name__)
+_RANGE = r"^(.*[0-9kKmM])\s*[-–—]\s*([0-9].*)$"
+_SUFFIX = r"\s*([kKmM])$"
+
+
+def misspelt_volume_header(table: Table) -> str | None:
+    """Planner's header as somebody retyped it, such as "Avg. Monthly seraches"."""
+    headers = {header_key(header): header for header in table.all_headers}
+    close = get_close_matches("avgmonthlysearches", headers, n=1, cutoff=0.88)
+    return headers[close[0]] if close and "volume" not in table else None
+
+
+def volumes(table: Table) -> pl.Series:
+    """A range counts as the geometric mean of its ends."""
+    text = table.text("volume")
+    ends = text.str.extract_groups(_RANGE).struct.unnest()
+    least, most = (_counts(table, end.fill_null(text)) for end in ends)
+    least = least.fill_null(table.numbers("min_volume", whole=True))
+    most = most.fill_null(table.numbers("max_volume", whole=True))
+    is_range = (least != most).fill_null(False)
+    if is_range.any():
+        _log.info("%s gives search volumes as ranges. Each counts as its geometric middle.", table.source)
+    return (least.clip(1) * most).sqrt().zip_with(is_range, least).round().cast(pl.Int64, strict=False)
+
+
+def _counts(table: Table, text: pl.Series) -> pl.Series:
+    if "volume" not in table or table.frame["volume"].dtype.is_numeric():
+        counts = table.numbers("volume")
+    else:
+        scale = text.str.extract(_SUFFIX).str.to_lowercase().replace_strict({"k": 1e3, "m": 1e6}, default=1.0)
+        digits = replace(table, frame=table.frame.with_columns(volume=text.str.replace(_SUFFIX, "")))
+        counts = digits.numbers("volume", whole=True) * scale
+    table.reject(counts < 0, "volume", "is below zero")
+    return counts
