@@ -1,0 +1,158 @@
+"""A page as arrays of word numbers, with what stands between the words."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
+from urllib.parse import unquote, urlsplit
+
+import numpy as np
+
+from clickworth.keywords.landing.brand import TITLE_BREAK, find_brand
+from clickworth.keywords.landing.network import Flags, Ints
+from clickworth.pages import Page
+from clickworth.text.phrases import linking_words, stemmer
+from clickworth.text.stopwords import stop_words
+
+LEAD_WORDS = 260
+# `\w` leaves out combining accents, and the vowel signs of Hebrew, Arabic and the Indic scripts.
+_LETTERS = r"[\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff]+"
+_WORD = re.compile(rf"({_LETTERS}(?:(?:'|(?<=\d)[.,](?=\d)){_LETTERS})*(?:\+\+|(?<=\b[CF])#)?)")
+_ELISION = re.compile(r"(?i)\b([cdjlmnst]|qu|dell|all|nell|sull)'")
+_ELIDING_LANGUAGES = ("ca", "fr", "it")
+_ADDRESS = re.compile(r"(?:https?://|www\.|@(?=\w+\.))\S+")
+_SPELLINGS = {"’": "'", "‐": "-", "‑": "-", "_": " ", "\xad": "", "™": "", "®": "", "℠": "", "\0": " "}
+_AND = {"en": "and", "de": "und", "es": "y", "fr": "et", "it": "e", "nl": "en", "pt": "e"}
+_FILE_ENDING = re.compile(r"\.\w{2,5}$")
+_NEXT_ZONE = "\n\0"
+
+
+class Zone(IntEnum):
+    TITLE_START = 0
+    TITLE_REST = 1
+    H1 = 2
+    URL = 3
+    PRODUCT = 4
+    DESCRIPTION = 5
+    HEADING = 6
+    BRAND = 7
+    PLACE = 8
+    LEAD = 9
+    BODY = 10
+
+
+class Gap(IntEnum):
+    """What stands between two words, tightest first."""
+
+    GLUE = 0
+    SPACE = 1
+    COMMA = 2
+    STOP = 3
+    LINE = 4
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A token is one occurrence of a word. A word is a spelling in lower case."""
+
+    language: str
+    brand: str
+    words: list[str]
+    stems: Ints
+    """By word: a number that words with one stem share."""
+    is_link: Flags
+    """By word: "for", "with" and the like, which ad platforms ignore."""
+    is_stop: Flags
+    tokens: Ints
+    zones: Ints
+    capitals: Ints
+    """By token: 0 in lower case, 1 with a capital first, 2 with capitals inside."""
+    gaps: Ints
+    """The Gap before each token, and one after the last."""
+    separators: list[str]
+    """The same gaps as written."""
+
+
+def split_words(text: str, language: str) -> list[str]:
+    """Separators and words in turn, with a separator at both ends."""
+    if "://" in text or "@" in text or "www." in text:
+        text = _ADDRESS.sub("|", text)
+    if language in _ELIDING_LANGUAGES:
+        text = _ELISION.sub(r"\1 ", text)
+    return _WORD.split(text.replace(" & ", f" {_AND.get(language, '&')} "))
+
+
+def read(page: Page, language: str) -> Reading:
+    brand = find_brand(page)
+    parts = split_words(_NEXT_ZONE.join(map(_plain, _zone_texts(page, brand))), language)
+    written, separators = parts[1::2], parts[::2]
+
+    numbers: dict[str, int] = {}
+    spellings = {spelling: i for i, spelling in enumerate(dict.fromkeys(written))}
+    spelt = np.fromiter(map(spellings.__getitem__, written), np.intp, len(written))
+    word_of = np.array([numbers.setdefault(s.lower(), len(numbers)) for s in spellings], np.intp)
+    capitals = np.array([0 if s.islower() or s.isdigit() else 2 - s.istitle() for s in spellings], np.intp)
+
+    kinds = np.fromiter(map(_gap_and_zones, separators), np.intp, len(separators))
+    zones_passed, gaps = np.divmod(kinds, len(Gap))
+    gaps[[0, -1]] = Gap.LINE
+    zones = zones_passed.cumsum()[:-1]
+    zones[zones.searchsorted(Zone.LEAD) + LEAD_WORDS :] = Zone.BODY
+
+    words, stem = list(numbers), stemmer(language)
+    stems: dict[str, int] = {}
+    links, stops = linking_words(language), stop_words(language)
+    return Reading(
+        language,
+        brand,
+        words,
+        np.array([stems.setdefault(stem(word), len(stems)) for word in words], np.intp),
+        np.array([word in links for word in words], bool),
+        np.array([word in stops for word in words], bool),
+        word_of[spelt],
+        zones,
+        capitals[spelt],
+        gaps,
+        separators,
+    )
+
+
+def _zone_texts(page: Page, brand: str) -> list[str]:
+    """In the order of Zone."""
+    parts = TITLE_BREAK.split(page.title)
+    offer = next((part for part in parts if part.strip("®™ ").lower() not in ("", "home", brand.lower())), "")
+    try:
+        path = _FILE_ENDING.sub("", unquote(urlsplit(page.url).path))
+    except ValueError:
+        path = ""
+    return [
+        offer,
+        " | ".join(part for part in parts if part != offer),
+        "\n".join(heading.text for heading in page.headings if heading.level == 1),
+        re.sub("[-+]", " ", path).replace("/", "\n"),
+        "\n".join(f"{product.name} | {product.brand} | {product.category}" for product in page.products),
+        page.description,
+        "\n".join(heading.text for heading in page.headings if heading.level > 1),
+        brand,
+        "\n".join(page.places),
+        page.text,
+    ]
+
+
+def _plain(text: str) -> str:
+    for written, plain in _SPELLINGS.items():
+        text = text.replace(written, plain)
+    return unicodedata.normalize("NFKC", text)
+
+
+@lru_cache(4096)
+def _gap_and_zones(separator: str) -> int:
+    """A Gap, plus len(Gap) for each zone that ends here."""
+    if "\n" in separator:
+        return Gap.LINE + len(Gap) * separator.count(_NEXT_ZONE)
+    if separator in ("-", "&", "."):
+        return Gap.GLUE
+    if separator.strip() in ("", "$", "£", "€"):
+        return Gap.SPACE
+    return Gap.COMMA if separator.strip() in (",", "/", "&", "+") else Gap.STOP
