@@ -1,11 +1,27 @@
-"""One page's keywords, by any method."""
+"""Keywords by any method, for one page or many."""
 
-from collections.abc import Iterable
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, TypeAlias
 
+from clickworth.errors import ClickworthError
 from clickworth.keywords.exclusions import excluder
 from clickworth.keywords.keyword import Keyword, locate
-from clickworth.keywords.prose import rank_prose
-from clickworth.pages import Page, PageInput, read_page
+from clickworth.keywords.scripts import require_spaces
+from clickworth.pages import Page, PageInput, map_pages, read_page
+
+if TYPE_CHECKING:
+    from clickworth.keywords.classic.tfidf import Corpus
+    from clickworth.text.wordvectors import WordVectors
+
+VECTOR_METHODS = ("clusters", "clusters-dbscan", "word2vec-textrank", "textrank-word2vec")
+CLASSIC_METHODS = ("tfidf", "textrank", *VECTOR_METHODS)
+METHODS = ("default", "landing", "prose", *CLASSIC_METHODS)
+
+VectorSource: TypeAlias = "str | os.PathLike[str] | WordVectors"
+_log = logging.getLogger(__name__)
 
 
 def extract_keywords(
@@ -15,24 +31,112 @@ def extract_keywords(
     method: str = "default",
     exclude: str | Iterable[str] = (),
     expand: bool = False,
+    corpus: "PageInput | None" = None,
+    vectors: "VectorSource | None" = None,
 ) -> list[Keyword]:
-    """The page's best keywords, best first."""
-    page = read_page(source)
-    is_excluded = excluder(exclude, page.language)
-    wanted = top
-    while True:
-        ranked = _rank(page, wanted, method, expand)
-        kept = [keyword for keyword in ranked if not is_excluded(keyword.text)]
-        if len(kept) >= top or len(ranked) < wanted:
-            return locate(kept[:top], page)
-        wanted *= 4
+    """One page's best keywords, best first. See docs/keywords.md for the methods and their options."""
+    extractor = Extractor.of(method, top, exclude, expand)
+    check_options([method], corpus, vectors)
+    return extractor.using(read_corpus(corpus), read_vectors(vectors))(read_page(source))
 
 
-def _rank(page: Page, top: int, method: str, expand: bool) -> list[Keyword]:
-    if method == "landing" or (method == "default" and page.is_html):
-        try:
-            from clickworth.keywords.landing import rank_landing
-        except ImportError:
-            return rank_prose(page, top)
-        return rank_landing(page, top, expand=expand)
-    return rank_prose(page, top)
+@dataclass(frozen=True)
+class Extractor:
+    """A method with its settings, to call on page after page."""
+
+    method: str = "default"
+    top: int = 20
+    exclude: tuple[str, ...] = ()
+    expand: bool = False
+    corpus: "Corpus | None" = None
+    vectors: "WordVectors | None" = None
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise ClickworthError(f"There is no method {self.method!r}. Use one of: {', '.join(METHODS)}.")
+        if self.top < 1:
+            raise ClickworthError(f"--top must be at least 1, not {self.top}.")
+        if self.expand and self.method not in ("default", "landing"):
+            raise ClickworthError(f"--expand works with the methods default and landing, not {self.method}.")
+        excluder(self.exclude)
+
+    @classmethod
+    def of(cls, method: str, top: int, exclude: str | Iterable[str], expand: bool) -> "Extractor":
+        return cls(method, top, (exclude,) if isinstance(exclude, str) else tuple(exclude), expand)
+
+    def using(self, corpus: "Corpus | None", vectors: "WordVectors | None") -> "Extractor":
+        """With whichever of the two its method needs."""
+        return replace(
+            self,
+            corpus=corpus if self.method == "tfidf" else None,
+            vectors=vectors if self.method in VECTOR_METHODS else None,
+        )
+
+    def __call__(self, page: Page) -> list[Keyword]:
+        require_spaces(page)
+        is_excluded = excluder(self.exclude, page.language)
+        kept, found = [], 0
+        for keyword in self._ranked(page):
+            found += 1
+            if not (self.exclude and is_excluded(keyword.text)):
+                kept.append(keyword)
+                if len(kept) == self.top:
+                    break
+        if not kept:
+            cause = (
+                "all of its keywords are excluded" if found else "it has too little text to name a subject"
+            )
+            raise ClickworthError(f"{page.id or 'The page'} gives no keywords: {cause}.")
+        return locate(kept, page)
+
+    def _ranked(self, page: Page) -> Iterable[Keyword]:
+        # Each method is imported when it is asked for, so that none pays for another's libraries.
+        if self.method in CLASSIC_METHODS:
+            from clickworth.keywords.classic.methods import rank_classic
+
+            return rank_classic(page, self.method, self.corpus, self.vectors)
+        if self.method == "landing" or (self.method == "default" and page.is_html):
+            return self._landing(page)
+        from clickworth.keywords.prose import rank_prose
+
+        if self.expand:
+            _log.warning("%s is prose, which --expand leaves as it is. Use --method landing.", page.id)
+        return rank_prose(page)
+
+    def _landing(self, page: Page) -> Iterator[Keyword]:
+        """Asks the ranker for more only when exclusions have used up its last answer."""
+        from clickworth.keywords.landing import rank_landing
+
+        seen: set[str] = set()
+        wanted = self.top
+        while True:
+            ranked = rank_landing(page, wanted, expand=self.expand)
+            yield from (keyword for keyword in ranked if keyword.text not in seen)
+            if len(ranked) < wanted:
+                return
+            seen.update(keyword.text for keyword in ranked)
+            wanted *= 4
+
+
+def check_options(methods: Sequence[str], corpus: object, vectors: object) -> None:
+    """Refuse an option that no chosen method would use."""
+    if corpus is not None and "tfidf" not in methods:
+        raise ClickworthError("--corpus works with --method tfidf only.")
+    if vectors is not None and set(VECTOR_METHODS).isdisjoint(methods):
+        raise ClickworthError(f"--vectors works with these methods only: {', '.join(VECTOR_METHODS)}.")
+
+
+def read_corpus(sources: "PageInput | None") -> "Corpus | None":
+    if sources is None:
+        return None
+    from clickworth.keywords.classic.tfidf import Corpus, page_document
+
+    return Corpus(map_pages(page_document, sources))
+
+
+def read_vectors(source: "VectorSource | None") -> "WordVectors | None":
+    if isinstance(source, str | os.PathLike):
+        from clickworth.text.wordvectors import load_vectors
+
+        return load_vectors(os.fspath(source))
+    return source

@@ -1,19 +1,158 @@
-"""Keyphrases of articles and abstracts."""
+"""Keyphrases of articles and abstracts: noun phrases, ordered by a formula of seven constants."""
 
+import math
 import re
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from statistics import fmean
 
+from clickworth.keywords.candidates import MAX_WORDS, Clause, Reading, best_first
 from clickworth.keywords.keyword import Keyword
 from clickworth.pages import Page
-from clickworth.text.tagging import tag
-from clickworth.text.tokens import clauses
+from clickworth.text.frequencies import RAREST, word_frequencies
+from clickworth.text.phrases import stemmer, words
+
+# Weights on a log scale, tuned on the training splits named in docs/keywords.md.
+_REPEATS = 0.6
+_WORD_REPEATS = 0.3
+_LATENESS = -0.3
+_RARITY = 0.6
+_SINGLE_WORD = -1.8
+_ACRONYM = 0.75
+_LEADS_IN = -0.8
+"""As "number" does in "a number of sensors"."""
+
+_OPENING_WORDS = 10
+_TYPICAL_RARITY = 4
+_ACRONYM_START = re.compile(r"[A-Z][A-Z\d]")
+# Adjectives that point or praise, and name no subject.
+_VAGUE = frozenset(
+    [
+        "actual",
+        "additional",
+        "appropriate",
+        "available",
+        "basic",
+        "better",
+        "certain",
+        "common",
+        "conventional",
+        "corresponding",
+        "detailed",
+        "different",
+        "efficient",
+        "entire",
+        "first",
+        "former",
+        "given",
+        "good",
+        "great",
+        "important",
+        "last",
+        "latter",
+        "main",
+        "major",
+        "new",
+        "next",
+        "novel",
+        "numerous",
+        "original",
+        "overall",
+        "particular",
+        "possible",
+        "present",
+        "previous",
+        "proposed",
+        "recent",
+        "relevant",
+        "significant",
+        "similar",
+        "simple",
+        "so-called",
+        "special",
+        "specific",
+        "subsequent",
+        "successful",
+        "suitable",
+        "traditional",
+        "typical",
+        "useful",
+        "well-known",
+        "whole",
+    ]
+)
+# What English says with a compound, these say with a preposition: "zapatos de cuero".
+_COMPOUNDING_LINKS = {"ca": "de d", "es": "de", "fr": "de d à", "it": "di da", "pt": "de"}
+# And these in one long word: "Hausratversicherung".
+_CLOSED_COMPOUND_LANGUAGES = ("da", "de", "fi", "nl", "no", "sv")
+_COMPOUND_LETTERS = 12
 
 
-def rank_prose(page: Page, top: int) -> list[Keyword]:
-    counts = Counter(
-        " ".join(clause[found.start() : found.end()]).lower()
-        for clause in clauses(f"{page.title}\n{page.text}", page.language)
-        for found in re.finditer("[AN]{0,3}N", tag(clause, page.language))
+@dataclass
+class _Phrase:
+    lemmas: list[str]
+    position: int
+    is_acronym: bool
+    forms: Counter[str] = field(default_factory=Counter)
+    leads_in: int = 0
+
+
+def rank_prose(page: Page) -> list[Keyword]:
+    """All the text's noun phrases, best first."""
+    reading = Reading.of(page)
+    stem = stemmer(page.language)
+    phrases: dict[str, _Phrase] = {}
+    position = 0
+    for clause in reading.clauses:
+        for start, end in _spans(reading, clause):
+            lemmas = clause.lemmas[start:end]
+            is_acronym = end - start == 1 and _ACRONYM_START.match(clause.written[start]) is not None
+            key = " ".join(map(stem, lemmas)).replace("-", " ")
+            phrase = phrases.setdefault(key, _Phrase(lemmas, position + start, is_acronym))
+            phrase.forms[clause.text(start, end)] += 1
+            phrase.leads_in += clause.written[end : end + 1] == ["of"]
+        position += len(clause.written)
+    return best_first([_scored(phrase, reading) for phrase in phrases.values()])
+
+
+def _spans(reading: Reading, clause: Clause) -> Iterator[tuple[int, int]]:
+    links = _COMPOUNDING_LINKS.get(reading.language, "").split()
+    runs = deque(reading.runs(clause))
+    while runs:
+        start, end = runs.popleft()
+        if (
+            runs
+            and runs[0][0] == end + 1
+            and clause.written[end].lower() in links
+            and runs[0][1] - start <= MAX_WORDS
+        ):
+            end = runs.popleft()[1]
+        while end - start > 1 and _is_vague(clause, start):
+            start += 1
+        if any(len(word) > 1 for word in clause.written[start:end]):
+            yield start, end
+
+
+def _is_vague(clause: Clause, at: int) -> bool:
+    """Not where it starts a name: "New York"."""
+    return clause.written[at].lower() in _VAGUE and not (at and clause.written[at][0].isupper())
+
+
+def _scored(phrase: _Phrase, reading: Reading) -> Keyword:
+    text, count = phrase.forms.most_common(1)[0][0], phrase.forms.total()
+    if reading.language in ("ca", "fr"):
+        text = text.replace(" d ", " d'")
+    parts, frequencies = words(text) or [text], word_frequencies(reading.language)
+    is_compound = reading.language in _CLOSED_COMPOUND_LANGUAGES and len(text) >= _COMPOUND_LETTERS
+    rarity = fmean(-math.log10(frequencies.get(part.casefold(), RAREST)) for part in parts)
+    score = (
+        _REPEATS * math.log(count)
+        + _WORD_REPEATS * fmean(math.log(reading.counts[base] or 1) for base in phrase.lemmas)
+        + _LATENESS * math.log(_OPENING_WORDS + phrase.position)
+        + _RARITY * (rarity - _TYPICAL_RARITY)
+        + _SINGLE_WORD * (len(parts) == 1 and not is_compound)
+        + _ACRONYM * phrase.is_acronym
+        + _LEADS_IN * phrase.leads_in / count
     )
-    ranked = [Keyword(text, float(count * len(text.split()))) for text, count in counts.items()]
-    return sorted(ranked, key=lambda keyword: -keyword.score)[:top]
+    return Keyword(text, math.exp(score))

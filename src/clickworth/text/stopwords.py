@@ -1,4 +1,4 @@
-"""Words that carry grammar and no subject. Words that people shop with ("best", "free", "new") are not here."""
+"""Words that carry grammar and no subject. Those that people shop with ("best", "free", "new") stay out."""
 
 from functools import cache
 

@@ -2,9 +2,9 @@
 
 import gzip
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Protocol
 
@@ -24,7 +24,7 @@ _CHUNK = 1 << 22
 Row = tuple[bytes, NDArray[np.float32]]
 
 
-class WordVectors(Protocol):
+class WordVectors(Hashable, Protocol):
     @property
     def dimensions(self) -> int: ...
 
@@ -34,8 +34,8 @@ class WordVectors(Protocol):
     def lookup(self, words: Sequence[str]) -> Vectors:
         """A row for each word; zeros where there is no vector for it."""
 
-    def vocabulary(self, language: str, limit: int) -> list[str]:
-        """Up to `limit` words that have a vector, the commonest first."""
+    def vocabulary(self, limit: int) -> list[str]:
+        """The first `limit` whole words, which in a usual file are the commonest."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,8 @@ class BuiltInVectors:
     def lookup(self, words: Sequence[str]) -> Vectors:
         return embed(words, self.dimensions)
 
-    def vocabulary(self, language: str, limit: int) -> list[str]:
-        from clickworth.text.frequencies import common_words
-
-        return common_words(language, limit)
+    def vocabulary(self, limit: int) -> list[str]:
+        return []
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +74,8 @@ class VectorTable:
         found[rows < 0] = 0
         return found
 
-    def vocabulary(self, language: str, limit: int) -> list[str]:
-        return [word for word, _ in zip(self.rows, range(limit), strict=False)]
+    def vocabulary(self, limit: int) -> list[str]:
+        return list(islice(self.rows, limit))
 
     def save(self, path: str | Path) -> None:
         """In word2vec's text format if the name ends in .txt or .vec, else in its binary format."""

@@ -1,0 +1,199 @@
+"""Every keyword method and peer, quality and speed: python benchmarks/keywords.py DATA [ROW...]
+
+DATA holds pages/landing_pages.parquet, pages/ad_keywords.jsonl and keyphrases/NAME.valid.jsonl.gz.
+The peers need: pip install trafilatura yake yake-rust keybert. Times are CPU time on one thread.
+"""
+
+import argparse
+import os
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+os.environ.update(
+    dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS", "RAYON_NUM_THREADS"], "1")
+)
+
+import polars as pl
+
+from clickworth.errors import ClickworthError
+from clickworth.keywords.classic.tfidf import Corpus, page_document
+from clickworth.keywords.evaluation import mark, summarise
+from clickworth.keywords.extract import CLASSIC_METHODS, Extractor
+from clickworth.keywords.labels import Labels, read_labels
+from clickworth.pages import Page, parse_html, parse_text
+from clickworth.text.phrases import close_variant, stemmer, words
+
+OURS = ("default", "prose", *CLASSIC_METHODS)
+PEERS = ("yake", "yake-rust", "keybert")
+PROSE_SETS = {"Inspec": "inspec", "SemEval": "semeval2017", "KPCrowd": "kpcrowd"}
+CUT, ASKED = 10, 20
+KEYBERT_SAMPLE = 40
+GROWTH_WORDS = (5_000, 50_000)
+
+Rows = list[dict]
+Found = dict[str, list[str]]
+
+
+def ours(method: str, rows: Rows) -> Found:
+    pages = []
+    for row in rows:
+        with suppress(ClickworthError):
+            is_html = "html" in row
+            pages.append(
+                parse_html(row["html"], row["id"], row["url"])
+                if is_html
+                else parse_text(row["text"], row["id"])
+            )
+    corpus = Corpus(map(page_document, pages)) if method == "tfidf" else None
+    extractor, found = Extractor(method, ASKED, corpus=corpus), {}
+    for page in pages:
+        with suppress(ClickworthError):
+            found[page.id] = [keyword.text for keyword in extractor(page)]
+    return found
+
+
+def peer_text(row: dict) -> str:
+    """The title, the description and the main text, as trafilatura reads them."""
+    import trafilatura
+
+    if "html" not in row:
+        return row["text"]
+    tree = trafilatura.load_html(row["html"])
+    head = [] if tree is None else tree.xpath("//head/title/text() | //meta[@name='description']/@content")
+    return ".\n".join([*head, trafilatura.extract(tree) or ""])
+
+
+def unless_it_panics(extractor, text: str) -> list[str]:
+    try:
+        return [phrase for phrase, _ in extractor.get_n_best(text, n=ASKED)]
+    except BaseException as error:  # a Rust panic is no Exception, and its class cannot be imported
+        if type(error).__name__ != "PanicException":
+            raise
+        return []
+
+
+def peer(name: str) -> Callable[[str], list[str]]:
+    if name == "yake":
+        import yake
+
+        extractor = yake.KeywordExtractor(lan="en", n=3, top=ASKED)
+        return lambda text: [phrase for phrase, _ in extractor.extract_keywords(text)]
+    if name == "yake-rust":
+        import yake_rust
+
+        os.environ["RUST_BACKTRACE"] = "0"  # printing one would count as its time
+        return partial(unless_it_panics, yake_rust.Yake(language="en", ngrams=3))
+    from keybert import KeyBERT
+
+    model = KeyBERT("sentence-transformers/all-MiniLM-L6-v2")
+    return lambda text: [
+        p for p, _ in model.extract_keywords(text, keyphrase_ngram_range=(1, 3), top_n=ASKED)
+    ]
+
+
+def runner(name: str) -> Callable[[Rows], Found]:
+    if name in OURS:
+        return lambda rows: ours(name, rows)
+    extract = peer(name)
+    return lambda rows: {row["id"]: extract(peer_text(row)) for row in rows}
+
+
+def held_out(data: Path) -> Found:
+    """The default's keywords from rankers that never saw the page's domain."""
+    sys.path.insert(0, str(Path(__file__).parents[1] / "training"))
+    from keywords import held_out_keywords
+
+    return held_out_keywords(data)
+
+
+def porter(phrase: str) -> tuple[str, ...]:
+    """The keyphrase sets' convention: the same Porter stems in the same order."""
+    return tuple(stemmer("porter")(word) or word for word in words(phrase))
+
+
+def figures(rows: Rows, found: Found, labels: dict[str, Labels], key: Callable) -> dict:
+    return summarise([mark(found.get(row["id"], []), labels[row["id"]], CUT, key) for row in rows])
+
+
+def measure(name: str, data: Path) -> list[str]:
+    def sample(frame: pl.DataFrame) -> Rows:
+        rows = frame.to_dicts()
+        return random.Random(0).sample(rows, KEYBERT_SAMPLE) if name == "keybert" else rows
+
+    run = runner(name)
+    rows = sample(pl.read_parquet(data / "pages/landing_pages.parquet", columns=["id", "url", "html"]))
+    run(rows[:1])  # loading is timed with the command line, below
+    started = time.process_time()
+    found = run(rows)
+    speed = len(rows) / (time.process_time() - started)
+    found = held_out(data) if name == "default" else found
+    ads = figures(rows, found, read_labels(data / "pages/ad_keywords.jsonl"), close_variant)
+    cells = [name, f"{ads['f1']:.1f} ({ads['low']:.1f} to {ads['high']:.1f})"]
+    cells += [f"{ads['core']:.0f}%", f"{ads['wasteful']:.1f}%"]
+    for stem in PROSE_SETS.values():
+        path = data / f"keyphrases/{stem}.valid.jsonl.gz"
+        rows = sample(pl.read_ndjson(path))
+        cells.append(f"{figures(rows, run(rows), read_labels(path), porter)['f1']:.1f}")
+    return [*cells, f"{speed:.{0 if speed > 10 else 1}f}"]
+
+
+def cost(method: str, data: Path) -> list[str]:
+    """The whole command on a page of median size, and the library on a text and on one ten times as long."""
+    table = pl.read_parquet(data / "pages/landing_pages.parquet").sort(pl.col("html").str.len_bytes())
+    with tempfile.TemporaryDirectory() as folder:
+        page = Path(folder, "page.html")
+        page.write_text(table["html"][table.height // 2], "utf-8")
+        command = [sys.executable, "-m", "clickworth", "keywords", page, "--method", method]
+        subprocess.run(command, check=True, capture_output=True)
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    text = "\n".join(table["main_text"].drop_nulls()).split(" ")
+    extractor, seconds = Extractor(method), []
+    for size in GROWTH_WORDS:
+        page = Page("long", " ".join(text[:size]), title="Products")
+        extractor(page)
+        started = time.process_time()
+        extractor(page)
+        seconds.append(time.process_time() - started)
+    return [f"{usage.ru_utime + usage.ru_stime:.1f} s", f"{seconds[1] / seconds[0]:.1f}×"]
+
+
+def in_fresh_process(function: Callable, name: str, data: Path) -> list[str]:
+    """So that no row gains from the caches that another has filled."""
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        return pool.submit(function, name, data).result()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("rows", nargs="*", default=[*OURS, *PEERS], help=f"of: {' '.join(OURS + PEERS)}")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.rows).difference(OURS, PEERS):
+        parser.error(f"no such row: {', '.join(sorted(unknown))}")
+    header = [
+        "Method",
+        "Landing pages",
+        "Core offer",
+        "Wasteful",
+        *PROSE_SETS,
+        "Pages/s",
+        "Command",
+        "10× text",
+    ]
+    print(f"| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
+    for name in arguments.rows:
+        costs = in_fresh_process(cost, name, arguments.data) if name in OURS else ["", ""]
+        print(f"| {' | '.join([*in_fresh_process(measure, name, arguments.data), *costs])} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,97 @@
+"""A page as its nouns and adjectives, and the phrases that they form."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from clickworth.keywords.keyword import Keyword
+from clickworth.pages import Page
+from clickworth.text.tagging import ADJECTIVE, NOUN, lemma, tag
+from clickworth.text.tokens import clauses
+
+KEPT = ADJECTIVE + NOUN
+MAX_WORDS = 5
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+_NOUN_PHRASE = re.compile(f"[{KEPT}]*{NOUN}")
+# Where adjectives follow their noun.
+_ANY_RUN = re.compile(f"[{KEPT}]+")
+_NOUN_LAST_LANGUAGES = ("en", "de")
+
+
+class Clause(NamedTuple):
+    sentence: int
+    written: list[str]
+    lemmas: list[str]
+    tags: str
+
+    def text(self, start: int, end: int) -> str:
+        return " ".join(self.written[start:end]).lower()
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The preparation that all methods but the landing ranker share."""
+
+    language: str
+    clauses: Sequence[Clause]
+
+    @classmethod
+    def of(cls, page: Page) -> "Reading":
+        head = [part for part in (page.title, page.description) if page.is_html or part not in page.text]
+        found = [
+            Clause(number, words, [lemma(w, page.language) for w in words], tag(words, page.language))
+            for number, sentence in enumerate(_SENTENCE_END.split("\n".join([*head, page.text])))
+            for words in clauses(sentence, page.language)
+        ]
+        return cls(page.language, found)
+
+    def kept(self) -> Iterator[tuple[Clause, int]]:
+        """Each noun and adjective in turn, as its clause and its place there."""
+        return ((c, at) for c in self.clauses for at, found in enumerate(c.tags) if found in KEPT)
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """How often each kept lemma occurs, in the order of first use."""
+        return Counter(clause.lemmas[at] for clause, at in self.kept())
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """For each kept lemma, the form that the page uses most."""
+        forms = Counter((clause.lemmas[at], clause.written[at].lower()) for clause, at in self.kept())
+        return {base: form for (base, form), _ in reversed(forms.most_common())}
+
+    def runs(self, clause: Clause) -> Iterator[tuple[int, int]]:
+        """The start and end of each noun phrase. A repeated word or the length limit starts a new one."""
+        pattern = _NOUN_PHRASE if self.language in _NOUN_LAST_LANGUAGES else _ANY_RUN
+        for run in _ANY_RUN.finditer(clause.tags):
+            start, last = run.span()
+            for end in range(start + 1, last + 1):
+                if end == last or end - start == MAX_WORDS or clause.lemmas[end] in clause.lemmas[start:end]:
+                    if phrase := pattern.match(clause.tags, start, end):
+                        yield phrase.span()
+                    start = end
+
+    def keywords(self, scores: Mapping[str, float]) -> list[Keyword]:
+        """Every kept word at its lemma's score, and every phrase at the sum of its words'; best first."""
+        phrases: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+        for clause in self.clauses:
+            for start, end in self.runs(clause):
+                if end - start > 1:
+                    phrases[tuple(clause.lemmas[start:end])][clause.text(start, end)] += 1
+        found = [
+            Keyword(self.spellings[base], scores.get(base, 0.0)) for base in self.counts if len(base) > 1
+        ]
+        for lemmas, forms in phrases.items():
+            found.append(Keyword(forms.most_common(1)[0][0], sum(scores.get(base, 0.0) for base in lemmas)))
+        return best_first(found)
+
+
+def best_first(keywords: Sequence[Keyword]) -> list[Keyword]:
+    """Each text once, at its highest score. Ties keep their order."""
+    unique: dict[str, Keyword] = {}
+    for keyword in sorted(keywords, key=lambda keyword: -keyword.score):
+        unique.setdefault(keyword.text, keyword)
+    return list(unique.values())

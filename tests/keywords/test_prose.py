@@ -1,0 +1,41 @@
+import pytest
+
+from clickworth.keywords import extract_keywords
+from clickworth.pages import parse_text
+
+ARTICLE = """Heat pumps in old houses
+A heat pump moves warmth from the outside air. We describe a number of different insulation materials, and
+show that heat pumps cut carbon emissions in New England. The results are good. The COP rises over time."""
+
+
+def texts(text, top=20):
+    return [keyword.text for keyword in extract_keywords(parse_text(text), top=top)]
+
+
+def test_the_subject_leads_and_its_forms_count_as_one():
+    found = texts(ARTICLE)
+    assert found[0] == "heat pumps"
+    assert "heat pump" not in found
+
+
+def test_terms_come_before_everyday_nouns():
+    found = texts(ARTICLE)
+    terms, everyday = ["carbon emissions", "insulation materials", "cop"], ["number", "results", "time"]
+    assert max(map(found.index, terms)) < min(map(found.index, everyday))
+
+
+def test_a_vague_adjective_goes_unless_it_starts_a_name():
+    assert {"insulation materials", "new england"} <= set(texts(ARTICLE))
+
+
+@pytest.mark.parametrize(
+    ("text", "best"),
+    [
+        ("Los clientes quieren comprar el aceite de oliva en la tienda de la esquina.", "aceite de oliva"),
+        ("Il faut choisir un contrat d'assurance pour la maison et les enfants.", "contrat d'assurance"),
+        ("Você pode pedir um cartão de crédito com os documentos da sua casa.", "cartão de crédito"),
+        ("Die Kunden kaufen jetzt eine Hausratversicherung für das Jahr.", "hausratversicherung"),
+    ],
+)
+def test_other_languages_keep_their_compounds(text, best):
+    assert texts(text, top=1) == [best]
