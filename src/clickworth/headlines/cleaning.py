@@ -1,0 +1,27 @@
+"""Headlines as readers saw them."""
+
+import html
+import re
+import unicodedata
+
+from clickworth.text.phrases import words
+
+MAX_CHARACTERS = 1000
+_BREAK = re.compile(r"</?(?:br|p|div|li|h[1-6])\b[^<>]*>", re.IGNORECASE)
+_TAG = re.compile(r"</?[a-zA-Z][a-zA-Z0-9]*(?:\s[^<>]*=[^<>]*)?\s*/?>")
+# Google Ads fills "{KeyWord:Oak Desks}" in from the search, and shows the text after the colon otherwise.
+_INSERTION = re.compile(r"\{(?:keyword|location\(\w+\)|customizer\.[^:{}]+):([^{}]*)\}", re.IGNORECASE)
+_PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "\u200b": None, "\ufeff": None, "\xad": None})
+
+
+def clean(headline: str) -> str:
+    """Without HTML tags and entities, with plain quotes and single spaces."""
+    text = html.unescape(html.unescape(headline))  # feeds often escape twice
+    text = _INSERTION.sub(r"\1", _TAG.sub("", _BREAK.sub(" ", text)))
+    text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode())
+    return " ".join(text.translate(_PLAIN).split())
+
+
+def identity(headline: str) -> str:
+    """Equal for cleaned headlines that differ only in case and punctuation."""
+    return " ".join(words(headline)) or headline

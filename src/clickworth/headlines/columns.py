@@ -1,0 +1,60 @@
+"""The columns of a table of tests, and the checks that every reader of one shares."""
+
+import polars as pl
+
+from clickworth.headlines.cleaning import MAX_CHARACTERS, clean
+from clickworth.tables import Column, Table
+
+HEADLINE = Column(
+    "headline",
+    ("headline text", "title", "asset", "asset text", "subject line", "subject", "text", "variant", "arm"),
+)
+TEST = Column(
+    "test_id",
+    ("clickability_test_id", "test", "test name", "experiment id", "experiment", "ad group id", "ad group"),
+)
+IMAGE = Column("image_id", ("eyecatcher_id",))
+IMPRESSIONS = Column("impressions", ("impr", "views", "visitors", "delivered", "sends", "sent"))
+CLICKS = Column("clicks", ("link clicks", "unique clicks"))
+_MOST_IMPRESSIONS = 1e13
+
+
+def headlines_in(table: Table, name: str = "headline") -> pl.Series:
+    """The column, cleaned. An empty or overlong cell stops the reading."""
+    raw = table.text(name)
+    problem = f"is longer than {MAX_CHARACTERS:,} characters. Shorten it, or name another column"
+    table.reject(raw.str.len_chars() > MAX_CHARACTERS, name, problem)
+    cleaned = pl.Series("headline", [clean(text or "") for text in raw], pl.String)
+    table.reject(cleaned == "", name, "holds no headline. Fill it in, or delete the row")
+    return cleaned
+
+
+def counts_in(table: Table) -> pl.DataFrame:
+    """`impressions` and `clicks`. Blanks stand only for an arm that has had no traffic."""
+    impressions, clicks = (table.numbers(name, whole=True) for name in ("impressions", "clicks"))
+    for name, values in (("impressions", impressions), ("clicks", clicks)):
+        wrong = (values < 0) | (values > _MOST_IMPRESSIONS) | (values != values.round())
+        table.reject(wrong | table.text(name).str.contains("%"), name, "is not a count. Give a whole number")
+    table.reject(impressions.is_null() & (clicks > 0), "impressions", "stands beside clicks. Fill it in")
+    table.reject(
+        clicks.is_null() & (impressions > 0), "clicks", "stands beside impressions. Write 0 for none"
+    )
+    table.reject(clicks > impressions, "clicks", "is more clicks than impressions. Check both columns")
+    return pl.DataFrame({"impressions": impressions, "clicks": clicks}).fill_null(0)
+
+
+def tests_in(table: Table) -> pl.Series:
+    """The test that each row belongs to; all null if the table names none."""
+    tests = table.text("test_id")
+    if tests.null_count() < len(tests):
+        table.reject(tests.is_null(), "test_id", "names no test. Fill it in on every row")
+    return tests
+
+
+def without_totals(table: Table) -> Table:
+    """Without the closing rows of a report, such as "Total: Account". "Total: 5 Deaths" higher up stays."""
+    label = r"(?i)^(?:grand )?totals?(?::.*)?$"
+    cells = pl.col(pl.String)
+    unnamed = pl.col("headline").is_null() if "headline" in table else pl.lit(False)
+    total = pl.any_horizontal(unnamed, cells.str.contains(label).fill_null(False))
+    return table.filter(~total.reverse().cum_min().reverse())

@@ -1,0 +1,220 @@
+"""The headline model: fit, score, rank, evaluate, save and load."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from zlib import crc32
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from clickworth.errors import ClickworthError
+from clickworth.headlines.calibration import Calibration
+from clickworth.headlines.classic import FastText, FastTextLearner
+from clickworth.headlines.cleaning import MAX_CHARACTERS, clean, identity
+from clickworth.headlines.encoder import Encoder
+from clickworth.headlines.history import History, Mask, Scores
+from clickworth.headlines.learning import Method, held_out, learner_for, splits_for
+from clickworth.headlines.linear import Linear
+from clickworth.headlines.metrics import LONGEST, compare, remarks, trivial_scores
+from clickworth.headlines.ranking import EXPLAINED_BY_DEFAULT, Headlines, ranked, read_headlines, word_effects
+from clickworth.headlines.reading import Tests
+from clickworth.storage import Stored, load_model, save_model
+from clickworth.text.language import detect_language
+
+KIND = "headlines"
+_VERSION = 1
+_WEIGHTS = Path(__file__).parent / "weights"
+_CLASSIC_FOLDS = 10
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class HeadlineModel:
+    """Make one with `shipped`, `fit` or `load`."""
+
+    _scorer: Linear | FastText
+    calibration: Calibration
+    method: str
+    tests: int
+    """How many tests it learned from."""
+    _seen: NDArray[np.uint32]
+    """Checksums of the headlines that it learned from, so that `evaluate` can leave them out."""
+    is_shipped: bool = False
+
+    @classmethod
+    def shipped(cls) -> "HeadlineModel":
+        """Trained on the Upworthy archive: it knows viral news in English, not ads."""
+        return _shipped()
+
+    @classmethod
+    def fit(
+        cls, tests: Tests, *, method: str = Method.linear, columns: Mapping[str, str] | None = None
+    ) -> "HeadlineModel":
+        """Learn from past tests, and calibrate on some that were held out."""
+        method, history = _method(method), History.read(tests, columns)
+        is_classic = method in (Method.fasttext, Method.stars)
+        splits = [next(history.splits(_CLASSIC_FOLDS))] if is_classic else splits_for(method, history)
+        learner = learner_for(method, history, _encoder_for(method, history))
+        covered, scores = held_out(learner, splits)
+        check = history.where(covered)
+        results = compare(check, {method: scores, **trivial_scores(check)})
+        for remark in remarks(results):
+            _log.info(remark)
+        best = results.sort("pairs", descending=True, maintain_order=True)["method"][0]
+        if is_classic or best == method:
+            scorer = learner.fit(splits[0][0] if is_classic else np.ones(len(covered), bool))
+        else:
+            _log.warning("The %s did better, so the saved model is just that. Add more tests.", best)
+            scorer = Linear.longest() if best == LONGEST else Linear()
+            method, scores = best, scorer.score(check.headlines)
+        return cls(scorer, Calibration.fit(check, scores), str(method), history.tests, checksums(history))
+
+    @classmethod
+    def cross_validate(
+        cls, tests: Tests, *, method: str = Method.linear, columns: Mapping[str, str] | None = None
+    ) -> pl.DataFrame:
+        """How a model fitted on these tests does on those held out, beside the baselines."""
+        method, history = _method(method), History.read(tests, columns)
+        splits = splits_for(method, history)
+        covered, scores = held_out(learner_for(method, history, _encoder_for(method, history)), splits)
+        return _beside_baselines(history, splits, covered, {str(method): scores})
+
+    def evaluate(self, tests: Tests, *, columns: Mapping[str, str] | None = None) -> pl.DataFrame:
+        """How this model does on those of the tests that it never saw, beside the baselines."""
+        history = History.read(tests, columns)
+        unseen = history.where(self.unseen(history))
+        if unseen.decided.is_empty():
+            raise ClickworthError(
+                "The model learned from all of these tests. Give it newer ones, or leave out the model."
+            )
+        if unseen.tests < history.tests:
+            _log.info(
+                "Left out %d of the tests, as the model learned from them.", history.tests - unseen.tests
+            )
+        scores = {"shipped model" if self.is_shipped else "your model": self.score(unseen.headlines)}
+        return _beside_baselines(unseen, list(unseen.splits()), np.ones(len(unseen.headlines), bool), scores)
+
+    def unseen(self, history: History) -> Mask:
+        """The entries of those tests that share no headline with what the model learned from."""
+        tests = history.numbers("test")
+        return ~np.isin(tests, tests[np.isin(_checksums(history.headlines), self._seen)])
+
+    def score(self, headlines: Sequence[str]) -> Scores:
+        """Higher is better. Only differences between the scores of one model mean anything."""
+        if isinstance(headlines, str):
+            raise ClickworthError("Give a list of headlines, even for one.")
+        places: dict[str, int] = {}
+        rows = [places.setdefault(_checked(headline), len(places)) for headline in headlines]
+        return self._scorer.score(list(places))[rows]
+
+    def rank(
+        self, headlines: Headlines, *, explain: bool | None = None, columns: Mapping[str, str] | None = None
+    ) -> pl.DataFrame:
+        """A list or a table of headlines, best first. Up to 30 are explained word by word, unless told."""
+        given = read_headlines(headlines, columns)
+        texts = given["headline"].to_list()
+        frame = ranked(given, self.score(texts), self.calibration)
+        if self.is_shipped:
+            _log.info(
+                "The shipped model knows viral news, not ads. For your own readers, use: headlines fit."
+            )
+        if not self.reads(texts):
+            _log.warning(
+                "These headlines do not look English, the only language that the shipped model knows."
+            )
+        if explain or (explain is None and len(texts) <= EXPLAINED_BY_DEFAULT):
+            return frame.hstack(
+                word_effects(frame["headline"].to_list(), self._scorer.score, self.calibration)
+            )
+        return frame
+
+    def reads(self, headlines: Sequence[str]) -> bool:
+        return not self.is_shipped or detect_language(" ".join(headlines), "en") == "en"
+
+    def save(self, path: str | Path) -> None:
+        settings = {"method": self.method, "tests": self.tests, "shipped": self.is_shipped}
+        settings["calibration"] = asdict(self.calibration)
+        stored = Stored(_VERSION, settings, {**self._scorer.arrays(), "seen": self._seen})
+        save_model(path, KIND, stored, compress=self.is_shipped)
+
+    @classmethod
+    def load(cls, path: str | Path) -> "HeadlineModel":
+        stored = load_model(path, KIND, _VERSION)
+        settings, arrays = stored.settings, stored.arrays
+        try:
+            scorer = (FastText if "votes" in arrays else Linear).from_arrays(arrays)
+            calibration = Calibration(**settings["calibration"])
+            return cls(
+                scorer,
+                calibration,
+                settings["method"],
+                settings["tests"],
+                arrays["seen"],
+                settings["shipped"],
+            )
+        except (KeyError, TypeError) as error:
+            raise ClickworthError(f"{path} is damaged. Restore it or fit the model again.") from error
+
+    def __repr__(self) -> str:
+        return f"<HeadlineModel: {'shipped' if self.is_shipped else self.method}, {self.tests:,} tests>"
+
+
+@cache
+def _shipped() -> HeadlineModel:
+    return HeadlineModel.load(_WEIGHTS)
+
+
+def _method(name: str) -> Method:
+    if name not in list(Method):
+        raise ClickworthError(f"There is no headline method {name!r}. Use one of: {', '.join(Method)}.")
+    return Method(name)
+
+
+def _encoder_for(method: Method, history: History) -> Encoder | None:
+    """The linear method reads headlines with the shipped model's encoder, but weighs them afresh."""
+    if method is not Method.linear:
+        return None
+    shipped = _shipped()
+    if shipped.unseen(history).mean() < 0.9:
+        _log.warning("The encoder was trained on many of these very tests, so held-out figures flatter it.")
+    assert isinstance(shipped._scorer, Linear)
+    return shipped._scorer.encoder
+
+
+def _beside_baselines(
+    history: History, splits: list[tuple[Mask, Mask]], covered: Mask, scores: dict[str, Scores]
+) -> pl.DataFrame:
+    if find_spec("fasttext") is None:
+        _log.info("To see the classic fastText method too, install the 'classic' extra.")
+    elif Method.fasttext not in scores:
+        scores[str(Method.fasttext)] = held_out(FastTextLearner(history, stars=False), splits)[1]
+    check = history.where(covered)
+    results = compare(check, scores | trivial_scores(check))
+    for remark in remarks(results):
+        _log.info(remark)
+    return results
+
+
+def _checked(headline: str) -> str:
+    if not isinstance(headline, str):
+        raise ClickworthError(f"A headline must be text, not {headline!r}.")
+    if len(headline) > MAX_CHARACTERS:
+        raise ClickworthError(
+            f"{headline[:40]!r}... is longer than {MAX_CHARACTERS:,} characters. Shorten it."
+        )
+    if not (text := clean(headline)):
+        raise ClickworthError(f"{headline!r} is an empty headline. Leave it out.")
+    return text
+
+
+def _checksums(headlines: Sequence[str]) -> NDArray[np.uint32]:
+    return np.array([crc32(identity(headline).encode()) for headline in headlines], np.uint32)
+
+
+def checksums(history: History) -> NDArray[np.uint32]:
+    return np.unique(_checksums(history.headlines))

@@ -1,0 +1,71 @@
+"""Fitting the linear model: logistic regression on the differences within each test."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from clickworth.headlines.encoder import Encoder
+from clickworth.headlines.features import STYLE_COUNTS, gram_counts, style
+from clickworth.headlines.history import History, Mask, Scores
+from clickworth.headlines.linear import Linear, weighted_grams
+
+# One prior for any amount of data: cross-validation found the same best on 500 tests and on 9,000.
+_PENALTY = 3.0
+_STYLE_SCALE = 0.2
+_ENCODER_SCALE = 1.0
+_STEPS = 25
+
+
+class PairwiseLearner:
+    """Reads the headlines once, then fits on any part of them."""
+
+    def __init__(self, history: History, encoder: Encoder | None) -> None:
+        self._encoder, self._pairs = encoder, history.comparisons
+        texts, self._text_of = np.unique(np.array(history.headlines, object), return_inverse=True)
+        headlines = texts.tolist()
+        counts = gram_counts(headlines)
+        holders = np.bincount(counts.indices)
+        self._grams = np.flatnonzero(holders > 1).astype(np.int32)
+        self._rarities = (1 + np.log(len(headlines) / holders[self._grams])).astype(np.float32)
+        self._sparse = weighted_grams(counts, self._grams, self._rarities)
+        self._dense = style(headlines)
+        self._scales = _STYLE_SCALE / (self._dense.std(axis=0) + 0.1)
+        if encoder is not None:
+            read = encoder.encode(headlines).reshape(len(headlines), -1)
+            scales = _ENCODER_SCALE / (read.std(axis=0) + 1e-3) / read.shape[1] ** 0.5
+            self._dense, self._scales = np.hstack([self._dense, read]), np.r_[self._scales, scales]
+        self._dense -= self._dense.mean(axis=0)
+        self._dense *= self._scales
+
+    def fit(self, train: Mask) -> Linear:
+        gram_weights, dense = np.split(self._solve(train).astype(np.float32), [len(self._grams)])
+        style_weights, encoder_weights = np.split(dense * self._scales, [STYLE_COUNTS])
+        if self._encoder is not None:
+            encoder_weights = encoder_weights.reshape(self._encoder.shape)
+        return Linear(
+            self._grams, self._rarities, gram_weights, style_weights, encoder_weights, self._encoder
+        )
+
+    def predict(self, train: Mask, held: Mask) -> Scores:
+        return self._scores(self._solve(train))[self._text_of[held]]
+
+    def _scores(self, weights: NDArray[np.float64]) -> Scores:
+        sparse, dense = np.split(weights.astype(np.float32), [len(self._grams)])
+        return np.asarray(self._sparse @ sparse + self._dense @ dense, np.float64)
+
+    def _solve(self, train: Mask) -> NDArray[np.float64]:
+        pairs = self._pairs.filter(train[self._pairs["better"]] & train[self._pairs["worse"]])
+        better, worse = self._text_of[pairs["better"]], self._text_of[pairs["worse"]]
+        belief, weight, size = pairs["belief"].to_numpy(), pairs["weight"].to_numpy(), len(self._dense)
+
+        def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+            scores = self._scores(weights)
+            gap = scores[better] - scores[worse]
+            miss = weight * (expit(gap) - belief)
+            pull = (np.bincount(better, miss, size) - np.bincount(worse, miss, size)).astype(np.float32)
+            value = weight @ (np.logaddexp(0, gap) - belief * gap) + _PENALTY * weights @ weights / 2
+            return value, np.r_[pull @ self._sparse, pull @ self._dense] + _PENALTY * weights
+
+        start = np.zeros(len(self._grams) + self._dense.shape[1])
+        return minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS, "maxcor": 5}).x
