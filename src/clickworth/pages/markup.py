@@ -1,33 +1,71 @@
 """HTML as a Page."""
 
-from selectolax.lexbor import LexborHTMLParser
+from dataclasses import dataclass
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
-from clickworth.errors import ClickworthError
+from clickworth.pages.addresses import absolute_address
+from clickworth.pages.content import check_bytes, check_markup, check_text
+from clickworth.pages.features import About
+from clickworth.pages.head import Head, read_head
+from clickworth.pages.layout import Layout, lay_out
+from clickworth.pages.main_text import MainTextModel, shipped_model
+from clickworth.pages.obstacles import check_obstacles, no_text
 from clickworth.pages.page import Heading, Page
+from clickworth.pages.structured import Facts, read_facts
 from clickworth.text.language import detect_language
 
 
 def parse_html(html: str | bytes, id: str = "", url: str = "") -> Page:
-    tree = LexborHTMLParser(html if isinstance(html, str) else html_to_unicode(None, html)[1])
+    """The page in this HTML. Without `url`, the page's own canonical link stands in."""
+    return Document.parse(html, id or url).page(shipped_model(), url)
 
-    def attribute(selector: str, name: str) -> str:
-        node = tree.css_first(selector)
-        return " ".join((node.attributes.get(name) or "").split()) if node else ""
 
-    title = " ".join(node.text().split()) if (node := tree.css_first("title")) else ""
-    description = attribute("meta[name=description]", "content")
-    url = url or attribute("link[rel=canonical]", "href")
-    site_name = attribute("meta[property='og:site_name']", "content")
-    tree.strip_tags(["script", "style", "nav", "footer", "noscript", "svg", "select", "button", "del", "s"])
-    root = tree.css_first("main") or tree.body or tree.root
-    assert root is not None
-    headings = [Heading(int(str(h.tag)[1]), " ".join(h.text().split())) for h in root.css("h1,h2,h3,h4")]
-    for node in root.css("p,div,li,h1,h2,h3,h4,h5,h6,br,td,th,section,dt,dd"):
-        node.insert_before("\x1e")
-        node.insert_after("\x1e")
-    text = "\n".join(filter(None, (" ".join(line.split()) for line in root.text().split("\x1e"))))
-    if not text:
-        raise ClickworthError(f"{id or 'The page'} has no text.")
-    language = detect_language(text, attribute("html", "lang"))
-    return Page(id, text, language, url, title, description, site_name, headings=tuple(headings))
+@dataclass(frozen=True)
+class Document:
+    """A parsed page whose main text has yet to be chosen."""
+
+    id: str
+    head: Head
+    facts: Facts
+    layout: Layout
+
+    @classmethod
+    def parse(cls, html: str | bytes, id: str) -> "Document":
+        name = id or "The page"
+        if isinstance(html, bytes):
+            check_bytes(html, name)
+            _, html = html_to_unicode(None, html)
+        check_text(html, name)
+        check_markup(html, name)
+        tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
+        head, layout = read_head(tree), lay_out(tree)
+        check_obstacles(tree, layout, head.title, name)
+        facts = read_facts(script.text() for script in tree.css("script[type*='ld+json' i]"))
+        return cls(id, head, facts, layout)
+
+    @property
+    def about(self) -> About:
+        return About(self.head.title, self.head.description, len(self.facts.products))
+
+    def page(self, model: MainTextModel, url: str = "") -> Page:
+        head, facts = self.head, self.facts
+        blocks = model.select(self.layout, self.about)
+        if not blocks:
+            raise no_text(self.id or "The page")
+        text = "\n".join(block.text for block in blocks)
+        return Page(
+            id=self.id,
+            text=text,
+            language=detect_language(f"{head.title}\n{text}", head.locale),
+            url=absolute_address(url) or head.url,
+            title=head.title,
+            description=head.description,
+            site_name=head.site_name or facts.site_name,
+            # Templates say "en-US" wherever they are used; an address was written for this site.
+            region=(facts.country or head.region) if head.region in ("", "US") else head.region,
+            places=facts.places,
+            headings=tuple(Heading(block.heading, block.text) for block in blocks if block.heading),
+            products=facts.products,
+        )

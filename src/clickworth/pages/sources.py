@@ -1,59 +1,231 @@
-"""What users name as pages, as items that can be read one by one."""
+"""What users name as pages, as small items that can be read one by one, in any process."""
 
+import logging
 import os
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, cast
 
+import polars as pl
+from w3lib.encoding import html_to_unicode
+
+from clickworth.errors import ClickworthError
+from clickworth.pages.addresses import absolute_address, typed_address
+from clickworth.pages.content import MAX_PAGE_BYTES, check_bytes
 from clickworth.pages.markup import parse_html
 from clickworth.pages.page import Page
-from clickworth.pages.prose import parse_text
-from clickworth.tables import Column, is_table, read_table
+from clickworth.pages.prose import parse_markdown, parse_text
+from clickworth.tables import Column, Table, TableSource, is_table, read_table
 from clickworth.tables.files import decode, read_bytes, suffix_of
+from clickworth.tables.table import ROW
 
-PageInput: TypeAlias = Any
+if TYPE_CHECKING:
+    from clickworth.pages.fetch import Answer
+
+_log = logging.getLogger(__name__)
+
+_HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+_PROSE_PARSERS = {".txt": parse_text, ".md": parse_markdown, ".markdown": parse_markdown}
+_COLUMNS = (
+    Column("id", ("page id", "page")),
+    Column("url", ("address", "link", "landing page", "final url", "page url")),
+    Column("html", ("page html", "raw html")),
+    Column("text", ("page text", "content", "body")),
+    Column("title", ("page title",)),
+)
+_SCHEME = re.compile(r"([a-z][a-z0-9+]+)://", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class PageSource:
+    """A page that has yet to be read. `id` becomes the page's."""
+
     id: str
-    content: Path | Page | str
-    url: str = ""
-    is_html: bool = True
 
     def read(self) -> Page:
-        if isinstance(self.content, Page):
-            return self.content
-        if isinstance(self.content, str):
-            return (
-                parse_html(self.content, self.id, self.url)
-                if self.is_html
-                else parse_text(self.content, self.id)
-            )
-        if suffix_of(self.content) in (".txt", ".md"):
-            return parse_text(decode(read_bytes(self.content), self.id), self.id)
-        return parse_html(read_bytes(self.content), self.id)
+        raise NotImplementedError
 
 
-def page_sources(sources: PageInput, overrides: Mapping[str, str] | None = None) -> list[PageSource]:
-    if isinstance(sources, PageSource):
-        return [sources]
-    if isinstance(sources, Page):
-        return [PageSource(sources.id, sources)]
-    if isinstance(sources, str | os.PathLike):
-        path = Path(sources)
-        if path.is_dir():
-            return [PageSource(str(p), p) for p in sorted(path.iterdir())]
-        if not is_table(path):
-            return [PageSource(str(sources), path)]
-    elif isinstance(sources, Iterable) and not hasattr(sources, "columns"):
-        return [item for source in sources for item in page_sources(source, overrides)]
-    names = ("id", "url", "html", "text")
-    table = read_table(sources, [Column(name) for name in names], overrides=overrides)
-    rows = zip(*map(table.text, names), strict=True)
-    return [PageSource(i or u or "", h or t or "", u or "", bool(h)) for i, u, h, t in rows]
+PageInput: TypeAlias = "TableSource | Page | PageSource | Iterable[PageInput]"
+
+
+@dataclass(frozen=True)
+class Address(PageSource):
+    url: str
+
+    def fetch(self) -> PageSource:
+        """The page as it arrived, or the reason why it did not."""
+        from clickworth.pages.fetch import fetch
+
+        try:
+            return _Fetched(self.id, fetch(self.url, self.id))
+        except ClickworthError as error:
+            return _Unreadable(self.id, str(error))
+
+    def read(self) -> Page:
+        return self.fetch().read()
+
+
+@dataclass(frozen=True)
+class _Fetched(PageSource):
+    answer: "Answer"
+
+    def read(self) -> Page:
+        answer = self.answer
+        check_bytes(answer.content, self.id)
+        _, text = html_to_unicode(answer.content_type, answer.content)
+        if answer.is_html:
+            return parse_html(text, self.id, answer.url)
+        return replace(parse_text(text, self.id), url=absolute_address(answer.url))
+
+
+@dataclass(frozen=True)
+class _File(PageSource):
+    path: Path
+
+    def read(self) -> Page:
+        content = read_bytes(self.path, MAX_PAGE_BYTES)
+        if parse := _PROSE_PARSERS.get(suffix_of(self.path)):
+            check_bytes(content, self.id)
+            return parse(decode(content, self.id), self.id)
+        return parse_html(content, self.id)
+
+
+@dataclass(frozen=True)
+class _Html(PageSource):
+    html: str | bytes
+    url: str
+
+    def read(self) -> Page:
+        return parse_html(self.html, self.id, self.url)
+
+
+@dataclass(frozen=True)
+class _Text(PageSource):
+    text: str
+    url: str
+    title: str
+
+    def read(self) -> Page:
+        return replace(parse_text(self.text, self.id), url=self.url, title=self.title)
+
+
+@dataclass(frozen=True)
+class _Ready(PageSource):
+    page: Page
+
+    def read(self) -> Page:
+        return self.page
+
+
+@dataclass(frozen=True)
+class _Unreadable(PageSource):
+    """Holds its message until its turn, so that a batch goes on and reports in order."""
+
+    message: str
+
+    def read(self) -> Page:
+        raise ClickworthError(self.message)
 
 
 def read_page(source: PageInput) -> Page:
-    return page_sources(source)[0].read()
+    """One page, from a URL or a file."""
+    sources = page_sources(source)
+    if len(sources) != 1:
+        raise ClickworthError(f"Expected one page and found {len(sources):,}. For several, use read_pages.")
+    return sources[0].read()
+
+
+def page_sources(sources: PageInput, overrides: Mapping[str, str] | None = None) -> list[PageSource]:
+    """Every page in URLs, files, folders, tables, frames and Pages, or in lists of these, in order."""
+    if isinstance(sources, PageSource):
+        return [sources]
+    if isinstance(sources, Page):
+        return [_Ready(sources.id, sources)]
+    if isinstance(sources, str | os.PathLike):
+        return _named(os.fspath(sources), overrides)
+    if hasattr(sources, "columns"):
+        return _rows(cast(TableSource, sources), overrides)
+    if isinstance(sources, Mapping | bytes) or not isinstance(sources, Iterable):
+        raise ClickworthError(f"A page is a URL, a path, a table or a Page, not {type(sources).__name__}.")
+    items = list(sources)
+    if items and all(isinstance(item, Mapping) for item in items):
+        return _rows(cast(TableSource, items), overrides)
+    return [source for item in items for source in page_sources(cast(PageInput, item), overrides)]
+
+
+def _named(name: str, overrides: Mapping[str, str] | None) -> list[PageSource]:
+    if not name.strip():
+        raise ClickworthError("A page's name is empty. Give a URL, a file or a folder.")
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises for an unknown user)
+    if not os.path.exists(path):  # noqa: PTH110 (Path's own raises for a URL too long to be a file name)
+        return [_absent(name)]
+    if path.is_dir():
+        return _folder(path)
+    return _rows(path, overrides) if is_table(path) else [_File(name, path)]
+
+
+def _absent(name: str) -> PageSource:
+    if url := typed_address(name):
+        return Address(name, url)
+    if scheme := _SCHEME.match(name):
+        return _Unreadable(
+            name, f"{name} is a {scheme[1]} address. Give an http(s) address or a file's path."
+        )
+    return _Unreadable(name, f"{name[:200]} is not a file, a folder or a web address. Check its spelling.")
+
+
+def _folder(folder: Path) -> list[PageSource]:
+    paths: list[Path] = []
+    for parent, folders, files in os.walk(folder):
+        # A browser saves a page's frames and ads in a folder beside it.
+        folders[:] = [name for name in folders if not name.startswith(".") and not name.endswith("_files")]
+        paths += (Path(parent, name) for name in files if not name.startswith("."))
+    pages = sorted(path for path in paths if suffix_of(path) in (*_HTML_SUFFIXES, *_PROSE_PARSERS))
+    if not pages:
+        raise ClickworthError(f"{folder} holds no pages: no .html, .html.gz, .txt or .md file.")
+    if others := sorted(set(paths).difference(pages)):
+        _log.info(
+            "%s: passed over %d of its files that are not pages, such as %s.",
+            folder,
+            len(others),
+            others[0].name,
+        )
+    return [_File(str(path), path) for path in pages]
+
+
+def _rows(source: TableSource, overrides: Mapping[str, str] | None) -> list[PageSource]:
+    table = read_table(source, _COLUMNS, overrides=overrides, one_of=[["html"], ["text"], ["url"]])
+    if table.frame.is_empty():
+        raise ClickworthError(f"{table.source} has no rows.")
+    cells = [table.text(name).fill_null("").to_list() for name in ("id", "url", "title", "text")]
+    html = (
+        table.frame["html"]
+        if "html" in table and table.frame["html"].dtype == pl.Binary
+        else table.text("html")
+    )
+    rows = [_row(table, *row) for row in zip(table.frame[ROW], html.to_list(), *cells, strict=True)]
+    for id, count in Counter(row.id for row in rows).most_common(1):
+        if count > 1:
+            _log.warning(
+                "%s: %d rows are named %r. Each is read as a page of its own.", table.source, count, id
+            )
+    return rows
+
+
+def _row(
+    table: Table, number: int, html: str | bytes | None, id: str, url: str, title: str, text: str
+) -> PageSource:
+    place = f"{table.source}, row {number}"
+    id, address = id or url or place, typed_address(url)
+    if html:
+        return _Html(id, html, address)
+    if text:
+        return _Text(id, text, absolute_address(address), title)
+    # Only a plain list of addresses is fetched: elsewhere an empty cell is a page that has no text.
+    if "html" in table or "text" in table:
+        return _Unreadable(id, f"{id} has no text: its cell in {place} is empty.")
+    return Address(id, address) if address else _Unreadable(id, f"{place}: {url!r} is not a web address.")

@@ -1,0 +1,76 @@
+"""What is checked before anything is parsed: that it is text, and of a size that a page can have."""
+
+import re
+from collections import Counter
+
+from clickworth.errors import ClickworthError
+
+MAX_PAGE_BYTES = 20_000_000
+MAX_TAGS = 400_000
+MAX_NESTING = 5_000
+_SIGNATURES = {
+    b"%PDF-": "a PDF",
+    b"PK\x03\x04": "a ZIP archive or an Office document",
+    b"\xd0\xcf\x11\xe0": "an Office document",
+    b"{\\rtf": "an RTF document",
+    b"\x1f\x8b": "a gzip archive whose name does not end in .gz",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
+    b"GIF8": "an image",
+    b"bplist": "a Safari web archive",
+    b"From: <Saved by": "a single-file web archive (MHTML)",
+}
+_CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_SNIFFED = 2000
+_MOST_CONTROL_SHARE = 0.03
+_TAG = re.compile(r"<(/?)([a-z][\w-]*)(?=[\s/>])", re.IGNORECASE)
+_NEED_NO_END = frozenset(
+    "area base br col embed hr img input link meta param source track wbr "
+    "p li dt dd tr td th option path circle rect line polygon polyline ellipse stop use".split()
+)
+
+
+def too_large(name: str) -> ClickworthError:
+    return ClickworthError(f"{name} is larger than the limit of {MAX_PAGE_BYTES // 10**6} MB for a page.")
+
+
+def not_a_page(name: str, kind: str) -> ClickworthError:
+    return ClickworthError(
+        f"{name} is {kind}, not a web page. Give a page as HTML, or copy the text into a .txt file."
+    )
+
+
+def check_bytes(content: bytes, name: str) -> None:
+    if len(content) > MAX_PAGE_BYTES:
+        raise too_large(name)
+    start = content[:_SNIFFED].lstrip()
+    for signature, kind in _SIGNATURES.items():
+        if start.startswith(signature):
+            raise not_a_page(name, kind)
+
+
+def check_text(text: str, name: str) -> None:
+    if len(text) > MAX_PAGE_BYTES:
+        raise too_large(name)
+    start = text[:_SNIFFED]
+    if len(_CONTROL.findall(start)) > max(2, _MOST_CONTROL_SHARE * len(start)):
+        raise not_a_page(name, "binary data")
+
+
+def check_markup(html: str, name: str) -> None:
+    """Parsing HTML takes time in proportion to its tags times their depth, so both have a limit."""
+    tags = html.count("<")
+    if tags > MAX_TAGS:
+        raise ClickworthError(f"{name} has more than the limit of {MAX_TAGS:,} tags for a page.")
+    if tags < 4 * MAX_NESTING:
+        return
+    open_tags: Counter[str] = Counter()
+    depth = 0
+    for closes, tag in _TAG.findall(html):
+        tag = tag.lower()
+        if tag not in _NEED_NO_END and (open_tags[tag] or not closes):
+            step = -1 if closes else 1
+            open_tags[tag] += step
+            depth += step
+            if depth > MAX_NESTING:
+                raise ClickworthError(f"{name} nests its elements deeper than the limit of {MAX_NESTING:,}.")
