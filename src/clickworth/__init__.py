@@ -4,10 +4,34 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from clickworth.audience import AudienceIndex as AudienceIndex
     from clickworth.errors import ClickworthError as ClickworthError
+    from clickworth.headlines import HeadlineModel as HeadlineModel
+    from clickworth.keywords import extract_keywords as extract_keywords
+    from clickworth.pages import read_page as read_page
+    from clickworth.pages import read_pages as read_pages
+    from clickworth.prices import PriceModel as PriceModel
+    from clickworth.prices import read_prices as read_prices
+    from clickworth.report.plan import write_plan as write_plan
+    from clickworth.visitors import VisitorModel as VisitorModel
+    from clickworth.workflows.keywords import evaluate_keywords as evaluate_keywords
+    from clickworth.workflows.keywords import keyword_table as keyword_table
+    from clickworth.workflows.plan import plan_campaign as plan_campaign
 
 _HOMES = {
+    "AudienceIndex": "audience",
     "ClickworthError": "errors",
+    "HeadlineModel": "headlines",
+    "PriceModel": "prices",
+    "VisitorModel": "visitors",
+    "evaluate_keywords": "workflows.keywords",
+    "extract_keywords": "keywords",
+    "keyword_table": "workflows.keywords",
+    "plan_campaign": "workflows.plan",
+    "read_page": "pages",
+    "read_pages": "pages",
+    "read_prices": "prices",
+    "write_plan": "report.plan",
 }
 __all__ = list(_HOMES)
 

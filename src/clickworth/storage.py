@@ -10,6 +10,7 @@ import io
 import json
 import os
 import secrets
+import shutil
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -43,6 +44,8 @@ def write_atomically(path: Path, content: bytes) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("xb") as file:
+                if path.is_file():
+                    shutil.copymode(path, partial)
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())

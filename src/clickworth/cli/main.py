@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from clickworth.cli import headlines, keywords, page, plan, prices
+from clickworth.cli import audience, headlines, keywords, page, plan, prices, visitors
 from clickworth.cli.common import note
 from clickworth.errors import ClickworthError
 
@@ -16,6 +16,8 @@ app.add_typer(page.app)
 app.add_typer(keywords.app)
 app.add_typer(prices.app, name="prices")
 app.add_typer(headlines.app, name="headlines")
+app.add_typer(audience.app, name="audience")
+app.add_typer(visitors.app, name="visitors")
 
 
 def _show_version(wanted: bool) -> None:

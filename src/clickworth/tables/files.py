@@ -4,13 +4,13 @@ import gzip
 import zlib
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from clickworth.errors import ClickworthError
 
 MAX_TABLE_BYTES = 2_000_000_000
 # What spreadsheets and ad platforms write. Rarer code pages would win ties on short files.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
+_ENCODINGS = (
+    "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 cp1251 cp1254 cp932 gb18030".split()
+)
 
 
 def suffix_of(path: Path) -> str:
@@ -38,7 +38,11 @@ def read_bytes(path: Path, limit: int = MAX_TABLE_BYTES) -> bytes:
 
 
 def decode(content: bytes, source: str) -> str:
-    match = from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if match is None:
-        raise ClickworthError(f"{source} is not text in a usual encoding. Save it as UTF-8.")
-    return str(match)
+    # Not charset-normalizer, which takes some short UTF-8 files for another encoding.
+    from chardet import detect
+
+    encoding = detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
+    try:
+        return content.decode(encoding or "utf-8")
+    except UnicodeDecodeError as error:
+        raise ClickworthError(f"{source} is not text in a usual encoding. Save it as UTF-8.") from error

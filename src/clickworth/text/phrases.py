@@ -7,7 +7,9 @@ from functools import cache, lru_cache
 
 import Stemmer
 
-_WORD = re.compile(r"[^\W_]+")
+# `\w` leaves out the vowel signs of Hebrew, Arabic, Thai and the Indic scripts.
+_MARKS = r"\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0e4e"
+_WORD = re.compile(rf"\b(?:c\+\+|[cf]#)|[^\W_]+(?:[{_MARKS}]+[^\W_]*)*")
 # Words that ad platforms add, drop or swap when they match close variants.
 _LINKING_WORDS = {
     "en": "a an the of for to in on at and with by from s",

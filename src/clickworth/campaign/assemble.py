@@ -1,0 +1,82 @@
+"""From offers and a price model to a plan."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from clickworth.campaign.ads import AdWriter, HeadlineScorer
+from clickworth.campaign.bids import set_bids
+from clickworth.campaign.groups import group_keywords, theme
+from clickworth.campaign.limits import NAME_LENGTH
+from clickworth.campaign.locations import choose_location
+from clickworth.campaign.negatives import choose_negatives, wasteful_test
+from clickworth.campaign.notes import notes_on
+from clickworth.campaign.offer import Offer
+from clickworth.campaign.phrasing import tidy
+from clickworth.campaign.plan import AdGroup, Plan, PlannedKeyword, SearchTermAdvice
+from clickworth.campaign.pricing import Pricing
+from clickworth.campaign.selection import select
+from clickworth.campaign.settings import Settings
+
+
+def assemble(
+    offers: Sequence[Offer],
+    pricing: Pricing,
+    settings: Settings,
+    search_terms: SearchTermAdvice | None = None,
+    scorer: HeadlineScorer | None = None,
+) -> Plan:
+    first, advice = offers[0], search_terms or SearchTermAdvice()
+    location = choose_location(first, settings.location, settings.microsoft_location_id)
+    volumes = dict(pricing.model.known.select("keyword", "volume").iter_rows())
+    converting = [term.text for term in advice.new_converting_terms]
+    chosen = select(offers, settings, volumes, converting, wasteful_test(advice, first.page.language))
+    bidding = set_bids(chosen, pricing.prices(chosen), pricing.currency, settings)
+    groups: list[AdGroup] = []
+    for offer in offers:
+        own = [k for candidate, k in zip(chosen, bidding.keywords, strict=True) if candidate.offer is offer]
+        groups += _ad_groups(offer, own, scorer)
+    # The import files have no column for the currency, so the campaign's name carries it.
+    subject = " - ".join(
+        filter(None, [tidy(first.brand) or first.host, groups[0].name.removesuffix("Brand")])
+    )
+    plan = Plan(
+        name=f"{subject[:NAME_LENGTH]} (Search, {pricing.currency})",
+        currency=pricing.currency,
+        budget=bidding.budget,
+        max_cpc=bidding.max_cpc,
+        bid_scale=settings.bid_scale,
+        break_even=settings.break_even,
+        languages=tuple(dict.fromkeys(candidate.offer.page.language for candidate in chosen)),
+        location=location,
+        groups=tuple(_named_apart(groups)),
+        negatives=tuple(choose_negatives(offers, chosen, settings.exclude, advice)),
+        forecast=bidding.forecast,
+        search_terms=search_terms,
+        price_basis=pricing.describe(),
+        notes=(),
+    )
+    return replace(plan, notes=notes_on(plan, offers, settings, pricing))
+
+
+def _ad_groups(
+    offer: Offer, keywords: Sequence[PlannedKeyword], scorer: HeadlineScorer | None
+) -> Iterator[AdGroup]:
+    if not keywords:
+        return
+    writer = AdWriter(offer, scorer)
+    for group in group_keywords(keywords, offer):
+        subject = theme(group, offer)
+        name = "Brand" if group[0].intent == "brand" else writer.name(subject)
+        yield AdGroup(name, offer.page.id, tuple(group), writer.write(subject, [k.text for k in group]))
+
+
+def _named_apart(groups: Sequence[AdGroup]) -> Iterator[AdGroup]:
+    """An import would merge groups of one name, such as several pages' brand groups."""
+    taken: set[str] = set()
+    for group in groups:
+        name, number = group.name, 1
+        while name.lower() in taken:
+            number += 1
+            name = f"{group.name} ({number})"
+        taken.add(name.lower())
+        yield replace(group, name=name)

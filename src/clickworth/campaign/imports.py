@@ -1,0 +1,138 @@
+"""The plan as files for Google Ads Editor and for Microsoft Advertising's bulk upload."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+import polars as pl
+
+from clickworth.campaign.money import decimals
+from clickworth.campaign.plan import MATCH_TYPES, Plan
+from clickworth.tables import csv_bytes
+
+Row = dict[str, str | int | None]
+
+MICROSOFT_LANGUAGES = {
+    "ar": "Arabic", "bg": "Bulgarian", "bs": "Bosnian", "cs": "Czech", "da": "Danish", "de": "German",
+    "el": "Greek", "en": "English", "es": "Spanish", "et": "Estonian", "fi": "Finnish", "fr": "French",
+    "he": "Hebrew", "hr": "Croatian", "hu": "Hungarian", "is": "Icelandic", "it": "Italian",
+    "ja": "Japanese", "lt": "Lithuanian", "lv": "Latvian", "mk": "Macedonian", "mt": "Maltese",
+    "nb": "Norwegian", "nl": "Dutch", "nn": "Norwegian", "no": "Norwegian", "pl": "Polish",
+    "pt": "Portuguese", "ro": "Romanian", "ru": "Russian", "sk": "Slovak", "sl": "Slovenian",
+    "sq": "Albanian", "sr": "Serbian", "sv": "Swedish", "tr": "Turkish", "zh": "TraditionalChinese",
+}  # fmt: skip
+_GOOGLE_LANGUAGES = {"he": "iw", "nb": "no", "nn": "no", "zh": "zh_CN;zh_TW"}
+_CAMPAIGN_ID = -1
+
+
+def google_ads_csv(plan: Plan) -> bytes:
+    return _csv({"Campaign": plan.name} | row for row in _google_rows(plan))
+
+
+def microsoft_ads_csv(plan: Plan) -> bytes:
+    version: Row = {"Type": "Format Version", "Status": None, "Id": None, "Parent Id": None, "Name": "6.0"}
+    return _csv([version, *({"Status": "Active", "Campaign": plan.name} | r for r in _microsoft_rows(plan))])
+
+
+def _google_rows(plan: Plan) -> Iterator[Row]:
+    yield {
+        "Campaign Type": "Search",
+        "Campaign Status": "Paused",
+        "Networks": "Google Search",
+        "Budget": _amount(plan.budget, plan),
+        "Budget type": "Daily",
+        "Bid Strategy Type": "Manual CPC",
+        "Languages": ";".join(_GOOGLE_LANGUAGES.get(code, code) for code in plan.languages),
+        "Targeting method": "Location of presence",
+    }
+    yield {"Location": plan.location.name, "Location ID": plan.location.google_id}
+    for group in plan.groups:
+        named: Row = {"Ad Group": group.name}
+        yield named | {"Ad Group Status": "Enabled", "Max CPC": _amount(group.default_bid, plan)}
+        for keyword in group.keywords:
+            for match in MATCH_TYPES:
+                yield named | {
+                    "Keyword": keyword.text,
+                    "Criterion Type": match,
+                    "Max CPC": _amount(keyword.bid, plan),
+                    "Status": "Paused" if keyword.paused else "Enabled",
+                }
+        yield (
+            named
+            | {"Ad type": "Responsive search ad", "Status": "Enabled", "Final URL": group.ad.final_url}
+            | _numbered("Path", group.ad.paths)
+            | _numbered("Headline", group.ad.headlines)
+            | _numbered("Description", group.ad.descriptions)
+        )
+    for negative in plan.negatives:
+        yield {"Keyword": negative.text, "Criterion Type": f"Campaign Negative {negative.match}"}
+
+
+def _microsoft_rows(plan: Plan) -> Iterator[Row]:
+    languages = dict.fromkeys(MICROSOFT_LANGUAGES.get(code, "All") for code in plan.languages)
+    yield {
+        "Type": "Campaign",
+        "Status": "Paused",
+        "Id": _CAMPAIGN_ID,
+        "Campaign Type": "Search",
+        "Budget": _amount(plan.budget, plan),
+        "Budget Type": "DailyBudgetStandard",
+        "Bid Strategy Type": "ManualCpc",
+        # Keeps search ads off the Microsoft Audience Network.
+        "Bid Adjustment": -100,
+        "Language": "All" if "All" in languages else ";".join(languages),
+    }
+    in_campaign: Row = {"Parent Id": _CAMPAIGN_ID}
+    # Without a number, the name makes the upload report this record. A missing one would pass unseen.
+    target = plan.location.microsoft_id or plan.location.name
+    yield in_campaign | {"Type": "Campaign Location Criterion", "Target": target}
+    yield in_campaign | {"Type": "Campaign Location Intent Criterion", "Target": "PeopleIn"}
+    for negative in plan.negatives:
+        yield in_campaign | {
+            "Type": "Campaign Negative Keyword",
+            "Keyword": negative.text,
+            "Match Type": negative.match,
+        }
+    for number, group in enumerate(plan.groups, 1):
+        in_group: Row = {"Parent Id": _CAMPAIGN_ID - number, "Ad Group": group.name}
+        yield in_campaign | {
+            "Type": "Ad Group",
+            "Id": _CAMPAIGN_ID - number,
+            "Ad Group": group.name,
+            "Cpc Bid": _amount(group.default_bid, plan),
+            "Network Distribution": "OwnedAndOperatedOnly",
+        }
+        for keyword in group.keywords:
+            for match in MATCH_TYPES:
+                yield in_group | {
+                    "Type": "Keyword",
+                    "Status": "Paused" if keyword.paused else "Active",
+                    "Keyword": keyword.text,
+                    "Match Type": match,
+                    "Bid": _amount(keyword.bid, plan),
+                }
+        yield (
+            in_group
+            | {"Type": "Responsive Search Ad", "Final Url": group.ad.final_url}
+            | {"Headline": _assets(group.ad.headlines), "Description": _assets(group.ad.descriptions)}
+            | _numbered("Path", group.ad.paths)
+        )
+
+
+def _amount(amount: float, plan: Plan) -> str:
+    return f"{amount:.{decimals(plan.currency)}f}"
+
+
+def _numbered(column: str, texts: Iterable[str]) -> Row:
+    return {f"{column} {number}": text for number, text in enumerate(texts, 1)}
+
+
+def _assets(texts: Iterable[str]) -> str:
+    return json.dumps([{"text": text} for text in texts], ensure_ascii=False, separators=(",", ":"))
+
+
+def _csv(rows: Iterable[Row]) -> bytes:
+    cells = [{name: None if value is None else str(value) for name, value in row.items()} for row in rows]
+    names = list(dict.fromkeys(name for row in cells for name in row))
+    numbered = sorted((n for n in names if n[-1].isdigit()), key=lambda n: ("HDP".index(n[0]), len(n), n))
+    schema = dict.fromkeys([*(name for name in names if name not in numbered), *numbered], pl.String)
+    return csv_bytes(pl.DataFrame(cells, schema=schema), bom=True)

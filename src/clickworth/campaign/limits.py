@@ -1,0 +1,39 @@
+"""What both Google Ads and Microsoft Advertising accept."""
+
+import unicodedata
+
+from clickworth.text.phrases import normal, words
+
+KEYWORD_LENGTH, KEYWORD_WORDS = 80, 10
+HEADLINE_WIDTH, MIN_HEADLINES, MAX_HEADLINES = 30, 3, 15
+DESCRIPTION_WIDTH, MIN_DESCRIPTIONS, MAX_DESCRIPTIONS = 90, 2, 4
+PATH_WIDTH, DISPLAY_URL_WIDTH = 15, 67
+NAME_LENGTH = 100
+URL_LENGTH = 2048
+MAX_KEYWORDS = 2000
+"""For one page. This limit is ours."""
+
+_KEYWORD_SIGNS = frozenset(" #$&_-'+./:")
+
+
+def width(text: str) -> int:
+    """The length as the platforms count it: Chinese, Japanese and Korean characters count twice."""
+    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def keyword_text(phrase: str) -> str:
+    """In lower case, without the marks of a match type, which have a column of their own."""
+    return " ".join(word.lstrip("+") for word in normal(phrase).strip('"[]“” ').split()).lstrip("- ")
+
+
+def keyword_problem(phrase: str) -> str | None:
+    """Why the platforms would refuse this keyword, if they would."""
+    text = keyword_text(phrase)
+    refused = [c for c in text if c not in _KEYWORD_SIGNS and unicodedata.category(c)[0] not in "LMN"]
+    if refused:
+        return f"ad platforms refuse {refused[0]!r} in a keyword"
+    if not words(text):
+        return "it holds no word"
+    if width(text) > KEYWORD_LENGTH or len(words(text)) > KEYWORD_WORDS:
+        return f"a keyword has at most {KEYWORD_LENGTH} characters and {KEYWORD_WORDS} words"
+    return None

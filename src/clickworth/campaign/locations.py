@@ -1,0 +1,99 @@
+"""Where the campaign runs. Without a location it would run everywhere."""
+
+import re
+from dataclasses import replace
+
+import pycountry
+
+from clickworth.campaign.limits import NAME_LENGTH
+from clickworth.campaign.offer import Offer
+from clickworth.campaign.plan import Location
+from clickworth.errors import ClickworthError
+
+_GOOGLE_COUNTRY_BASE = 2000  # plus the ISO 3166 number
+_MICROSOFT_IDS = {
+    "AR": 8, "AT": 10, "AU": 9, "BE": 14, "BR": 20, "CA": 32, "CH": 175, "DE": 72, "DK": 53, "ES": 170,
+    "FI": 65, "FR": 66, "GB": 188, "IE": 92, "IN": 90, "IT": 93, "MX": 119, "NL": 129, "NO": 139, "SE": 174,
+    "US": 190,
+}  # fmt: skip
+_OTHER_NAMES = {
+    "uk": "GB",
+    "great britain": "GB",
+    "russia": "RU",
+    "turkey": "TR",
+    "uae": "AE",
+    "holland": "NL",
+}
+# Countries' endings that are sold to anyone, for what they spell.
+_GENERIC_ENDINGS = frozenset(
+    "ad ai as bz cc cd co dj fm gg io la ly me ms nu sc sh so sr tk to tv vc ws".split()
+)
+# uk.example.com, example.com/uk/ and example.com/en-gb/. Other pairs of letters may be languages or words.
+_LOCAL_SITE = re.compile(
+    r"(?i)https?://(?:(?:[^/]+/)?(uk|au|nz|ca|ie)[./]|[^/]+/(?:en|de|es|fr|it|nl|pt)[-_]([a-z]{2})/)"
+)
+# The largest market of each language.
+_HOME_MARKETS = {
+    "ar": "SA", "ca": "ES", "cs": "CZ", "cy": "GB", "da": "DK", "el": "GR", "en": "US", "et": "EE",
+    "fa": "IR", "ga": "IE", "gl": "ES", "he": "IL", "hi": "IN", "hy": "AM", "ja": "JP", "ka": "GE",
+    "ko": "KR", "ms": "MY", "nb": "NO", "nn": "NO", "pt": "BR", "sl": "SI", "sq": "AL", "sr": "RS",
+    "sv": "SE", "uk": "UA", "vi": "VN", "zh": "CN",
+}  # fmt: skip
+_HOME_MARKETS |= {
+    c: c.upper() for c in "bg de es fi fr hr hu id is it lt lv mk nl no pl ro ru sk th tr".split()
+}
+
+
+def choose_location(offer: Offer, given: str | None, microsoft_id: int | None) -> Location:
+    """`given` is a country, or a place in one: "Austin, Texas, United States"."""
+    location = _named(given) if given is not None else _guessed(offer)
+    return location if microsoft_id is None else replace(location, microsoft_id=microsoft_id)
+
+
+def _named(given: str) -> Location:
+    *places, country = (" ".join(part.split()) for part in given.split(","))
+    # After a town, two letters are as likely a state as a country: "Los Angeles, CA" is not in Canada.
+    may_be_a_state = country.lower() == "georgia" or (
+        len(country) == 2 and country.upper() not in ("US", "UK", "GB")
+    )
+    found = None if places and may_be_a_state else _country(country, "as you asked")
+    if found is None or len(given) > NAME_LENGTH:
+        raise ClickworthError(
+            f"--location {given!r} names no country. Give one, such as GB or Germany, or a place that ends "
+            "in its country's name, such as 'Austin, Texas, United States'."
+        )
+    return (
+        Location(", ".join([*places, found.name]), found.country, None, None, found.reason)
+        if places
+        else found
+    )
+
+
+def _guessed(offer: Offer) -> Location:
+    ending, page = offer.host.rpartition(".")[2], offer.page
+    local_site = _LOCAL_SITE.match(offer.final_url)
+    by_language = _country(_HOME_MARKETS.get(page.language, ""), "assumed from the page's language")
+    location = (
+        (
+            len(ending) == 2
+            and ending not in _GENERIC_ENDINGS
+            and _country(ending, f"from the .{ending} address")
+        )
+        or (local_site and _country(local_site[1] or local_site[2], "from the page's address"))
+        or _country(page.region, "as the page declares")
+        or by_language
+    )
+    if location is None:
+        raise ClickworthError(f"{page.id} does not show which country it is for. Name it with --location.")
+    return location
+
+
+def _country(name: str, reason: str) -> Location | None:
+    try:
+        country = pycountry.countries.lookup(_OTHER_NAMES.get(name.lower(), name))
+    except LookupError:
+        return None
+    code, google_id = country.alpha_2, _GOOGLE_COUNTRY_BASE + int(country.numeric)
+    return Location(
+        getattr(country, "common_name", country.name), code, google_id, _MICROSOFT_IDS.get(code), reason
+    )

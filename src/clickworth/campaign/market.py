@@ -1,0 +1,99 @@
+"""How bids turn into clicks, and the bids that make the most of a budget.
+
+No data here links bids to clicks, so the link is assumed. A bid b on a keyword whose likely price is p wins
+the share b² / (b² + p²) of its searches: half at the likely price. A shown ad is clicked at `CLICK_RATE`, and
+a click costs the whole bid, which errs on the dear side.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clickworth.campaign.plan import Outcome
+
+CLICK_RATE = 0.05
+DAYS_A_MONTH = 30.4
+_Z80 = 1.2816
+# 80% of campaigns are taken to get between half and twice the assumed clicks from their searches.
+_TRAFFIC_SPREAD = np.log(2) / _Z80
+# One niche's estimates err together, so their errors do not average out.
+_SHARED_ERROR = 0.5
+_DRAWS = 500
+# The bids that are tried, as shares of the highest allowed. Lower ones would hardly ever win.
+_BID_STEPS = np.linspace(0.3, 1, 36)
+
+Floats = NDArray[np.float64]
+
+
+def _win_share(bids: Floats, prices: Floats) -> Floats:
+    return bids**2 / (bids**2 + prices**2)
+
+
+@dataclass(frozen=True)
+class Market:
+    """A value for each keyword. `volumes` are searches a month, and NaN where unknown."""
+
+    prices: Floats
+    lows: Floats
+    highs: Floats
+    volumes: Floats
+
+    def _clicks(self, bids: Floats, prices: Floats) -> Floats:
+        return np.nan_to_num(self.volumes) / DAYS_A_MONTH * CLICK_RATE * _win_share(bids, prices)
+
+    def spend(self, bids: Floats) -> float:
+        """A day, on the keywords of known volume, if no budget stopped it."""
+        return float(self._clicks(bids, self.prices) @ bids)
+
+    def best_bids(
+        self, ceilings: Floats, budget: float, click_value: float | None, kept: NDArray[np.bool_]
+    ) -> Floats:
+        """The bids, up to `ceilings`, that buy the most clicks, or with `click_value` the most profit.
+
+        At the optimum every keyword's last click costs the same. That cost is found by bisection, as the
+        lowest at which the budget is used. A bid of 0 means that the money does more elsewhere. Keywords that
+        are `kept` always bid.
+        """
+        tried = ceilings[:, None] * _BID_STEPS
+        wins = _win_share(tried, self.prices[:, None])
+
+        def bids_at(worth: float) -> Floats:
+            gains = wins * (worth - tried)
+            best = tried[np.arange(len(tried)), gains.argmax(axis=1)]
+            return np.where((gains.max(axis=1) > 0) | kept, best, 0)
+
+        low, high = 0.0, click_value or 1e4 * float(ceilings.max())
+        if self.spend(bids_at(high)) > budget:
+            for _ in range(60):
+                middle = (low + high) / 2
+                low, high = (low, middle) if self.spend(bids_at(middle)) > budget else (middle, high)
+        return bids_at(high)
+
+    def outcome(self, bids: Floats, budget: float) -> Outcome:
+        """Only keywords of known volume count. The platform stops showing ads once the budget is spent."""
+        random = np.random.default_rng(0)
+        traffic = np.exp(_TRAFFIC_SPREAD * random.standard_normal((_DRAWS, 1)))
+        clicks = self._clicks(bids, self._draw_prices(random)) * traffic
+        bought = clicks.sum(axis=1) * budget / np.maximum(clicks @ bids, budget)
+        spend = float(np.median(np.minimum(clicks @ bids, budget)))
+        return _outcome(budget, spend, bought)
+
+    def outcome_without_volumes(self, bids: Floats, budget: float) -> Outcome:
+        """With searches enough, as many for each keyword, and a click at its price up to the bid."""
+        prices = self._draw_prices(np.random.default_rng(0))
+        wins = _win_share(bids, prices)
+        click_cost = (wins * np.minimum(bids, prices)).sum(axis=1) / wins.sum(axis=1)
+        return _outcome(budget, budget, budget / click_cost)
+
+    def _draw_prices(self, random: np.random.Generator) -> Floats:
+        shared, own = random.standard_normal((_DRAWS, 1)), random.standard_normal((_DRAWS, len(self.prices)))
+        errors = np.sqrt(_SHARED_ERROR) * shared + np.sqrt(1 - _SHARED_ERROR) * own
+        spreads = np.abs(np.log(np.where(errors < 0, self.lows, self.highs) / self.prices)) / _Z80
+        prices: Floats = self.prices * np.exp(errors * spreads)
+        return prices
+
+
+def _outcome(budget: float, spend: float, clicks: Floats) -> Outcome:
+    low, middle, high = (round(float(value), 2) for value in np.quantile(clicks, [0.1, 0.5, 0.9]))
+    return Outcome(round(budget, 2), round(spend, 2), middle, low, high)

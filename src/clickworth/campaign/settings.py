@@ -1,0 +1,56 @@
+"""What the advertiser decides."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from clickworth.campaign.limits import MAX_KEYWORDS, keyword_problem
+from clickworth.errors import ClickworthError
+
+_AMOUNTS = ("budget", "max_cpc", "bid_scale", "conversion_value", "conversion_rate", "exchange_rate")
+_LARGEST_AMOUNT = 1e12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    budget: float | None = None
+    max_cpc: float | None = None
+    bid_scale: float = 1.0
+    conversion_value: float | None = None
+    conversion_rate: float | None = None
+    currency: str | None = None
+    exchange_rate: float | None = None
+    location: str | None = None
+    microsoft_location_id: int | None = None
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    max_keywords: int = 50
+
+    def __post_init__(self) -> None:
+        for name in _AMOUNTS:
+            value = getattr(self, name)
+            if value is not None and not (math.isfinite(value) and 0 < value < _LARGEST_AMOUNT):
+                raise ClickworthError(f"--{name.replace('_', '-')} must be a number above 0, not {value}.")
+        if (self.conversion_value is None) != (self.conversion_rate is None):
+            raise ClickworthError("Break-even needs both --conversion-value and --conversion-rate.")
+        if self.conversion_rate is not None and self.conversion_rate >= 1:
+            raise ClickworthError(
+                f"--conversion-rate is a share of clicks, below 1. For {self.conversion_rate:g}%, "
+                f"give {self.conversion_rate / 100:g}."
+            )
+        if self.exchange_rate is not None and self.currency is None:
+            raise ClickworthError("--exchange-rate needs --currency, to say what it converts to.")
+        if not 1 <= self.max_keywords <= MAX_KEYWORDS:
+            raise ClickworthError(f"--max-keywords must be between 1 and {MAX_KEYWORDS:,}.")
+        if len(self.include) > self.max_keywords:
+            raise ClickworthError(f"--include names more than --max-keywords ({self.max_keywords}) allows.")
+        for phrase in self.include:
+            if problem := keyword_problem(phrase):
+                raise ClickworthError(f"Cannot include {phrase!r}: {problem}.")
+
+    @property
+    def break_even(self) -> float | None:
+        """What a click is worth, and so the most that it may cost."""
+        if self.conversion_value is None or self.conversion_rate is None:
+            return None
+        return round(self.conversion_value * self.conversion_rate, 9)

@@ -1,0 +1,161 @@
+"""The main job: from landing pages to a priced search campaign."""
+
+import logging
+import os
+import re
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from w3lib.url import safe_url_string
+
+from clickworth.campaign.ads import HeadlineScorer
+from clickworth.campaign.assemble import assemble
+from clickworth.campaign.limits import URL_LENGTH
+from clickworth.campaign.offer import Offer
+from clickworth.campaign.plan import Plan, SearchTermAdvice
+from clickworth.campaign.pricing import Pricing
+from clickworth.campaign.search_terms import review_search_terms
+from clickworth.campaign.settings import Settings
+from clickworth.errors import ClickworthError
+from clickworth.keywords import extract_keywords
+from clickworth.keywords.landing import find_brand
+from clickworth.pages import Page, PageInput, map_pages
+from clickworth.prices import PriceModel, PriceTable, read_prices
+from clickworth.prices.exports import PriceSources
+
+if TYPE_CHECKING:
+    from clickworth.headlines import HeadlineModel
+
+_log = logging.getLogger(__name__)
+_TRACKING = re.compile(r"(?:utm_\w+|gclid|gbraid|wbraid|gad_\w+|msclkid|fbclid|srsltid)=")
+
+
+def plan_campaign(
+    pages: PageInput,
+    *,
+    prices: PriceSources | PriceModel | None = None,
+    budget: float | None = None,
+    final_url: str | None = None,
+    location: str | None = None,
+    microsoft_location_id: int | None = None,
+    brand: str | None = None,
+    include: str | Sequence[str] = (),
+    exclude: str | Sequence[str] = (),
+    max_keywords: int = 50,
+    max_cpc: float | None = None,
+    bid_scale: float = 1.0,
+    conversion_value: float | None = None,
+    conversion_rate: float | None = None,
+    currency: str | None = None,
+    exchange_rate: float | None = None,
+    headline_model: "str | os.PathLike[str] | HeadlineModel | None" = None,
+    overrides: Mapping[str, str] | None = None,
+) -> Plan:
+    """Plan one campaign for the pages. Each argument is the `plan` command's option of the same name.
+
+    `overrides` names the headers of the price export's columns.
+    """
+    settings = Settings(
+        budget=budget,
+        max_cpc=max_cpc,
+        bid_scale=bid_scale,
+        conversion_value=conversion_value,
+        conversion_rate=conversion_rate,
+        currency=currency,
+        exchange_rate=exchange_rate,
+        location=location,
+        microsoft_location_id=microsoft_location_id,
+        include=[include] if isinstance(include, str) else include,
+        exclude=[exclude] if isinstance(exclude, str) else exclude,
+        max_keywords=max_keywords,
+    )
+    address = None if final_url is None else _final_url(final_url)
+    model, export = _price_model(prices, settings, overrides)
+    pricing = Pricing.of(model, settings)
+    scorer = None if headline_model is None else _headline_scorer(headline_model)
+    offers = list(map_pages(partial(_offer, final_url=address, brand=brand, settings=settings), pages))
+    if address and len({offer.page.url for offer in offers} - {""}) > 1:
+        raise ClickworthError(
+            "--final-url would send the ads of several pages to one address. Plan them apart."
+        )
+    return assemble(offers, pricing, settings, _advice(export, pricing, settings, offers[0].page), scorer)
+
+
+def _offer(page: Page, final_url: str | None, brand: str | None, settings: Settings) -> Offer:
+    if not (final_url or page.url):
+        raise ClickworthError(
+            f"{page.id} does not say its own address. Give the ads' address with --final-url."
+        )
+    # Some are lost as close variants or to the platforms' rules.
+    top = settings.max_keywords + settings.max_keywords // 2 + 10
+    keywords = tuple(extract_keywords(page, top=top, method="landing", exclude=settings.exclude))
+    return Offer(
+        page,
+        final_url or _final_url(_untracked(page.url)),
+        find_brand(page) if brand is None else brand,
+        keywords,
+    )
+
+
+def _untracked(url: str) -> str:
+    """An address copied from a browser would credit every ad's click to the visit that it came from."""
+    parts = urlsplit(url)
+    return parts._replace(
+        query="&".join(p for p in parts.query.split("&") if not _TRACKING.match(p))
+    ).geturl()
+
+
+def _final_url(url: str) -> str:
+    try:
+        safe = safe_url_string(url.strip() if "://" in url else f"https://{url.strip()}")
+        parts = urlsplit(safe)
+        is_usable = parts.scheme in ("http", "https") and parts.hostname and " " not in parts.netloc
+    except ValueError:
+        is_usable = False
+    if not is_usable or len(safe) > URL_LENGTH:
+        raise ClickworthError(
+            f"{url[:100]!r} cannot be an ad's final URL. Give one like https://example.com/page."
+        )
+    # A password that opened a staging site must not reach the files and the report.
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+
+
+def _price_model(
+    prices: PriceSources | PriceModel | None, settings: Settings, overrides: Mapping[str, str] | None
+) -> tuple[PriceModel, PriceTable | None]:
+    if prices is None or isinstance(prices, PriceModel):
+        return prices or PriceModel.shipped(), None
+    only = prices[0] if isinstance(prices, list | tuple) and len(prices) == 1 else prices
+    if isinstance(only, str | os.PathLike) and Path(only).is_dir():
+        return PriceModel.load(Path(only)), None
+    # With a rate, --currency is what the export is converted to. Without, it is what the export is in.
+    export = read_prices(
+        prices, overrides=overrides, currency=None if settings.exchange_rate else settings.currency
+    )
+    return PriceModel.fit(export), export
+
+
+def _advice(
+    export: PriceTable | None, pricing: Pricing, settings: Settings, page: Page
+) -> SearchTermAdvice | None:
+    if export is None or not export.is_search_terms:
+        return None
+    if not export.frame["conversions"].sum():
+        _log.info("%s shows no conversions, so none of its search terms is judged.", export.source)
+        return None
+    report = export.frame.with_columns(export.frame["cost"] * pricing.rate)
+    return review_search_terms(report, settings.conversion_value, page.language)
+
+
+def _headline_scorer(model: "str | os.PathLike[str] | HeadlineModel") -> HeadlineScorer:
+    from clickworth.headlines import HeadlineModel
+
+    loaded = model if isinstance(model, HeadlineModel) else HeadlineModel.load(Path(model))
+    if loaded.is_shipped:
+        raise ClickworthError(
+            "The shipped headline model knows viral news, not ads. Make your own with `headlines fit`."
+        )
+    return loaded.score

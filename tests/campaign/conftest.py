@@ -1,0 +1,36 @@
+from pathlib import Path
+
+import pytest
+
+from clickworth import plan_campaign
+from clickworth.campaign.offer import Offer
+from clickworth.keywords import Keyword
+from clickworth.pages import Page
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture(scope="session")
+def desks():
+    return EXAMPLES / "standing-desks.html"
+
+
+@pytest.fixture(scope="session")
+def desk_prices():
+    return EXAMPLES / "desk-prices.csv"
+
+
+@pytest.fixture(scope="session")
+def desk_plan(desks):
+    return plan_campaign(desks, budget=40)
+
+
+@pytest.fixture(scope="session")
+def make_offer():
+    """An offer with given keywords, so that a test does not depend on the ranker's taste."""
+
+    def make(keywords, text="", url="https://acme.example/page", brand="Acme", **parts):
+        ranked = tuple(Keyword(phrase, 0.9 - 0.01 * rank) for rank, phrase in enumerate(keywords))
+        return Offer(Page("page", text, **parts), url, brand, ranked)
+
+    return make

@@ -1,0 +1,82 @@
+import csv
+import io
+import json
+import re
+from dataclasses import replace
+
+import pytest
+
+from clickworth import write_plan
+from clickworth.campaign.imports import google_ads_csv, microsoft_ads_csv
+from clickworth.errors import ClickworthError
+from clickworth.report.plan import plan_report
+
+
+def rows(content):
+    assert content.startswith(b"\xef\xbb\xbf")
+    reader = csv.DictReader(io.StringIO(content.decode("utf-8-sig")))
+    return [{name: cell for name, cell in row.items() if cell} for row in reader]
+
+
+def test_googles_campaign_is_safe_to_import(desk_plan):
+    campaign, location, *rest = rows(google_ads_csv(desk_plan))
+    assert campaign == {
+        "Campaign": desk_plan.name,
+        "Campaign Type": "Search",
+        "Campaign Status": "Paused",
+        "Networks": "Google Search",
+        "Budget": "40.00",
+        "Budget type": "Daily",
+        "Bid Strategy Type": "Manual CPC",
+        "Languages": "en",
+        "Targeting method": "Location of presence",
+    }
+    assert (location["Location"], location["Location ID"]) == ("United States", "2840")
+    bids = {
+        (r["Keyword"], r["Criterion Type"]): float(r["Max CPC"])
+        for r in rest
+        if {"Keyword", "Ad Group"} <= set(r)
+    }
+    assert bids == {(k.text, match): k.bid for k in desk_plan.keywords for match in ("Phrase", "Exact")}
+    assert [r["Ad Group"] for r in rest if "Headline 3" in r] == [group.name for group in desk_plan.groups]
+
+
+def test_microsofts_records_follow_their_parents(desk_plan):
+    version, campaign, *rest = rows(microsoft_ads_csv(desk_plan))
+    assert version == {"Type": "Format Version", "Name": "6.0"}
+    assert (campaign["Status"], campaign["Language"], campaign["Budget"]) == ("Paused", "English", "40.00")
+    assert [row["Target"] for row in rest[:2]] == ["190", "PeopleIn"]
+    kinds = {campaign["Id"]: "Campaign"}
+    for row in rest:
+        is_campaigns = row["Type"].startswith("Campaign") or row["Type"] == "Ad Group"
+        assert kinds[row["Parent Id"]] == ("Campaign" if is_campaigns else "Ad Group")
+        kinds[row.get("Id")] = row["Type"]
+    ads = [json.loads(row["Headline"]) for row in rest if row["Type"] == "Responsive Search Ad"]
+    assert ads == [[{"text": text} for text in group.ad.headlines] for group in desk_plan.groups]
+
+
+def test_the_report_is_offline_and_text_stays_text(desk_plan):
+    report = plan_report(replace(desk_plan, name="<script>alert(1)</script>"))
+    assert "&lt;script&gt;alert(1)" in report
+    assert not re.search(r"<script|<link|<img|src=|url\(", report)
+    assert report.count('class="bar"') == len(desk_plan.keywords)
+
+
+def test_a_plan_replaces_an_earlier_one_and_leaves_other_files(desk_plan, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    write_plan(desk_plan, tmp_path)
+    write_plan(replace(desk_plan, budget=99), tmp_path)
+    saved = json.loads((tmp_path / "plan.json").read_bytes())
+    assert (saved["format"], saved["version"], saved["budget"]) == ("clickworth/plan", 1, 99)
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("after_a_plan", [False, True])
+def test_the_users_own_or_edited_file_is_never_overwritten(desk_plan, tmp_path, after_a_plan):
+    if after_a_plan:
+        write_plan(desk_plan, tmp_path)
+    (tmp_path / "keywords.csv").write_text("mine")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(ClickworthError, match=r"keywords\.csv is not clickworth's"):
+        write_plan(replace(desk_plan, budget=99), tmp_path)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -1,0 +1,101 @@
+import pytest
+
+from clickworth.campaign.assemble import assemble
+from clickworth.campaign.intent import intent_of
+from clickworth.campaign.pricing import Pricing
+from clickworth.campaign.selection import select
+from clickworth.campaign.settings import Settings
+from clickworth.errors import ClickworthError
+from clickworth.prices import PriceModel
+
+
+def chosen(offers, volumes=None, **settings):
+    return select(offers, Settings(**settings), volumes or {}, [], lambda _: False)
+
+
+def planned(*offers, **settings):
+    return assemble(offers, Pricing(PriceModel.shipped(), "USD", 1), Settings(**settings))
+
+
+def test_one_of_each_close_variant_and_none_that_platforms_refuse(make_offer):
+    offer = make_offer(["e-bike hire", "hire of e bikes", "ebike hire", "100% bike", "bike tours"])
+    assert [candidate.text for candidate in chosen([offer])] == ["e-bike hire", "bike tours"]
+
+
+def test_include_exclude_and_the_most_keywords(make_offer):
+    offer = make_offer(["desks with free shipping", "oak desks", "shipping desks", "pine desks"])
+    kept = chosen([offer], include=['"Trestle Table"'], exclude=["free shipping"], max_keywords=3)
+    assert [candidate.text for candidate in kept] == ["trestle table", "oak desks", "shipping desks"]
+    with pytest.raises(ClickworthError, match="ruled out by --exclude"):
+        chosen([offer], include=["oak desk"], exclude=["oak"])
+
+
+def test_an_exports_keywords_join_only_if_they_fit(make_offer):
+    offer = make_offer(
+        ["wool hiking socks", "hiking socks"], "Wool hiking socks for men. Care for your boots."
+    )
+    volumes = {
+        "hiking socks for men": 900,
+        "hiking sock": 50,
+        "nike hiking socks": 9000,
+        "socks": 1e5,
+        "boots": 1e5,
+    }
+    assert {(c.text, c.volume) for c in chosen([offer], volumes)} == {
+        ("wool hiking socks", None),
+        ("hiking socks for men", 900),
+        ("hiking sock", 50),
+    }
+
+
+@pytest.mark.parametrize(
+    ("brand", "phrase", "intent"),
+    [
+        ("Hire A Helper, Inc.", "hireahelper movers", "brand"),
+        ("Nörd Republic", "nord sandals", "brand"),
+        ("Austin Plumbing", "plumber austin", "buy"),
+        ("Best Buy", "best tv to buy", "compare"),
+        ("Acme", "how to fix a tap", "learn"),
+        ("Acme", "tap prices", "buy"),
+        ("", "acme taps", "buy"),
+    ],
+)
+def test_intent(make_offer, brand, phrase, intent):
+    assert intent_of(phrase, make_offer([], "We work in Austin.", brand=brand)) == intent
+
+
+def test_groups_follow_themes_and_the_brand_has_its_own(make_offer):
+    oak = ["oak desks", "solid oak desks", "oak writing desks"]
+    gaming = ["gaming desks", "led gaming desks", "pc gaming desks"]
+    keywords = [*oak, "acme desks", *gaming, "acme oak desks"]
+    groups = planned(make_offer(keywords, "\n".join(keywords))).groups
+    assert {group.name: [k.text for k in group.keywords] for group in groups} == {
+        "Oak Desks": oak,
+        "Gaming Desks": gaming,
+        "Brand": ["acme desks", "acme oak desks"],
+    }
+
+
+def test_pages_do_not_compete_for_a_keyword(make_offer):
+    desks = make_offer(["oak desks", "acme desks", "oak chairs"], "Oak desks", "https://acme.example/desks")
+    chairs = make_offer(
+        ["oak chairs", "acme chairs", "oak desks"], "Oak chairs", "https://acme.example/chairs"
+    )
+    plan = planned(desks, chairs)
+    assert [(group.name, group.ad.final_url.split("/")[-1]) for group in plan.groups] == [
+        ("Oak Desks", "desks"),
+        ("Brand", "desks"),
+        ("Oak Chairs", "chairs"),
+        ("Brand (2)", "chairs"),
+    ]
+
+
+def test_negatives_spare_our_keywords_and_the_pages_own_subject(make_offer):
+    def negatives(offer, **settings):
+        return {negative.text for negative in planned(offer, **settings).negatives}
+
+    desks = make_offer(["oak desks"], "Oak desks")
+    assert {"free", "jobs", "pine"} <= negatives(desks, exclude=["pine"])
+    assert "free" not in negatives(desks, include=["free standing desks"])
+    assert "free" not in negatives(make_offer(["oak desks"], "Oak desks with free shipping"))
+    assert not {"jobs", "salary"} & negatives(make_offer(["temp agency"], "Temp agency", title="Staffing"))

@@ -1,0 +1,57 @@
+import numpy as np
+import polars as pl
+
+from clickworth import plan_campaign
+from clickworth.campaign.search_terms import review_search_terms
+
+ROWS = [
+    ("standing desk", 1000, 2000.0, 50.0, True),
+    ("walnut standing desk", 30, 60.0, 3.0, False),
+    ("unlucky desk", 3, 90.0, 0.0, False),
+    ("electric standing desk", 150, 300.0, 0.0, False),
+    ("desk plans pdf", 40, 80.0, 0.0, False),
+    ("standing desk plans", 45, 90.0, 0.0, False),
+    ("oak desk plans", 200, 400.0, 0.0, False),
+]
+
+
+def review(rows, value=None):
+    columns = ["keyword", "clicks", "cost", "conversions", "added"]
+    report = pl.DataFrame(rows, schema=columns, orient="row").with_columns(excluded=False)
+    return review_search_terms(report, value, "en")
+
+
+def texts(results):
+    return [result.text for result in results]
+
+
+def test_waste_needs_evidence_and_converting_terms_are_proposed():
+    advice = review(ROWS)
+    assert texts(advice.wasteful_terms) == ["oak desk plans", "electric standing desk"]
+    assert texts(advice.wasteful_words) == ["plans"]
+    assert texts(advice.new_converting_terms) == ["walnut standing desk"]
+
+
+def test_a_valuable_conversion_raises_the_patience():
+    assert not review(ROWS, value=5000).wasteful_terms
+
+
+def test_terms_that_all_convert_alike_are_hardly_ever_condemned():
+    random = np.random.default_rng(0)
+    clicks = random.integers(1, 200, 1000)
+    rows = [
+        (f"term{i}", n, 2.0 * n, float(random.binomial(n, 0.04)), False)
+        for i, n in enumerate(clicks.tolist())
+    ]
+    assert len(review(rows).wasteful_terms) <= 10
+
+
+def test_a_report_shapes_the_plan(desks, tmp_path):
+    lines = [f"{t},{'Added' if added else 'None'},{n},USD,{cost},{won}" for t, n, cost, won, added in ROWS]
+    header = "Search terms report\nAll time\nSearch term,Added/Excluded,Clicks,Currency code,Cost,Conversions"
+    (tmp_path / "terms.csv").write_text("\n".join([header, *lines]))
+    plan = plan_campaign(desks, prices=tmp_path / "terms.csv")
+    wasted = {(n.text, n.match) for n in plan.negatives if n.reason == "wasted money"}
+    assert wasted == {("plans", "Phrase"), ("oak desk plans", "Exact"), ("electric standing desk", "Exact")}
+    assert plan.role_of("walnut standing desk") == "keyword"
+    assert plan.role_of("electric standing desk") == "negative"

@@ -1,0 +1,74 @@
+import json
+import os
+
+import numpy as np
+import pytest
+
+from clickworth.errors import ClickworthError, require_extra
+from clickworth.storage import Stored, load_model, save_model, write_atomically
+
+
+def model(value):
+    return Stored(1, {"value": value}, {"weights": np.full(3, value)})
+
+
+def test_a_saved_model_replaces_the_last_and_leaves_no_stale_arrays(tmp_path):
+    save_model(tmp_path, "toy", model(1))
+    save_model(tmp_path, "toy", model(2))
+    stored = load_model(tmp_path, "toy", 1)
+    assert (stored.settings, stored.arrays["weights"].tolist()) == ({"value": 2}, [2, 2, 2])
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize("failing_write", [0, 1])
+def test_a_full_disk_leaves_the_last_model(tmp_path, monkeypatch, failing_write):
+    save_model(tmp_path, "toy", model(1))
+    writes = iter(range(2))
+
+    def fsync(_):
+        if next(writes) == failing_write:
+            raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(ClickworthError, match="No space left"):
+        save_model(tmp_path, "toy", model(2))
+    assert load_model(tmp_path, "toy", 1).arrays["weights"].tolist() == [1, 1, 1]
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "model.json"])
+def test_a_folder_of_other_files_is_not_overwritten(tmp_path, name):
+    (tmp_path / name).write_text('{"mine": true}')
+    with pytest.raises(ClickworthError):
+        save_model(tmp_path, "toy", model(1))
+    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [(name, '{"mine": true}')]
+
+
+def test_another_kind_a_newer_version_and_damage_are_named(tmp_path):
+    save_model(tmp_path, "toy", Stored(2, {}, {"weights": np.ones(3)}))
+    with pytest.raises(ClickworthError, match="not a prices model"):
+        load_model(tmp_path, "prices", 2)
+    with pytest.raises(ClickworthError, match="newer clickworth"):
+        load_model(tmp_path, "toy", 1)
+    next(tmp_path.glob("*.npz")).write_bytes(b"PK\x03\x04 cut short")
+    with pytest.raises(ClickworthError, match="damaged"):
+        load_model(tmp_path, "toy", 2)
+
+
+def test_a_manifest_cannot_point_outside_its_folder(tmp_path):
+    manifest = {"format": "clickworth/toy", "version": 1, "arrays": "../arrays-1.npz", "settings": {}}
+    (tmp_path / "model.json").write_text(json.dumps(manifest))
+    with pytest.raises(ClickworthError, match="not written by clickworth"):
+        load_model(tmp_path, "toy", 1)
+
+
+def test_replacing_a_private_file_keeps_it_private(tmp_path):
+    path = tmp_path / "visitors.csv"
+    path.touch(mode=0o600)
+    before = path.stat().st_mode
+    write_atomically(path, b"new")
+    assert (path.read_bytes(), path.stat().st_mode) == (b"new", before)
+
+
+def test_a_missing_extra_is_named():
+    with pytest.raises(ClickworthError, match=r"\[train\]"):
+        require_extra("train", "no_such_module", "Training")
