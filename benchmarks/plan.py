@@ -44,9 +44,8 @@ def main(data):
         if code:
             print(f"exit {code}: {said.replace(str(page), page.name)}")
     planned = [page for page in pages if not runs[page][0]]
-    print(
-        f"{len(planned)} of {len(pages)} pages gave a plan, in at most {max(r[4] for r in runs.values()):.0f} MB"
-    )
+    peak = max(run[-1] for run in runs.values())
+    print(f"{len(planned)} of {len(pages)} pages gave a plan, in at most {peak:.0f} MB")
 
     timed = planned[len(planned) // 2 :][:PAGES_TIMED]
     measure("-c", KEYBERT, timed[0])  # fetches the model and warms the disk cache

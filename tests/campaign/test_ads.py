@@ -31,11 +31,14 @@ def test_a_title_is_cut_only_between_whole_phrases_and_keeps_its_case(write):
         {"text": "Free shipping*"},
         {
             "text": "Free Shipping\n"
-            "Oak desks of every size and finish get free shipping on orders over $5,000 from trade buyers in Ohio."
+            "Oak desks of every size and finish get free shipping on orders over $5,000 "
+            "from trade buyers in Ohio."
         },
         {"title": "Oak Desks Built to Last for Years, Free Shipping, if You Collect Points"},
         {"text": "We do not offer free shipping on oak desks."},
         {"text": "No Free Shipping"},
+        {"text": "Free Shipping Not Offered"},
+        {"text": "Desk A\nFree Shipping\nDesk B\nFree Shipping\nDesk C\nDesk D\nFree Shipping"},
     ],
 )
 def test_a_promise_is_never_cut_from_its_condition(write, page):
@@ -70,6 +73,11 @@ def test_reviews_furniture_and_platform_code_stay_out(write):
     assert ad.descriptions[0] == "Our oak desks are cut from solid boards and oiled by hand."
     assert "Oak Desks for Home" in ad.headlines
     assert not any(mark in said(ad) for mark in ("early", "{", "555", "reviews", "!"))
+
+
+def test_acronyms_stay_and_shouting_calms(write):
+    ad = write(["ship grants"], title="SHIP Grants in the US", text="FREE CONSULTATION\nApply to SHIP today.")
+    assert {"SHIP Grants", "SHIP Grants in the US", "Free Consultation"} <= set(ad.headlines)
 
 
 def test_the_users_model_reorders_headlines(write):

@@ -9,6 +9,7 @@ from clickworth.text.tagging import is_english_word
 
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 _SMALL_WORDS = frozenset("a an and as at by for from in of on or per the to vs with".split())
+_EMPHASIS = frozenset("all any best big fast free new no not now off only our sale save top you your".split())
 _LONGEST_ACRONYM = 5
 
 
@@ -16,17 +17,16 @@ class Casing:
     def __init__(self, offer: Offer) -> None:
         page = offer.page
         self._language = page.language
+        self._branded = {w.lower(): w for w in _WORD.findall(offer.brand) if w[1:] != w[1:].lower()}
         self._spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        self._in_calm_text: set[str] = set()
-        self._branded = {
-            word.lower(): word for word in _WORD.findall(offer.brand) if word[1:] != word[1:].lower()
-        }
+        self._capitals_by_choice: set[str] = set()
         for line in (offer.brand, page.title, page.description, *page.text.splitlines()):
             found = _WORD.findall(line)
-            for before, word, after in zip(["", *found], found, [*found[1:], ""], strict=False):
+            for word in found:
                 self._spellings[word.lower()][word] += 1
-                if word.isupper() and (before + after).upper() != before + after:
-                    self._in_calm_text.add(word)
+            capitals = [word for word in found if word.isupper()]
+            if 2 * len(capitals) <= len(found):
+                self._capitals_by_choice.update(capitals)
 
     def title(self, text: str) -> str:
         """English gets a capital on each main word; other languages on the first and where the page does."""
@@ -34,15 +34,14 @@ class Casing:
 
         def recase(match: re.Match[str]) -> str:
             word = self._branded.get(match[0].lower()) or (self._usual if is_typed else self._calm)(match[0])
-            if word != word.lower() and word != word.capitalize():
+            if word[1:] != word[1:].lower() or word.isupper():
                 return word
-            if (
-                self._language == "en"
-                and word.lower() in _SMALL_WORDS
-                and 0 < match.start() < match.end() < len(text)
+            if match.start() and (
+                self._language != "en" or (text[match.start() - 1] == "-" and len(word) < 3)
             ):
-                return word.lower()
-            return word[0].upper() + word[1:] if self._language == "en" or not match.start() else word
+                return word
+            is_small = word.lower() in _SMALL_WORDS and 0 < match.start() < match.end() < len(text)
+            return word.lower() if is_small else word[0].upper() + word[1:]
 
         return _WORD.sub(recase, text)
 
@@ -62,20 +61,20 @@ class Casing:
         return self._calm(spellings.most_common(1)[0][0]) if spellings else word
 
     def _calm(self, word: str) -> str:
-        """ "FREE" and "BACKPACKS" calm down. "USB", "4K" and a name such as "NASDAQ" in a sentence stay."""
+        """Shouting such as FREE or BACKPACKS calms down. USB, 4K and a name like NASDAQ stay."""
         if not (word.isupper() and len(word) > 1) or any(c.isdigit() for c in word):
             return word
         lower = word.lower()
+        if lower in _EMPHASIS | _SMALL_WORDS and self._language == "en":
+            return lower
         spellings = self._spellings.get(lower, Counter())
-        others = [spelling for spelling, _ in spellings.most_common() if not spelling.isupper()]
-        is_word = lower in stop_words(self._language) or (self._language == "en" and is_english_word(lower))
-        if (
-            len(word) <= 3
-            and word in self._in_calm_text
-            and lower not in _SMALL_WORDS | {"new", "all", "off"}
-        ):
+        other = next((spelling for spelling, _ in spellings.most_common() if not spelling.isupper()), None)
+        is_usual = other is None or spellings[word] > spellings[other]
+        if word in self._capitals_by_choice and (is_usual or len(word) <= 3):
             return word
-        if others and (is_word or spellings[others[0]] >= spellings[word]):
-            return others[0]
-        is_name = not is_word and (len(word) <= _LONGEST_ACRONYM or word in self._in_calm_text)
-        return word if is_name else lower if is_word else word.capitalize()
+        is_ordinary = lower in stop_words(self._language) or (
+            self._language == "en" and is_english_word(lower)
+        )
+        if is_usual and not is_ordinary and len(word) <= _LONGEST_ACRONYM:
+            return word
+        return other or (lower if is_ordinary else word.capitalize())

@@ -10,6 +10,7 @@ from clickworth.text.tagging import ADJECTIVE, NOUN, NUMBER, word_tag
 from clickworth.text.tokens import clauses
 
 _MOST_CHARACTERS = 30_000
+_ELIDED = re.compile(r"(?i)\b([dl]|dell|all) (?=[aeiouhéèêî])")
 _SEARCHERS_WORDS = re.compile(r"\b(?:near me|vs|reviews?|alternatives?)\b")
 
 
@@ -38,7 +39,10 @@ class Mentions:
         spans = (span for clause in searched for span in self._spans(clause, wanted))
         # "account" has the stem of "accountants", and is another thing.
         found = Counter(span for span in spans if self._singulars(span) == self._singulars(keyword))
-        return found.most_common(1)[0][0] if found else None
+        if not found:
+            return None
+        span = found.most_common(1)[0][0]
+        return _ELIDED.sub(r"\1'", span) if self._language in ("fr", "it") else span
 
     def supports(self, keyword: str) -> bool:
         """It promises nothing, and the page says all its words, the brand's aside, in one breath."""

@@ -3,6 +3,7 @@
 import re
 
 from clickworth.text.phrases import linking_words, words
+from clickworth.text.stopwords import stop_words
 
 
 def _any_of(alternatives: str, before: str = r"\b", after: str = r"\b") -> re.Pattern[str]:
@@ -82,7 +83,7 @@ _UNFIT = re.compile(
     """,
     re.VERBOSE,
 )
-_LOOSE_END = _any_of("your our or is are you we that how why what as into", after="$")
+_LOOSE_END = _any_of("your our or is are we that how why what as into approx incl zzgl inkl bzw", after="$")
 
 
 def tidy(text: str) -> str:
@@ -99,7 +100,7 @@ def is_whole(text: str, language: str) -> bool:
         and (text[0].isalnum() or text[0] in "$€£#¿¡")
         and text[-1] not in ",:;&/-–—("
         and text.count("(") == text.count(")")
-        and parts[-1] not in linking_words(language) - {"s"}
+        and parts[-1] not in (linking_words("en") - {"s"} if language == "en" else stop_words(language))
         and not (_UNFIT.search(text) or _LOOSE_END.search(text))
     )
 

@@ -1,6 +1,7 @@
 """The page's own words that an ad can quote: whole phrases and whole sentences."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -21,6 +22,7 @@ from clickworth.text.phrases import linking_words, normal, words
 # How much a place on the page vouches for a snippet, on the scale of a cosine.
 _TITLE, _SUMMARY, _SELLING, _PITCH, _HEADING = 0.5, 0.5, 0.4, 0.25, -0.1
 _MOST_LINES = 400
+_TILE_REPEATS = 3
 _LEADING_KEYWORDS = 10
 _SHORTEST_DESCRIPTION = 35
 _STOPS = (".", "!", "。")
@@ -85,19 +87,16 @@ class Snippets:
         names = [product.name for product in page.products] if len(page.products) == 1 else []
         for title in (page.title, *main, *names):
             for part in self._title_parts(title):
-                if self._is_on_topic(part) or SELLING_POINT.search(part):
+                is_about = self._is_on_topic(part) if len(words(part)) > 1 else self._holds_a_keyword(part)
+                if is_about or _is_promise(part):
                     yield part, _TITLE
         for sentence in _SENTENCES.split(page.description):
             if len(words(sentence)) > 2 and sentence.endswith(_STOPS):
                 yield sentence, _SELLING
-        for line in self._whole_lines():
-            for sentence in _SENTENCES.split(line):
-                if (
-                    len(words(sentence)) > 1
-                    and SELLING_POINT.search(sentence)
-                    and not tidy(sentence)[:1].islower()
-                ):
-                    yield sentence, _SELLING
+        for line, count in Counter(self._whole_lines()).items():
+            # A promise that is repeated stands on product tiles, and holds only for those products.
+            sentences = _SENTENCES.split(line) if count < _TILE_REPEATS else []
+            yield from ((sentence, _SELLING) for sentence in sentences if _is_promise(sentence))
         for heading in page.headings[:_MOST_LINES]:
             # Figures in a subheading belong to what stands under it: another product, or one plan of several.
             is_plain = not re.search(
@@ -131,7 +130,7 @@ class Snippets:
 
     def _sells(self, sentence: str) -> bool:
         """Most of a page explains, warns or tells a story. Only what makes the offer suits an ad."""
-        if NEGATION.search(SELLING_POINT.sub("", sentence)):
+        if _denies(sentence):
             return False
         if self._page.language != "en":
             return self._holds_a_keyword(sentence)
@@ -190,3 +189,13 @@ class Snippets:
         elsewhere = re.finditer(rf"{re.escape(normal(promise[0]))}[\s,(:–-]*", self._all_text)
         after = (self._all_text[match.end() : match.end() + 60] for match in elsewhere)
         return any(rest.startswith(("*", "†")) or CONDITION.match(rest) for rest in after)
+
+
+def _is_promise(text: str) -> bool:
+    is_phrase = len(words(text)) > 1 and not tidy(text)[:1].islower()
+    return is_phrase and bool(SELLING_POINT.search(text)) and not _denies(text)
+
+
+def _denies(text: str) -> bool:
+    """A disclaimer such as "Not FDIC insured", and not a promise such as "No hidden fees"."""
+    return bool(NEGATION.search(SELLING_POINT.sub("", text)))
