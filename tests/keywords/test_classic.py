@@ -82,9 +82,9 @@ def test_textrank_shares_out_one_for_each_linked_word(links):
     assert total == pytest.approx(linked + 0.15 * (10 - linked))
 
 
-def test_a_phrase_scores_the_sum_of_its_words():
+def test_a_phrase_scores_the_sum_of_its_words_over_the_root_of_their_number():
     found = scores("Car insurance is a policy. The insurance of a home.", "textrank")
-    assert found["car insurance"] == pytest.approx(found["car"] + found["insurance"])
+    assert found["car insurance"] == pytest.approx((found["car"] + found["insurance"]) / math.sqrt(2))
 
 
 def test_a_neighbour_scores_its_word_times_their_similarity():

@@ -127,6 +127,13 @@ def test_evaluate_finds_pages_by_file_name_and_reports_the_unmatched(cli, tmp_pa
     assert "1 of 2 labelled pages" in outcome.err
 
 
+def test_evaluate_takes_the_users_own_headers(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("SKU,Copy,Bids\n7,Oak desks for the home.,oak desk\n")
+    columns = ["--column", "id=SKU", "--column", "text=Copy", "--column", "good=Bids"]
+    found = rows(cli("keywords", "evaluate", tmp_path / "a.csv", *columns, "--top", 1, "--format", "csv"))
+    assert found[0]["f1"] == "100.0"
+
+
 def test_labels_for_other_pages_are_refused(cli, pages, tmp_path):
     (tmp_path / "labels.csv").write_text("page,keyword\nother,desks\n")
     outcome = cli("keywords", "evaluate", pages, "--labels", tmp_path / "labels.csv")

@@ -37,6 +37,10 @@ def test_addresses_are_left_out():
     ]
 
 
+def test_encoded_data_is_left_out():
+    assert clauses(f"oak {'QUJD' * 50} desk") == [["oak"], ["desk"]]
+
+
 def test_an_elided_article_is_a_word_of_its_own():
     assert clauses("l'hôtel d’Anne", "fr") == [["l", "hôtel", "d", "Anne"]]
 

@@ -59,6 +59,7 @@ def test_a_glove_word_may_hold_spaces(tmp_path):
         ("a.bin", binary(b"\n")[:-6], "holds 2 words and announces 3"),
         ("a.txt", GLOVE + b"desk 1\n", "line 4 is not a word and 2 numbers"),
         ("a.txt", GLOVE + b"desk 1 nan\n", "missing or above"),
+        ("a.txt", GLOVE + b"desk 1 -1e9\n", "missing or above"),
         ("a.txt", b"These are my notes\n", "line 1 is not a word and 3 numbers"),
         ("a.txt", b"", "1 to 10,000 numbers"),
         ("a.bin", b"99999999999 300\n", "more than the limit"),

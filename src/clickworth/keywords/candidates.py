@@ -1,11 +1,12 @@
 """A page as its nouns and adjectives, and the phrases that they form."""
 
+import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from clickworth.keywords.keyword import Keyword
 from clickworth.pages import Page
@@ -19,6 +20,8 @@ _NOUN_PHRASE = re.compile(f"[{KEPT}]*{NOUN}")
 # Where adjectives follow their noun.
 _ANY_RUN = re.compile(f"[{KEPT}]+")
 _NOUN_LAST_LANGUAGES = ("en", "de")
+
+K = TypeVar("K")
 
 
 class Clause(NamedTuple):
@@ -60,8 +63,7 @@ class Reading:
     @cached_property
     def spellings(self) -> dict[str, str]:
         """For each kept lemma, the form that the page uses most."""
-        forms = Counter((clause.lemmas[at], clause.written[at].lower()) for clause, at in self.kept())
-        return {base: form for (base, form), _ in reversed(forms.most_common())}
+        return _commonest_forms((clause.lemmas[at], clause.written[at].lower()) for clause, at in self.kept())
 
     def runs(self, clause: Clause) -> Iterator[tuple[int, int]]:
         """The start and end of each noun phrase. A repeated word or the length limit starts a new one."""
@@ -75,18 +77,34 @@ class Reading:
                     start = end
 
     def keywords(self, scores: Mapping[str, float]) -> list[Keyword]:
-        """Every kept word at its lemma's score, and every phrase at the sum of its words'; best first."""
-        phrases: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
-        for clause in self.clauses:
-            for start, end in self.runs(clause):
-                if end - start > 1:
-                    phrases[tuple(clause.lemmas[start:end])][clause.text(start, end)] += 1
-        found = [
-            Keyword(self.spellings[base], scores.get(base, 0.0)) for base in self.counts if len(base) > 1
-        ]
-        for lemmas, forms in phrases.items():
-            found.append(Keyword(forms.most_common(1)[0][0], sum(scores.get(base, 0.0) for base in lemmas)))
-        return best_first(found)
+        """Every kept word at its lemma's score, and every phrase; best first.
+
+        A phrase scores the sum of its words over the root of their number. A plain sum would fill the list
+        with the longest phrases, and a mean with single words.
+        """
+        words = {(base,): self.spellings[base] for base in self.counts if len(base) > 1}
+        return best_first(
+            [
+                Keyword(text, sum(scores.get(base, 0.0) for base in lemmas) / math.sqrt(len(lemmas)))
+                for lemmas, text in (words | self._phrases()).items()
+            ]
+        )
+
+    def _phrases(self) -> dict[tuple[str, ...], str]:
+        """For each run of several lemmas, the form that the page uses most."""
+        return _commonest_forms(
+            (tuple(clause.lemmas[start:end]), clause.text(start, end))
+            for clause in self.clauses
+            for start, end in self.runs(clause)
+            if end - start > 1
+        )
+
+
+def _commonest_forms(uses: Iterable[tuple[K, str]]) -> dict[K, str]:
+    forms: dict[K, str] = {}
+    for (key, form), _ in Counter(uses).most_common():
+        forms.setdefault(key, form)
+    return forms
 
 
 def best_first(keywords: Sequence[Keyword]) -> list[Keyword]:

@@ -50,12 +50,13 @@ _CALLS_TO_ACTION = _listed("shop browse download")
 _LINKING_GERUNDS = _listed("using including following existing corresponding resulting")
 _COMPOUNDING_PARTICIPLES = _listed("based oriented induced related driven controlled aided assisted")
 _GERMAN_BEFORE_NOUNS = _listed(
-    "der die das den dem des ein eine einen einem einer eines für mit von vom im in zum zur aus bei ihre unsere"
+    "der die das den dem des ein eine einen einem einer eines ihre unsere "
+    "für mit von vom im in zum zur aus bei"
 )
 # With "à", for "machine à laver".
 _ROMANCE_BEFORE_NOUNS = _listed(
-    "el la los las un una del al su sus tu le les l une du des au votre vos o os um uma do da dos das seu sua "
-    "il gli della de d di à"
+    "el la los las un una del al su sus tu le les l une du des au votre vos o os um uma do da dos das "
+    "seu sua il gli della de d di à"
 )
 
 

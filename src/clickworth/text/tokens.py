@@ -6,12 +6,14 @@ import unicodedata
 # `\w` leaves out the vowel signs of Hebrew, Arabic and the Indic scripts.
 _LETTER = r"[\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff]"
 _JOINT = r"(?:[-'&]|(?<=\d)[.,/](?=\d)|\.(?=(?:js|net|io|ai|com)\b))"
-_WORD = rf"(?:(?:[A-Za-z]\.){{2,}}(?!\w)|{_LETTER}+(?:{_JOINT}{_LETTER}+)*(?:\+\+|(?<=\b[CcFf])#)?)"
+_WORD = rf"(?:(?:[A-Za-z]\.){{2,6}}(?!\w)|{_LETTER}+(?:{_JOINT}{_LETTER}+)*(?:\+\+|(?<=\b[CcFf])#)?)"
 # Words of one clause are apart by spaces only; anything else between two words ends the clause.
 _TOKEN = re.compile(rf"({_WORD})|[^\w ]")
 _ADDRESS = re.compile(r"(?<!\S)(?:\S{0,2}(?:https?://|www\.)|[^\s@]{1,64}@(?=[\w-]+\.\w))\S+")
 _SPELLINGS = {"’": "'", "‐": "-", "‑": "-", "\t": " ", "_": " ", "\xad": "", "™": "", "®": "", "\u200b": ""}
 _ELISION = re.compile(r"(?i)\b([cdjlmnst]|qu|jusqu|lorsqu|puisqu|un|all|dall|dell|nell|sull|quest)'")
+_LONGEST_WORD = 64
+"""Longer runs of letters are codes or encoded data."""
 _ELIDING_LANGUAGES = ("ca", "fr", "it")
 
 
@@ -27,5 +29,5 @@ def clauses(text: str, language: str = "en") -> list[list[str]]:
         text = _ADDRESS.sub("\n", text)
     if language in _ELIDING_LANGUAGES:
         text = _ELISION.sub(r"\1 ", text)
-    marked = " ".join(word or "\n" for word in _TOKEN.findall(text))
+    marked = " ".join(word if 0 < len(word) <= _LONGEST_WORD else "\n" for word in _TOKEN.findall(text))
     return [words for line in marked.split("\n") if (words := line.split())]

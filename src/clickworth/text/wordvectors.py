@@ -166,6 +166,7 @@ def _table(entries: Iterable[Row], dimensions: int, announced: int | None = None
     if not count or announced not in (None, count):
         raise ValueError(f"it holds {count:,} words" + (f" and announces {announced:,}" if announced else ""))
     matrix = np.frombuffer(values, np.float16).reshape(count, dimensions)
-    if not np.isfinite([matrix.min(), matrix.max()]).all():
+    # Infinities and NaN of either sign, by their bits: arithmetic at half precision is slow.
+    if matrix.view(np.int16).max() >= 0x7C00 or matrix.view(np.uint16).max() >= 0xFC00:
         raise ValueError("some of its values are missing or above 65,504")
     return VectorTable(rows, matrix)

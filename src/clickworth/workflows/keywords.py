@@ -106,7 +106,10 @@ def evaluate_keywords(
     check_options(methods, corpus, vectors)
     label_columns = {n: h for n, h in (columns or {}).items() if n in (column.name for column in COLUMNS)}
     page_columns = {n: h for n, h in (columns or {}).items() if n not in label_columns}
-    wanted = read_labels(_own_table(sources) if labels is None else labels, label_columns)
+    if labels is None:
+        labels = _own_table(sources)
+        label_columns |= {"page": page_columns[name] for name in ("url", "id") if name in page_columns}
+    wanted = read_labels(labels, label_columns)
     pages, truths = _labelled(read_pages(sources, page_columns), wanted)
     documents = read_corpus(pages if corpus is None and "tfidf" in methods else corpus)
     table = read_vectors(vectors)

@@ -1,1 +1,1 @@
-"""The classic methods. Each scores a page's lemmas; a phrase scores the sum of its words."""
+"""The classic methods. Each scores a page's lemmas, and its phrases take their scores from those."""
