@@ -4,40 +4,31 @@ import math
 import re
 from collections.abc import Sequence
 
+from clickworth.prices.network import shipped_network
 from clickworth.text.frequencies import RAREST, word_frequencies
 from clickworth.text.phrases import words
 
 _OTHER_SCRIPT = re.compile(r"[^\W\d_a-z\u00c0-\u024f\u1e00-\u1eff]")
-_LATIN_LANGUAGES = (
-    "de",
-    "es",
-    "fr",
-    "it",
-    "nl",
-    "pt",
-    "pl",
-    "da",
-    "sv",
-    "fi",
-    "cs",
-    "tr",
-    "id",
-    "ro",
-    "hu",
-    "vi",
-)
-# How much likelier the words must be in another language. Names and brands lean a little every way.
-_MIN_LOG_ODDS = math.log(2000)
+_LATIN_LANGUAGES = "de es fr it nl pt pl da sv fi cs tr id ro hu vi"
+# Shorter words mislead: "il", "ca" and "la" are also places in the US.
+_SHORTEST_WORD = 3
+# How much likelier the words must be in another language. Names and brands lean a little every way, so
+# it takes more if US searchers type all of the words.
+_ODDS, _ODDS_IF_TYPED_IN_US = 20, 2000
 
 
 def is_foreign(phrase: str) -> bool:
-    found = [word for word in words(phrase) if word.isalpha()]
-    if any(map(_OTHER_SCRIPT.search, found)):
+    if _OTHER_SCRIPT.search(phrase.lower()):
         return True
-    if all(word in word_frequencies("en") for word in found):
+    found = [word for word in words(phrase) if word.isalpha() and len(word) >= _SHORTEST_WORD]
+    uncommon = [word for word in found if word not in word_frequencies("en")]
+    if not uncommon:
         return False
-    likeliest = max(_log_likelihood(found, language) for language in _LATIN_LANGUAGES)
-    return likeliest - _log_likelihood(found, "en") > _MIN_LOG_ODDS
+    unknown = sum(not shipped_network().knows(word) for word in uncommon)
+    if unknown == len(found):
+        return True
+    likeliest = max(_log_likelihood(found, language) for language in _LATIN_LANGUAGES.split())
+    return likeliest - _log_likelihood(found, "en") > math.log(_ODDS if unknown else _ODDS_IF_TYPED_IN_US)
 
 
 def _log_likelihood(found: Sequence[str], language: str) -> float:

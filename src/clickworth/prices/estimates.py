@@ -1,4 +1,4 @@
-"""What every method of pricing has in common."""
+"""What the methods that learn from a user's prices have in common."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,10 +7,14 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from clickworth.text.phrases import close_variant
+
 Floats: TypeAlias = NDArray[np.float64]
+Rows: TypeAlias = NDArray[np.intp]
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
-RANGE_QUANTILES = (0.1, 0.9)
+TAIL = 0.1
+"""The share of prices that should lie beyond each end of a range."""
 NEAREST = 3
 
 
@@ -18,12 +22,39 @@ NEAREST = 3
 class Estimates:
     log_prices: Floats
     """For each phrase: the low end of the 80% range, the likely price, and the high end."""
-    nearest: NDArray[np.intp]
+    nearest: Rows
     """For each phrase, the rows of the known keywords that are most like it."""
 
 
 class Estimator(Protocol):
     def estimate(self, phrases: Sequence[str]) -> Estimates: ...
 
+    def describe(self) -> str:
+        """A sentence on how rough the estimates are."""
+
     def state(self) -> tuple[dict[str, Any], Arrays]:
-        """Settings and arrays from which `restore` rebuilds it."""
+        """The settings and arrays to save."""
+
+
+def variant_key(phrase: str, language: str = "en") -> str:
+    """Equal for close variants. A phrase of linking words or signs alone is a variant only of itself."""
+    return " ".join(sorted(close_variant(phrase, language))) or phrase
+
+
+def variant_groups(keywords: Sequence[str]) -> Rows:
+    """A number for each keyword, shared by close variants, which must be held out together."""
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(variant_key(keyword), len(numbers)) for keyword in keywords], np.intp)
+
+
+def nearest_rows(likeness: NDArray[np.floating]) -> Rows:
+    """For each row, the columns with the highest values, the highest first."""
+    count = min(NEAREST, likeness.shape[1])
+    best = np.argpartition(-likeness, count - 1, axis=1)[:, :count]
+    return np.take_along_axis(best, np.argsort(-np.take_along_axis(likeness, best, axis=1)), axis=1)
+
+
+def in_percent(log_error: float) -> str:
+    """A miss in the log price, in a marketer's words."""
+    factor = np.exp(log_error)
+    return f"{factor - 1:.0%}" if factor < 1.95 else f"a factor of {factor:.1f}"

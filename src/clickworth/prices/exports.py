@@ -21,8 +21,10 @@ PriceSources: TypeAlias = TableSource | Sequence[TableSource]
 # Planner's high bid over its low one, where a file has no row with both.
 _USUAL_BID_RATIO = 3.5
 _MAX_PRICE = 1e9
-_TOTAL = "(?:grand |sub-? ?)?total|totals|gesamt|gesamtergebnis|summe|totale|totaal|i alt|totalt|łącznie|итого|всего|合計"
+_TOTAL = "(?:grand |sub-? ?)?total|totals|gesamt|gesamtergebnis|summe|totale|totaal|"
+_TOTAL += "i alt|totalt|łącznie|итого|всего|合計"
 _RESULTS = ("clicks", "cost", "conversions", "conversion_value", "impressions")
+_COUNTS = ("clicks", "impressions")
 _NEGATIVE = "(?i)n[eé]gativ|ausschlie|auszuschlie|exclu"
 _ADDED = "(?i)added|hinzugefügt|ajouté|añadid|^true$"
 _EXCLUDED = "(?i)exclu|ausgeschlossen"
@@ -43,6 +45,11 @@ class PriceTable:
     """False where the currency is only assumed."""
     is_search_terms: bool
     source: str
+
+    def overview(self) -> pl.DataFrame:
+        """`frame` without those of the account's own columns that the files lack."""
+        lacking = [name for name in _RESULTS if not self.frame[name].count()]
+        return self.frame.drop(*lacking, *([] if self.is_search_terms else ["added", "excluded"]))
 
 
 def read_prices(
@@ -72,6 +79,25 @@ def read_prices(
     )
 
 
+def read_keywords(source: TableSource, overrides: Mapping[str, str]) -> list[str]:
+    """The keywords of any table or plain list, as written and with their repeats."""
+    columns = [column for column in COLUMNS if column.name in ("search_term", "keyword", "match_type")]
+    table = read_table(
+        source, columns, overrides=overrides, one_of=[["keyword"], ["search_term"]], bare="keyword"
+    )
+    table, name = _keyword_rows(table, overrides)
+    return table.text(name).to_list()
+
+
+def _keyword_rows(table: Table, overrides: Mapping[str, str]) -> tuple[Table, str]:
+    """The rows that hold a keyword, and its column. A search term wins over what it matched."""
+    name = "search_term" if "search_term" in table and "keyword" not in overrides else "keyword"
+    table = table.filter(_is_keyword_row(table, name))
+    if table.frame.is_empty():
+        raise ClickworthError(f"{table.source} has no keywords under {table.headers[name]!r}.")
+    return table, name
+
+
 def _read_export(source: TableSource, overrides: Mapping[str, str], given: str | None) -> PriceTable:
     """One file, with its repeats still apart."""
     table = read_table(source, COLUMNS, overrides=overrides, one_of=KEYWORD_AND_PRICE)
@@ -79,17 +105,13 @@ def _read_export(source: TableSource, overrides: Mapping[str, str], given: str |
         table = read_table(
             source, COLUMNS, overrides={**overrides, "volume": header}, one_of=KEYWORD_AND_PRICE
         )
-    is_search_terms = "search_term" in table and "keyword" not in overrides
-    name = "search_term" if is_search_terms else "keyword"
-    table = table.filter(_is_keyword_row(table, name))
-    if table.frame.is_empty():
-        raise ClickworthError(f"{table.source} has no keywords under {table.headers[name]!r}.")
+    table, name = _keyword_rows(table, overrides)
     money = _price_columns(table, overrides)
     currency, stated = currency_of(table, [n for n in money if n != "clicks"], given)
     state = table.text("added")
     frame = _prices(table, money).with_columns(
         *_results(table),
-        keyword=_bare_keywords(table.text(name)),
+        keyword=bare_keywords(table.text(name)),
         volume=volumes(table),
         added=state.str.contains(_ADDED).fill_null(False),
         excluded=state.str.contains(_EXCLUDED).fill_null(False),
@@ -103,22 +125,21 @@ def _read_export(source: TableSource, overrides: Mapping[str, str], given: str |
         f"{frame['cpc'].count():,}",
         f"{frame.height:,}",
     )
-    return PriceTable(frame, currency, stated, is_search_terms, table.source)
+    return PriceTable(frame, currency, stated, name == "search_term", table.source)
 
 
 def _is_keyword_row(table: Table, name: str) -> pl.Series:
-    """Not a total, a footer or a negative keyword. "total gym" is a keyword, and so is "total" among others."""
+    """Not a total, a footer or a negative. "total gym" is a keyword, and so is "total" among others."""
     text = table.text(name)
-    has_word = text.str.contains(r"[\p{L}\p{N}]").fill_null(False)
-    is_footer = text.str.contains(rf"(?i)^(?:(?:{_TOTAL})\s*[:：]|©)")
-    is_last = (has_word & ~is_footer).cum_sum(reverse=True) == 1
+    is_data = ~text.str.contains(rf"(?i)^(?:[-–—\s]*$|(?:{_TOTAL})\s*[:：]|©\s*[0-9]{{4}})").fill_null(True)
+    is_last = is_data.cum_sum(reverse=True) == 1
     is_sum = is_last & text.str.contains(rf"(?i)^(?:{_TOTAL})$") & (text != text.str.to_lowercase())
-    is_negative = text.str.contains(r'^-[\p{L}"\[]') | table.text("match_type").str.contains(_NEGATIVE)
     # In a search-term report, the match type describes a search that was paid for.
-    return has_word & ~(is_footer | is_sum | (is_negative & (name == "keyword"))).fill_null(False)
+    is_negative = table.text("match_type").str.contains(_NEGATIVE) & (name == "keyword")
+    return is_data & ~(is_sum | is_negative | text.str.contains(r'^-["\[]')).fill_null(False)
 
 
-def _bare_keywords(text: pl.Series) -> pl.Series:
+def bare_keywords(text: pl.Series) -> pl.Series:
     """Without the marks of a match type: "phrase", [exact] and +modified +broad."""
     unmarked = text.str.replace(r'^["“„\[](.+)["”“\]]$', "${1}").str.replace_all(r"(^|\s)\+(\w)", "${1}${2}")
     return pl.Series([normal(keyword) for keyword in unmarked], dtype=pl.String)
@@ -187,15 +208,13 @@ def _middle_bid(low: pl.Series, high: pl.Series) -> pl.Series:
 def _kind(table: Table, money: Sequence[str]) -> str:
     if money[0] in ("low", "high", "suggested_bid"):
         return PLANNER_BID
-    is_report = "cost" in table or "volume" not in table and ("clicks" in table or money[0] == "avg_cpc")
+    is_report = "cost" in table or ("volume" not in table and ("clicks" in table or money[0] == "avg_cpc"))
     return PAID if is_report else ESTIMATE
 
 
 def _results(table: Table) -> list[pl.Series]:
     """An account's own figures. The "Clicks" beside a keyword tool's volume are the whole market's."""
-    columns = [
-        _amounts(table, name, whole=name in ("clicks", "impressions")).alias(name) for name in _RESULTS
-    ]
+    columns = [_amounts(table, name, whole=name in _COUNTS).alias(name) for name in _RESULTS]
     is_keyword_tool = "volume" in table and "cost" not in table and "impressions" not in table
     return [column.clear(len(column)) for column in columns] if is_keyword_tool else columns
 
@@ -229,4 +248,4 @@ def _merge_repeats(rows: pl.DataFrame, currency: str) -> pl.DataFrame:
         *_RESULTS,
         "added",
         "excluded",
-    )
+    ).cast(dict.fromkeys(_COUNTS, pl.Int64), strict=False)

@@ -1,83 +1,228 @@
 """The price of a click for any keyword."""
 
-from collections.abc import Sequence
+import io
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from clickworth.errors import ClickworthError
-from clickworth.prices import sources
-from clickworth.prices.english import is_foreign
-from clickworth.prices.exports import PriceSources, PriceTable, read_prices
-from clickworth.prices.network import shipped_network
-from clickworth.prices.similar import Similar
-from clickworth.text.phrases import close_variant, normal
+from clickworth.prices import evaluation, shipped
+from clickworth.prices.estimates import Estimator, Floats, variant_key
+from clickworth.prices.exports import PriceSources, PriceTable, bare_keywords, read_prices
+from clickworth.prices.methods import Method
+from clickworth.prices.sources import ESTIMATE, KINDS, OWN_MODEL, PAID, PLANNER_BID
+from clickworth.storage import Stored, load_model, save_model
+
+KIND, _VERSION = "prices", 1
+_KNOWN = {
+    "keyword": pl.String, "cpc": pl.Float64, "low": pl.Float64, "high": pl.Float64,
+    "kind": pl.String, "volume": pl.Int64,
+}  # fmt: skip
+_KINDS_IN_WORDS = {PAID: "prices paid", PLANNER_BID: "Keyword Planner bids", ESTIMATE: "estimates"}
 
 
+@dataclass(frozen=True, eq=False)
 class PriceModel:
-    def __init__(self, table: pl.DataFrame, currency: str, stated: bool) -> None:
-        self.known, self.currency, self.currency_stated = table, currency, stated
+    """Make one with `shipped`, `fit` or `load`."""
+
+    currency: str
+    currency_stated: bool
+    known: pl.DataFrame = field(repr=False)
+    """The user's keywords that have a price or a volume: `keyword, cpc, low, high, kind, volume`."""
+    method: str | None = None
+    """None for the shipped model."""
+    _estimator: Estimator | None = field(default=None, repr=False)
 
     @classmethod
     def shipped(cls) -> "PriceModel":
-        return cls(
-            pl.DataFrame(
-                schema={"keyword": pl.String, "cpc": pl.Float64, "volume": pl.Int64, "kind": pl.String}
-            ),
-            "USD",
-            True,
-        )
+        return cls(shipped.CURRENCY, True, pl.DataFrame(schema=_KNOWN))
 
     @classmethod
-    def fit(cls, source: PriceSources | PriceTable) -> "PriceModel":
-        table = source if isinstance(source, PriceTable) else read_prices(source)
-        if not table.frame["cpc"].count():
-            raise ClickworthError(f"{table.source} has no prices to learn from.")
-        return cls(
-            table.frame.select("keyword", "cpc", "volume", "kind"), table.currency, table.currency_stated
+    def fit(
+        cls,
+        sources: PriceSources | PriceTable,
+        *,
+        method: str = "similar",
+        pooling: str = "mean",
+        vectors: str | Path | None = None,
+    ) -> "PriceModel":
+        """Learn from exports. `pooling` and `vectors` belong to the method "forest"."""
+        chosen, table = Method(method, pooling, vectors), _table(sources)
+        useful = pl.col("cpc").is_not_null() | pl.col("volume").is_not_null()
+        known = table.frame.filter(useful).select(*_KNOWN)
+        return cls(table.currency, table.currency_stated, known, method, chosen.fit(*_priced(known)))
+
+    @classmethod
+    def cross_validate(
+        cls,
+        sources: PriceSources | PriceTable,
+        *,
+        method: str = "similar",
+        pooling: str = "mean",
+        vectors: str | Path | None = None,
+    ) -> pl.DataFrame:
+        """The error to expect of `fit` on these exports, beside that of their median price."""
+        chosen, table = Method(method, pooling, vectors), _table(sources)
+        keywords, prices = _priced(table.frame)
+        groups = evaluation.check_enough(keywords, table.source)
+        predictions = evaluation.cross_validate(keywords, prices, chosen)
+        if table.currency == shipped.CURRENCY:
+            predictions["shipped"] = cls.shipped()._log_prices(keywords)
+        return evaluation.report(predictions, prices, groups, table.currency)
+
+    def evaluate(self, sources: PriceSources | PriceTable) -> pl.DataFrame:
+        """This model's error on those of the exports' keywords that it has not seen, beside the median's."""
+        table = _table(sources)
+        if table.currency != self.currency:
+            raise ClickworthError(f"{table.source} is in {table.currency}, and the model in {self.currency}.")
+        unseen = self._known_prices(table.frame["keyword"].to_list(), "en")["cpc"].is_null()
+        keywords, prices = _priced(table.frame.filter(unseen))
+        groups = evaluation.check_enough(keywords, f"{table.source}, less what the model learned from,")
+        median = evaluation.median_range(prices if self.method is None else _priced(self.known)[1])
+        predictions = {
+            self.method or "shipped": self._log_prices(keywords),
+            "median": np.tile(median, (len(prices), 1)),
+        }
+        return evaluation.report(predictions, prices, groups, self.currency)
+
+    def predict(self, keywords: str | Iterable[str], *, language: str | None = None) -> pl.DataFrame:
+        """`keyword, cpc, low, high, currency, source, no_bid_chance, nearest`, in the order given.
+
+        `low` to `high` is an 80% range. Without a `language`, each keyword is judged on its own.
+        """
+        given = _keyword_series(keywords)
+        phrases = bare_keywords(given).to_list()
+        code = _language_code(language)
+        rows = shipped.shipped_prices(phrases, code).with_columns(nearest=pl.lit([], pl.List(pl.String)))
+        if self._estimator is not None:
+            found, names = self._estimator.estimate(phrases), self._priced_rows["keyword"]
+            own = pl.DataFrame(np.exp(found.log_prices), ["low", "cpc", "high"], orient="row")
+            nearest = names.gather(found.nearest.ravel()).reshape(found.nearest.shape).arr.to_list()
+            rows = rows.with_columns(*own, source=pl.lit(OWN_MODEL), nearest=nearest)
+            rows = _prefer_known(rows, self._known_prices(phrases, code or "en"))
+        return (
+            rows.with_columns(keyword=given, currency=pl.lit(self.currency))
+            .select(
+                "keyword",
+                pl.when(pl.col("source").is_in(KINDS)).then("cpc").otherwise(_rounded("cpc")).alias("cpc"),
+                _rounded("low"),
+                _rounded("high"),
+                "currency",
+                "source",
+                pl.col("no_bid_chance").round(3),
+                "nearest",
+            )
+            .with_columns(low=pl.min_horizontal("low", "cpc"), high=pl.max_horizontal("high", "cpc"))
         )
+
+    def describe(self) -> str:
+        """What the model learned from and how rough it is, for a reader who is no statistician."""
+        if self._estimator is None:
+            return shipped.DESCRIPTION
+        kinds = " and ".join(
+            name for kind, name in _KINDS_IN_WORDS.items() if kind in self._priced_rows["kind"]
+        )
+        count, assumed = self._priced_rows.height, "" if self.currency_stated else "assumed to be "
+        return (
+            f"Prices come from your own {count:,} priced {'keyword' if count == 1 else 'keywords'} "
+            f"({kinds}, {assumed}in {self.currency}). {self._estimator.describe()}"
+        )
+
+    def save(self, path: str | Path) -> None:
+        settings, arrays = ({}, {}) if self._estimator is None else self._estimator.state()
+        known = io.BytesIO()
+        self.known.write_parquet(known)
+        facts = {"currency": self.currency, "currency_stated": self.currency_stated, "method": self.method}
+        arrays["known"] = np.frombuffer(known.getvalue(), np.uint8)
+        save_model(path, KIND, Stored(_VERSION, facts | {"estimator": settings}, arrays))
 
     @classmethod
     def load(cls, path: str | Path) -> "PriceModel":
-        raise ClickworthError("Not yet.")
+        stored = load_model(path, KIND, _VERSION)
+        try:
+            known = pl.read_parquet(io.BytesIO(stored.arrays["known"].tobytes()))
+            method, settings = stored.settings["method"], stored.settings["estimator"]
+            estimator = (
+                Method(method).restore(*_priced(known), settings, dict(stored.arrays)) if method else None
+            )
+            return cls(
+                stored.settings["currency"], stored.settings["currency_stated"], known, method, estimator
+            )
+        except (KeyError, TypeError) as error:
+            raise ClickworthError(
+                f"{path} is damaged ({error}). Restore it or fit the model again."
+            ) from error
 
-    def describe(self) -> str:
-        return (
-            "Prices come from your export." if self.known.height else sources.SOURCES[sources.SHIPPED_MODEL]
-        )
+    def _log_prices(self, keywords: list[str]) -> Floats:
+        return self.predict(keywords).select(pl.col("low", "cpc", "high").log()).to_numpy()
 
-    def predict(self, keywords: Sequence[str], *, language: str | None = None) -> pl.DataFrame:
-        phrases = [normal(k) for k in keywords]
-        network = shipped_network()
-        reading = network.read(phrases)
-        logs, nearest = reading.log_prices, [[] for _ in phrases]  # type: ignore[var-annotated]
-        foreign = np.array([is_foreign(p) if language is None else language != "en" for p in phrases], bool)
-        logs[foreign] = network.settings["generic_log_prices"]
-        source = [sources.GENERIC_GUESS if f else sources.SHIPPED_MODEL for f in foreign]
-        priced = self.known.drop_nulls("cpc")
-        if priced.height:
-            names = priced["keyword"].to_list()
-            found = Similar(names, np.log(priced["cpc"].to_numpy())).estimate(phrases)
-            logs, source = found.log_prices, [sources.OWN_MODEL] * len(phrases)
-            nearest = [[names[i] for i in row] for row in found.nearest]
-            rows = {close_variant(k): i for i, k in enumerate(names)}
-            for i, phrase in enumerate(phrases):
-                if (row := rows.get(close_variant(phrase))) is not None:
-                    logs[i], source[i] = (
-                        np.log(priced["cpc"][row]) + np.array([-0.3, 0, 0.3]),
-                        priced["kind"][row],
-                    )
-        low, cpc, high = np.exp(logs).round(2).T
-        return pl.DataFrame(
-            {
-                "keyword": pl.Series(keywords, dtype=pl.String),
-                "cpc": cpc,
-                "low": low,
-                "high": high,
-                "currency": pl.Series([self.currency] * len(cpc), dtype=pl.String),
-                "source": pl.Series(source, dtype=pl.String),
-                "no_bid_chance": reading.no_bid_chance.round(3),
-                "nearest": pl.Series(nearest, dtype=pl.List(pl.String)),
-            }
+    @cached_property
+    def _priced_rows(self) -> pl.DataFrame:
+        return self.known.drop_nulls("cpc")
+
+    @cached_property
+    def _indexes(self) -> dict[str, tuple[dict[str, int], dict[str, int]]]:
+        return {}
+
+    def _known_prices(self, phrases: list[str], language: str) -> pl.DataFrame:
+        """For each phrase, its row among the priced keywords, else its most searched close variant's."""
+        if language not in self._indexes:
+            ordered = self._priced_rows.with_row_index().sort("volume", "keyword")
+            exact = dict(zip(ordered["keyword"], ordered["index"], strict=True))
+            self._indexes[language] = exact, {variant_key(k, language): row for k, row in exact.items()}
+        exact, variants = self._indexes[language]
+        rows = [exact.get(phrase, variants.get(variant_key(phrase, language))) for phrase in phrases]
+        return self._priced_rows.select(pl.all().gather(pl.Series(rows, dtype=pl.UInt32)))
+
+
+def _table(sources: PriceSources | PriceTable) -> PriceTable:
+    table = sources if isinstance(sources, PriceTable) else read_prices(sources)
+    if not table.frame["cpc"].count():
+        raise ClickworthError(
+            f"{table.source} has no prices: none of its {table.frame.height:,} keywords has one above zero. "
+            "Use an export with prices, or the shipped model."
         )
+    return table
+
+
+def _priced(rows: pl.DataFrame) -> tuple[list[str], Floats]:
+    priced = rows.drop_nulls("cpc")
+    return priced["keyword"].to_list(), priced["cpc"].to_numpy()
+
+
+def _keyword_series(keywords: str | Iterable[str]) -> pl.Series:
+    listed = [keywords] if isinstance(keywords, str) else list(keywords)
+    for number, keyword in enumerate(listed, 1):
+        if not isinstance(keyword, str) or not keyword.strip():
+            raise ClickworthError(f"Keyword {number} is empty or not text: {keyword!r}.")
+    return pl.Series([k.encode(errors="replace").decode() for k in listed], dtype=pl.String)
+
+
+def _language_code(language: str | None) -> str | None:
+    if language is None:
+        return None
+    if not (match := re.fullmatch(r"([a-z]{2,3})(?:[-_].*)?", language.lower())):
+        raise ClickworthError(f"{language!r} is not a language code. Give one such as en or de.")
+    return match[1]
+
+
+def _prefer_known(rows: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
+    """A known price keeps Planner's two bids as its range, or else the model's relative range."""
+    shift = known["cpc"] / rows["cpc"]
+    return rows.with_columns(
+        *(known[end].fill_null(rows[end] * shift).fill_null(rows[end]) for end in ("low", "high")),
+        cpc=known["cpc"].fill_null(rows["cpc"]),
+        source=known["kind"].fill_null(rows["source"]),
+        no_bid_chance=pl.when(known["cpc"].is_null()).then("no_bid_chance").otherwise(0.0),
+    )
+
+
+def _rounded(name: str) -> pl.Expr:
+    """To cents, but a price under 1 keeps three digits, so that none rounds to zero."""
+    price = pl.col(name)
+    return pl.when(price < 1).then(price.round_sig_figs(3)).otherwise(price.round(2)).alias(name)

@@ -68,6 +68,15 @@ class Network:
     arrays: Mapping[str, NDArray[Any]]
     settings: Mapping[str, Any]
 
+    @property
+    def fingerprint(self) -> int:
+        """Differs between one training run and the next."""
+        return zlib.crc32(self.arrays["output"].tobytes())
+
+    def knows(self, word: str) -> bool:
+        """Whether several of the searches that it learned from had this word."""
+        return bool(term_rows(self.arrays["vocabulary"], term_hashes([[word]])[0][:1])[0])
+
     def read(self, phrases: Sequence[str]) -> Reading:
         starts = range(0, max(len(phrases), 1), _BATCH)
         traits = np.concatenate([self._traits(phrases[start : start + _BATCH]) for start in starts])

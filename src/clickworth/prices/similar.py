@@ -1,29 +1,151 @@
-"""The user's model."""
+"""The user's model: a keyword costs about what the known keywords that are worded like it cost."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from clickworth.prices.estimates import NEAREST, Arrays, Estimates, Floats
+from clickworth.errors import ClickworthError
+from clickworth.prices import kernel, topics, wording
+from clickworth.prices.blend import MIN_ROWS_TO_CHECK, Blend, Evidence, fit_blend
+from clickworth.prices.english import is_foreign
+from clickworth.prices.estimates import (
+    NEAREST,
+    Arrays,
+    Estimates,
+    Floats,
+    Rows,
+    in_percent,
+    nearest_rows,
+    variant_groups,
+)
 from clickworth.prices.network import shipped_network
-from clickworth.text.vectors import embed
+from clickworth.prices.wording import Wording
+from clickworth.text import minilm
+from clickworth.text.vectors import Vectors
+
+_log = logging.getLogger(__name__)
+# Below this range MiniLM adds too little to be worth a download; above it, it takes too long.
+_MINILM_ROWS = range(50, 30_001)
+_TOPIC_ROWS, _TOPIC_ROWS_OF_HUGE_TABLE = 4096, 1500
+_LANGUAGE_SAMPLE, _MAX_FOREIGN_SHARE = 200, 0.3
+_BATCH = 2048
+
+
+@dataclass(frozen=True)
+class Known:
+    """The priced keywords, in topics."""
+
+    keywords: Sequence[str]
+    log_prices: Floats
+    view_weights: Mapping[str, float]
+    minilm_views: Sequence[NDArray[np.float16]]
+    topic: Rows
+
+    def wording(self, rows: Rows) -> Wording:
+        return self.read([self.keywords[row] for row in rows], [view[rows] for view in self.minilm_views])
+
+    def read(self, phrases: Sequence[str], minilm_views: Sequence[NDArray[np.float16]]) -> Wording:
+        read = wording.read_wording(phrases, minilm_views)
+        is_english = "traits" in self.view_weights
+        return read if is_english else replace(read, shipped_log_price=np.zeros(len(phrases)))
 
 
 @dataclass(frozen=True)
 class Similar:
-    keywords: list[str]
-    log_prices: Floats
+    known: Known
+    cuts: Floats
+    kernel_weights: Vectors
+    blend: Blend
+    typical_miss: float | None
+    """The median error of the log price on left-out keywords; None if they are too few to tell."""
+
+    @classmethod
+    def fit(cls, keywords: Sequence[str], log_prices: Floats, *, static: bool = False) -> "Similar":
+        limit = _TOPIC_ROWS if len(keywords) < _MINILM_ROWS.stop else _TOPIC_ROWS_OF_HUGE_TABLE
+        cuts, topic = topics.split(keywords, limit)
+        known = Known(keywords, log_prices, *_choose_views(keywords, static), topic)
+        groups = variant_groups(keywords)
+        parts = [_fit_topic(known, np.flatnonzero(topic == t), groups) for t in range(len(cuts) + 1)]
+        places = np.argsort(np.argsort(topic, kind="stable"))
+        weights, *columns = (np.concatenate(column)[places] for column in zip(*parts, strict=True))
+        left_out, distinct = Evidence(*columns), int(groups.max()) + 1
+        blend = fit_blend(left_out, log_prices, distinct)
+        miss = float(np.median(np.abs(blend.log_prices(left_out)[:, 1] - log_prices)))
+        return cls(known, cuts, weights, blend, miss if distinct >= MIN_ROWS_TO_CHECK else None)
 
     def estimate(self, phrases: Sequence[str]) -> Estimates:
-        known = embed(self.keywords)
-        alike = embed(phrases) @ known.T
-        nearest = np.argsort(-alike, axis=1)[:, :10]
-        residuals = self.log_prices - shipped_network().read(self.keywords).log_prices[:, 1] / 2
-        prior = shipped_network().read(phrases).log_prices
-        middle = prior[:, 1] / 2 + np.median(residuals[nearest], axis=1)
-        return Estimates(middle[:, None] + np.array([-0.8, 0, 0.8]), nearest[:, :NEAREST])
+        log_prices = np.empty((len(phrases), 3))
+        nearest = np.empty((len(phrases), min(NEAREST, len(self.known.keywords))), np.intp)
+        topic = topics.route(phrases, self.cuts)
+        for number in np.unique(topic):
+            rows, asked = np.flatnonzero(self.known.topic == number), np.flatnonzero(topic == number)
+            known = self.known.wording(rows)
+            for batch in np.split(asked, range(_BATCH, len(asked), _BATCH)):
+                found = self._estimate_in_topic([phrases[place] for place in batch], known, rows)
+                log_prices[batch], nearest[batch] = found.log_prices, found.nearest
+        return Estimates(log_prices, nearest)
+
+    def _estimate_in_topic(self, phrases: Sequence[str], known: Wording, rows: Rows) -> Estimates:
+        asked = self.known.read(phrases, minilm.views(phrases) if self.known.minilm_views else [])
+        centres = known.centres()
+        contrasts, known_contrasts = (w.contrasts(centres, self.known.view_weights) for w in (asked, known))
+        answer = kernel.predict(
+            contrasts, known_contrasts, self.known.log_prices[rows], self.kernel_weights[rows]
+        )
+        likeness = asked.topics().astype(np.float64) @ known.topics().T
+        evidence = Evidence(answer, asked.shipped_log_price, likeness.max(axis=1))
+        return Estimates(self.blend.log_prices(evidence), rows[nearest_rows(likeness)])
+
+    def describe(self) -> str:
+        if self.typical_miss is None:
+            return "So few set little more than the general level, so other keywords' prices are rough."
+        if not self.blend.trust:
+            return "Their wording did not predict their prices, so similar keywords get their median price."
+        return f"Half of them were predicted to within {in_percent(self.typical_miss)} when left out."
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
-        return {}, {}
+        settings = {"views": self.known.view_weights, "blend": asdict(self.blend), "miss": self.typical_miss}
+        settings["network"] = shipped_network().fingerprint
+        arrays: Arrays = {"cuts": self.cuts, "topic": self.known.topic, "kernel_weights": self.kernel_weights}
+        return settings, arrays | dict(zip(wording.MINILM_VIEWS, self.known.minilm_views, strict=False))
+
+    @classmethod
+    def restore(
+        cls, keywords: Sequence[str], log_prices: Floats, settings: Mapping[str, Any], arrays: Arrays
+    ) -> "Similar":
+        if settings["network"] != shipped_network().fingerprint:
+            _log.info("This model builds on another release's shipped model, so it is being fitted again.")
+            return cls.fit(keywords, log_prices, static=wording.MINILM_VIEWS[0] not in settings["views"])
+        views = [arrays[name] for name in wording.MINILM_VIEWS if name in settings["views"]]
+        known = Known(keywords, log_prices, settings["views"], views, arrays["topic"])
+        return cls(
+            known, arrays["cuts"], arrays["kernel_weights"], Blend(**settings["blend"]), settings["miss"]
+        )
+
+
+def _choose_views(
+    keywords: Sequence[str], static: bool
+) -> tuple[dict[str, float], list[NDArray[np.float16]]]:
+    sample = keywords[:: len(keywords) // _LANGUAGE_SAMPLE + 1]
+    if np.mean([is_foreign(keyword) for keyword in sample]) > _MAX_FOREIGN_SHARE:
+        return wording.OTHER_LANGUAGE, []
+    if not static and len(keywords) in _MINILM_ROWS:
+        try:
+            return wording.WITH_MINILM, minilm.views(keywords)
+        except ClickworthError as error:
+            _log.warning("%s Going on with the built-in vectors, which price a little less well.", error)
+    return wording.STATIC, []
+
+
+def _fit_topic(known: Known, rows: Rows, groups: Rows) -> tuple[NDArray[Any], ...]:
+    """The kernel's weights, then the columns of `Evidence` for each keyword with its variants left out."""
+    read = known.wording(rows)
+    contrasts = read.contrasts(read.centres(), known.view_weights)
+    weights, left_out = kernel.fit(contrasts, known.log_prices[rows], groups[rows])
+    vectors = read.topics()
+    likeness = (vectors @ vectors.T).max(axis=1, where=groups[rows, None] != groups[rows], initial=0)
+    return weights, left_out, read.shipped_log_price, likeness

@@ -12,9 +12,9 @@ KINDS = (PAID, PLANNER_BID, ESTIMATE)
 
 SOURCES = {
     PAID: "The average that you paid for a click, from your own report.",
-    PLANNER_BID: "The geometric mean of Keyword Planner's low and high top-of-page bids. A bid, not a price paid.",
+    PLANNER_BID: "The geometric mean of Keyword Planner's low and high top-of-page bids.",
     ESTIMATE: "The estimate in your own export, such as a keyword tool's.",
     OWN_MODEL: "Predicted from the prices of similar keywords in your own export.",
     SHIPPED_MODEL: "Predicted from US prices of 2020, without any data of yours. Rough.",
-    GENERIC_GUESS: "A typical US price of 2020, whatever the keyword: the shipped model knows only English.",
+    GENERIC_GUESS: "Only a typical US price of 2020: the shipped model knows nothing but English words.",
 }
