@@ -1,0 +1,128 @@
+"""Audiences and similar pages, as tables."""
+
+import logging
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from clickworth.audience.search import NONE, Numbers, Weights
+from clickworth.audience.store import Snapshot
+from clickworth.audience.urls import site_of, url_key
+from clickworth.audience.view import Ranking, View, own_pages
+from clickworth.audience.visits import Graph
+from clickworth.errors import ClickworthError
+from clickworth.pages import Page
+
+KeywordSource = Callable[[Page], Sequence[str]]
+_log = logging.getLogger(__name__)
+
+_REASONS = 3
+_TERMS_SHOWN = 8
+
+
+def user_numbers(snapshot: Snapshot, ids: pl.Series) -> Numbers:
+    """The numbers of those of these users whom the index knows."""
+    known = snapshot.contents.users.is_in(ids.implode()).arg_true() if len(ids) else None
+    return NONE if known is None else known.to_numpy().astype(np.int32)
+
+
+def users_by_page(users: pl.DataFrame, pages: Sequence[Page], what: str) -> list[pl.DataFrame]:
+    """For each page, the rows that name it, by its id or its address, or that name no page."""
+    names = users["page"].drop_nulls().unique(maintain_order=True)
+    keys = {name: url_key(name) for name in names}
+    named = [
+        [name for name, key in keys.items() if key in own]
+        for own in ({url_key(page.id), url_key(page.url)} for page in pages)
+    ]
+    found = [users.filter(pl.col("page").is_null() | pl.col("page").is_in(own)) for own in named]
+    if not any(rows.height for rows in found):
+        cause = f"name none of the pages, but {names[0]!r}; the first page is {pages[0].id!r}" if keys else ""
+        raise ClickworthError(f"The {what} {cause or 'list no user'}.")
+    return found
+
+
+def audience(
+    snapshot: Snapshot,
+    view: View,
+    page: Page,
+    count: int,
+    seeds: Numbers,
+    opted_out: Numbers,
+    keywords: KeywordSource | None,
+) -> pl.DataFrame:
+    own = own_pages(snapshot, page)
+    if keywords is None:
+        ranking = view.rank(page, own, np.setdiff1d(seeds, opted_out))
+        if not view.graph.popularity[ranking.hits.pages].any():
+            basis = "the seeds and activity" if len(seeds) else "activity"
+            _log.warning(
+                "%s: no visited page shares a word with it. Users are ranked by %s alone.", page.id, basis
+            )
+    else:
+        ranking = view.rank_by_search(page, own, keywords(page))
+    ranking.scores[np.append(seeds, opted_out)] = 0
+    users = ranking.best(count)
+    if len(users) < count:
+        _log.warning(
+            "%s: only %s of the %s users asked for qualify.", page.id, f"{len(users):,}", f"{count:,}"
+        )
+    return pl.DataFrame(
+        {"user_id": snapshot.contents.users.gather(users), "score": _rounded(ranking.scores[users])}
+    ).select(pl.lit(page.id).alias("page"), pl.all(), visited=_visited(snapshot, view.graph, ranking, users))
+
+
+def _rounded(scores: Weights) -> pl.Series:
+    return pl.Series(scores).cast(pl.Float64).round_sig_figs(7)
+
+
+def _visited(snapshot: Snapshot, graph: Graph, ranking: Ranking, users: NDArray[np.intp]) -> pl.Series:
+    """Each user's pages that counted most. Someone who is there for their activity shows their latest."""
+    links = graph.by_user[users]
+    counts, worth = np.diff(links.indptr), ranking.relevance[links.indices]
+    has_reason = np.add.reduceat(worth, links.indptr[:-1]) > 0
+    worth = np.where(has_reason.repeat(counts), worth, links.data)
+    pages = snapshot.contents.pages
+    places = []
+    for _ in range(_REASONS):
+        best = np.maximum.reduceat(worth, links.indptr[:-1])
+        tied = np.flatnonzero(worth == best.repeat(counts))
+        first = tied[np.searchsorted(tied, links.indptr[:-1])]
+        url = pl.coalesce(pl.col("url", "key").gather(links.indices[first]))
+        places.append(pages.select(pl.when(pl.Series(best > 0)).then(url)).to_series())
+        worth[first] = 0
+    return pl.select(pl.concat_list(places).list.drop_nulls()).to_series()
+
+
+def similar_pages(
+    snapshot: Snapshot, page: Page, top: int, blocked: Numbers, by_site: bool, keywords: KeywordSource | None
+) -> pl.DataFrame:
+    view = View(snapshot.search, snapshot.graph, snapshot.manifest.ranker, blocked)
+    terms = view.terms(page, keywords(page) if keywords else None)
+    hits = view.search.search(terms, np.append(blocked, own_pages(snapshot, page)))
+    found = snapshot.contents.pages[hits.pages].with_columns(
+        site_of(pl.col("key")),
+        number=hits.pages,
+        score=_rounded(hits.scores / hits.scores.max(initial=1e-12)),
+        visitors=view.graph.popularity[hits.pages].astype(np.int64),
+    )
+    found = (_sites(found, view.graph) if by_site else found).head(top)
+    if found.is_empty():
+        _log.warning("%s: no %s in the index shares a word with it.", page.id, "site" if by_site else "page")
+    matches = view.search.matches(terms, found["number"].to_numpy())
+    matched = pl.Series([words[:_TERMS_SHOWN] for words in matches.values()], dtype=pl.List(pl.String))
+    columns = (
+        ("site", "score", "pages", "visitors", "url") if by_site else ("url", "title", "score", "visitors")
+    )
+    return found.with_columns(page=pl.lit(page.id), terms=matched).select("page", *columns, "terms")
+
+
+def _sites(pages: pl.DataFrame, graph: Graph) -> pl.DataFrame:
+    """A site scores as its best page. Its pages are those that score at least half as much."""
+    close = pages.drop_nulls("site").filter(pl.col("score") >= pl.col("score").max().over("site") / 2)
+    sites = close.group_by("site", maintain_order=True).agg(
+        pl.col("score", "url", "number").first(), pages=pl.len(), numbers="number"
+    )
+    visitors = [len(np.unique(graph.by_page[numbers.to_numpy()].indices)) for numbers in sites["numbers"]]
+    return sites.with_columns(visitors=pl.Series(visitors, dtype=pl.Int64))

@@ -1,0 +1,168 @@
+"""The tables that audiences are made from: pages, visits and lists of users."""
+
+import logging
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, TypeAlias, cast
+
+import polars as pl
+
+from clickworth.audience.parts import table_parts
+from clickworth.errors import ClickworthError
+from clickworth.pages import Page, PageInput, map_pages
+from clickworth.pages.sources import _COLUMNS as PAGE_COLUMNS
+from clickworth.tables import Column, Table, TableSource, is_table, read_table
+from clickworth.tables.times import utc_times
+
+Overrides: TypeAlias = Mapping[str, str] | None
+VisitSource: TypeAlias = TableSource | Sequence[TableSource]
+Users: TypeAlias = TableSource | Iterable[str | int]
+"""A table with `user_id`, a file with an id to a line, or the ids themselves."""
+
+_log = logging.getLogger(__name__)
+
+_USER_ALIASES = (
+    "user, visitor id, visitor, customer id, customer, client id, user pseudo id, anonymous id, cookie id, "
+    "cookie, device id, distinct id, uid"
+)
+_URL_ALIASES = "page url, page location, address, link, page, page id, page path, path, item id, product id"
+_TIME_ALIASES = "time, event timestamp, event time, datetime, ts, visited at, visit time, created at, date"
+_USER = Column("user_id", tuple(_USER_ALIASES.split(", ")), required=True)
+_TIME = Column("timestamp", tuple(_TIME_ALIASES.split(", ")))
+_VISIT_COLUMNS = (_USER, Column("url", tuple(_URL_ALIASES.split(", ")), required=True), _TIME)
+_LIST_COLUMNS = (
+    Column("user_id", (*_USER.aliases, "user ids", "users", "id"), required=True),
+    Column("page", ("landing page", "campaign")),
+    _TIME,
+)
+# What exports write for a visitor whom they could not tell: taken as an id, it would be the most active user.
+_NO_ID = ["(not set)", "null", "NULL", "None", "undefined", "NaN", "nan", "N/A", "#N/A", "\\N"]
+_EXACT_FLOATS = 2**53
+_PAGES_PER_PART = 2000
+
+
+def page_overrides(overrides: Overrides) -> dict[str, str]:
+    return _only(overrides, (overrides or {}).keys() - {_USER.name, _TIME.name})
+
+
+def page_parts(sources: PageInput, overrides: Overrides) -> Iterator[pl.DataFrame]:
+    """Frames of `url`, `title` and `text`. Rows of text are taken in bulk; all else is read page by page."""
+    overrides = page_overrides(overrides)
+    others = []
+    for source in _each(sources):
+        if not _is_table(source):
+            others.append(source)
+            continue
+        for table in _parts(source, PAGE_COLUMNS, overrides, one_of=[["url"], ["id"]]):
+            if table.frame.is_empty():
+                raise ClickworthError(f"{table.source} has no rows.")
+            if "html" in table or not ("text" in table or "title" in table):
+                yield from _parsed(table.frame, None)
+            else:
+                yield _text_rows(table)
+    if others:
+        yield from _parsed(others, overrides)
+
+
+def _parts(
+    source: TableSource,
+    columns: Sequence[Column],
+    overrides: dict[str, str],
+    one_of: Sequence[Sequence[str]] = (),
+) -> Iterator[Table]:
+    """Pages and visits both have a `url`, so the header named for it need be in only one of them."""
+    parts = table_parts(source, columns, overrides, one_of)
+    try:
+        return chain([next(parts)], parts)
+    except ClickworthError as error:
+        if "url" not in overrides:
+            raise
+        with suppress(ClickworthError):
+            return _parts(source, columns, _only(overrides, overrides.keys() - {"url"}), one_of)
+        raise error from None
+
+
+def _only(overrides: Overrides, names: Collection[str]) -> dict[str, str]:
+    return {name: header for name, header in (overrides or {}).items() if name in names}
+
+
+def _each(sources: Any) -> list[Any]:
+    """One source, or each of a list. A list of records is one table."""
+    if not isinstance(sources, list | tuple) or (sources and isinstance(sources[0], Mapping)):
+        return [sources]
+    return [source for item in sources for source in _each(item)]
+
+
+def _is_table(source: object) -> bool:
+    if isinstance(source, str | os.PathLike):
+        return is_table(Path(source)) and os.path.isfile(source)  # noqa: PTH113 (Path's raises for a long URL)
+    return hasattr(source, "columns") or isinstance(source, list | tuple)
+
+
+def _text_rows(table: Table) -> pl.DataFrame:
+    url = _ids(table, "url").fill_null(_ids(table, "id"))
+    table.reject(url.is_null(), "url" if "url" in table else "id", "names no page, so no visit can match it")
+    return pl.DataFrame({"url": url, **{name: table.text(name).fill_null("") for name in ("title", "text")}})
+
+
+def _parsed(sources: PageInput, overrides: Overrides) -> Iterator[pl.DataFrame]:
+    rows = map_pages(_row, sources, overrides)
+    while part := list(islice(rows, _PAGES_PER_PART)):
+        yield pl.DataFrame(part, schema=["url", "title", "text"], orient="row")
+
+
+def _row(page: Page) -> tuple[str, str, str]:
+    return page.url or page.id, page.title, f"{page.description}\n{page.text}".strip()
+
+
+def visit_parts(sources: VisitSource, overrides: Overrides) -> Iterator[pl.DataFrame]:
+    """Frames of `user_id`, `url` and `time`, in microseconds since 1970 or null."""
+    overrides = _only(overrides, [column.name for column in _VISIT_COLUMNS])
+    for source in _each(sources):
+        read = kept = 0
+        for table in _parts(source, _VISIT_COLUMNS, overrides):
+            cells = {"user_id": _ids(table, "user_id"), "url": _ids(table, "url"), "time": _times(table)}
+            visits = pl.DataFrame(cells).drop_nulls(["user_id", "url"])
+            read, kept = read + table.frame.height, kept + visits.height
+            yield visits
+        if not kept:
+            raise ClickworthError(f"{table.source} has no row with both a user id and a URL.")
+        if kept < read:
+            _log.warning("%s: left out %s rows without a user id or a URL.", table.source, f"{read - kept:,}")
+
+
+def read_users(source: Users, overrides: Overrides = None) -> pl.DataFrame:
+    """`user_id`, with `page` and `time`, which are null unless the table has them."""
+    if not (isinstance(source, str | os.PathLike) or hasattr(source, "iloc") or hasattr(source, "columns")):
+        items = list(cast(Iterable[Any], source))
+        is_records = items and isinstance(items[0], Mapping)
+        source = items if is_records else pl.Series("user_id", map(str, items), pl.String).to_frame()
+        overrides = overrides if is_records else None
+    overrides = _only(overrides, (_USER.name, _TIME.name))
+    table = read_table(cast(TableSource, source), _LIST_COLUMNS, overrides=overrides, bare="user_id")
+    users = _ids(table, "user_id")
+    if not table.all_headers:  # plain lines, which a spreadsheet may have quoted and padded with commas
+        users = users.str.strip_chars_end(",;\t ").str.replace(r'^"(.*)"$', "${1}")
+    return pl.DataFrame({"user_id": users, "page": _ids(table, "page"), "time": _times(table)}).drop_nulls(
+        "user_id"
+    )
+
+
+def _times(table: Table) -> pl.Series:
+    if "timestamp" in table:
+        return utc_times(table, "timestamp").dt.epoch("us")
+    return pl.repeat(None, table.frame.height, dtype=pl.Int64, eager=True)
+
+
+def _ids(table: Table, name: str) -> pl.Series:
+    """As written. One that a spreadsheet has rounded could stand for anybody."""
+    text = table.text(name)
+    if name in table and table.frame[name].dtype.is_float():  # what pandas makes of whole numbers with gaps
+        rounded, text = table.frame[name].fill_nan(0).abs() >= _EXACT_FLOATS, text.str.strip_suffix(".0")
+    else:
+        rounded = text.str.contains(r"^[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+$")
+    table.reject(rounded, name, "has lost its last digits. Export the column again, as text")
+    return pl.select(pl.when(~text.is_in(_NO_ID)).then(text)).to_series()

@@ -1,0 +1,226 @@
+"""Full-text search over pages. The text lies in shards, each a tantivy index that is written once.
+
+Tantivy only hides a deleted page, and its words stay on disk. Rewriting the shard that held it removes them.
+"""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+import tantivy
+from numpy.typing import NDArray
+
+from clickworth.errors import ClickworthError
+from clickworth.text.phrases import stemmer
+from clickworth.text.stopwords import stop_words
+
+Numbers = NDArray[np.int32]
+Weights = NDArray[np.floating[Any]]
+
+NONE: Numbers = np.empty(0, np.int32)
+MOST_HITS = 2000
+_QUERY_WORDS = 60
+_CANDIDATE_WORDS = 1000
+_LONGEST_WORD = 64
+_WRITER_BYTES = 500_000_000
+_TEXT_FILE, _SEARCH_FOLDER = "text.parquet", "search"
+_ROWS_PER_GROUP = 2000
+# Chinese and Japanese have no spaces, so each of their signs counts as a word.
+_SIGN = "([\u3040-\u30ff\u3400-\u9fff])"
+_ENDINGS = ("s", "es", "e", "en", "n", "x", "y", "ies")
+
+
+@cache
+def _analyzer() -> tantivy.TextAnalyzer:
+    """Part of the stored format. It knows no language: inflections are added to the query."""
+    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
+    builder = builder.filter(tantivy.Filter.remove_long(_LONGEST_WORD))
+    return builder.filter(tantivy.Filter.lowercase()).build()
+
+
+def words_of(text: str) -> list[str]:
+    return _analyzer().analyze(re.sub(_SIGN, r" \1 ", unicodedata.normalize("NFC", text)))
+
+
+@cache
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder().add_unsigned_field("page", indexed=True, fast=True)
+    return builder.add_text_field("text", tokenizer_name="words").build()
+
+
+def write_shard(folder: Path, pages: pl.DataFrame) -> None:
+    """`pages` has `page`, a number, and `text`. The text is kept, so that a shard can be written again."""
+    (folder / _SEARCH_FOLDER).mkdir()
+    index = tantivy.Index(_schema(), str(folder / _SEARCH_FOLDER))
+    index.register_tokenizer("words", _analyzer())
+    writer = index.writer(_WRITER_BYTES, num_threads=1)
+    for page, text in zip(pages["page"].to_list(), _spaced(pages["text"]).to_list(), strict=True):
+        document = tantivy.Document()
+        document.add_unsigned("page", page)
+        document.add_text("text", text)
+        writer.add_document(document)
+    pages.write_parquet(folder / _TEXT_FILE, compression="lz4", row_group_size=_ROWS_PER_GROUP)
+    writer.commit()
+    writer.wait_merging_threads()
+
+
+def _spaced(texts: pl.Series) -> pl.Series:
+    """As `words_of` prepares a text. Few texts need it."""
+    rows = texts.str.contains(f"{_SIGN}|[\u0300-\u036f]").arg_true()
+    return texts.clone().scatter(rows, texts.gather(rows).str.normalize("NFC").str.replace_all(_SIGN, " $1 "))
+
+
+def shard_text(folder: Path) -> pl.LazyFrame:
+    return pl.scan_parquet(folder / _TEXT_FILE, glob=False)
+
+
+@dataclass(frozen=True)
+class Term:
+    word: str
+    forms: tuple[str, ...]
+    """The word, and its singular or plural where a page has that."""
+    weight: float
+
+
+@dataclass(frozen=True)
+class Hits:
+    """Pages with their BM25 scores, best first."""
+
+    pages: Numbers
+    scores: Weights
+
+    def without(self, pages: Numbers) -> "Hits":
+        kept = ~np.isin(self.pages, pages)
+        return Hits(self.pages[kept], self.scores[kept])
+
+    def best(self, count: int) -> "Hits":
+        return Hits(self.pages[:count], self.scores[:count])
+
+
+class TextSearch:
+    def __init__(self, shards: Sequence[Path]) -> None:
+        self._shards = shards
+        self._searchers = [_searcher(shard / _SEARCH_FOLDER) for shard in shards]
+        self._size = sum(searcher.num_docs for searcher in self._searchers)
+
+    def terms(self, text: str, language: str) -> list[Term]:
+        """The words that best tell this text from the indexed pages, by count and rarity."""
+        skipped, stem = stop_words(language), stemmer(language)
+        counts = Counter(word for word in words_of(text) if word not in skipped and not word.isdigit())
+        groups: dict[str, list[str]] = {}
+        for word, _ in counts.most_common(_CANDIDATE_WORDS):
+            groups.setdefault(stem(word), []).append(word)
+        terms = []
+        for spellings in groups.values():
+            forms = {form for word in spellings for form in _forms(word, language)}
+            found = {form: pages for form in sorted(forms) if (pages := self._frequency(form))}
+            if found:
+                count = sum(counts[word] for word in spellings)
+                rarity = _idf(min(sum(found.values()), self._size), self._size)
+                terms.append(Term(spellings[0], tuple(found), (1 + math.log(count)) * rarity))
+        return sorted(terms, key=lambda term: (-term.weight, term.word))[:_QUERY_WORDS]
+
+    def _frequency(self, word: str) -> int:
+        return sum(searcher.doc_freq("text", word) for searcher in self._searchers)
+
+    def search(self, terms: Sequence[Term], hidden: Numbers) -> Hits:
+        """The best pages that are not `hidden`."""
+        found: dict[int, float] = {}
+        is_many = len(hidden) > MOST_HITS
+        for searcher in self._searchers:
+            query = _any_of(searcher, terms)
+            if is_many:
+                query = query.and_must_not_match(_numbered(hidden))
+            found |= _scores(searcher, query, MOST_HITS + (0 if is_many else len(hidden)))
+        pages, scores = np.fromiter(found, np.int32), np.fromiter(found.values(), np.float32)
+        order = np.lexsort((pages, -scores))
+        return Hits(pages[order], scores[order]).without(hidden).best(MOST_HITS)
+
+    def matches(self, terms: Sequence[Term], pages: Numbers) -> Mapping[int, list[str]]:
+        """For each of these pages, the terms that it holds, weightiest first."""
+        found: dict[int, list[str]] = {page: [] for page in pages.tolist()}
+        for searcher in self._searchers:
+            if here := list(_scores(searcher, _numbered(pages), len(pages))):
+                for term in terms:
+                    query = _any_of(searcher, [term]).and_must_match(_numbered(np.array(here)))
+                    for page in _scores(searcher, query, len(here)):
+                        found[page].append(term.word)
+        return found
+
+    def holding(self, phrases: Iterable[str], languages: Iterable[str]) -> Numbers:
+        """Every page that holds one of these words or phrases, in the singular or the plural."""
+        query = _either(option for pair in product(phrases, languages) for option in _phrase_queries(*pair))
+        pages = [page for searcher in self._searchers for page in _scores(searcher, query, searcher.num_docs)]
+        return np.array(pages, np.int32)
+
+    def texts(self, pages: Numbers) -> Mapping[int, str]:
+        wanted = pl.col("page").is_in(pages.tolist())
+        try:
+            rows = [shard_text(shard).filter(wanted).collect() for shard in self._shards]
+        except (OSError, pl.exceptions.PolarsError) as error:
+            raise ClickworthError(f"{self._shards[0].parent} changed while in use, or is damaged.") from error
+        return {page: text for part in rows for page, text in part.iter_rows()}
+
+
+def _searcher(folder: Path) -> tantivy.Searcher:
+    index = tantivy.Index.open(str(folder))
+    index.config_reader("manual")
+    return index.searcher()
+
+
+def _forms(word: str, language: str) -> set[str]:
+    """The word with other endings, where the language's stemmer takes them for the same word."""
+    stem = stemmer(language)
+    roots = {word, *(word.removesuffix(ending) for ending in _ENDINGS)}
+    endings = ("", "s", "es", "y", "ies") if language == "en" else ("", *_ENDINGS)
+    return {root + ending for root in roots for ending in endings if stem(root + ending) == stem(word)}
+
+
+def _idf(pages: int, size: int) -> float:
+    return math.log(1 + (size - pages + 0.5) / (pages + 0.5))
+
+
+def _any_of(searcher: tantivy.Searcher, terms: Sequence[Term]) -> tantivy.Query:
+    """The boost swaps the shard's own idea of each word's rarity for that of the whole index."""
+    return _either(
+        tantivy.Query.boost_query(_word(form), term.weight / _idf(pages, searcher.num_docs))
+        for term in terms
+        for form in term.forms
+        if (pages := searcher.doc_freq("text", form))
+    )
+
+
+def _word(word: str) -> tantivy.Query:
+    return tantivy.Query.term_query(_schema(), "text", word, index_option="freq")
+
+
+def _either(queries: Iterable[tantivy.Query]) -> tantivy.Query:
+    return tantivy.Query.boolean_query([(tantivy.Occur.Should, query) for query in queries])
+
+
+def _numbered(pages: Numbers) -> tantivy.Query:
+    return tantivy.Query.term_set_query(_schema(), "page", pages.tolist())
+
+
+def _phrase_queries(phrase: str, language: str) -> list[tantivy.Query]:
+    if not (words := words_of(phrase)):
+        raise ClickworthError(f"Cannot block {phrase!r}: it holds no word.")
+    return [
+        tantivy.Query.phrase_query(_schema(), "text", [*words[:-1], form]) if words[1:] else _word(form)
+        for form in _forms(words[-1], language)
+    ]
+
+
+def _scores(searcher: tantivy.Searcher, query: tantivy.Query, limit: int) -> dict[int, float]:
+    hits = searcher.search(query, max(limit, 1)).hits
+    pages = searcher.fast_field_values("page", [address for _, address in hits])
+    return {int(page or 0): score for page, (score, _) in zip(pages, hits, strict=True)}

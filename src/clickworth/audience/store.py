@@ -1,0 +1,206 @@
+"""An index on disk.
+
+`index.json` names the folders that make up the index: shards of text, and one log. A change writes new
+folders, replaces `index.json` in one step, and then deletes the folders that it no longer names. So an
+interrupted write leaves the last good index, and what was removed is in no file.
+"""
+
+import json
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from filelock import FileLock, Timeout
+
+from clickworth.audience.ranker import Ranker
+from clickworth.audience.search import Numbers, TextSearch
+from clickworth.audience.visits import Arrays, Graph, Visits
+from clickworth.errors import ClickworthError
+from clickworth.storage import write_atomically
+
+_FORMAT, _VERSION = "clickworth/audience", 1
+_MANIFEST, _LOCK = "index.json", ".clickworth-index.lock"
+_PART = re.compile(r"(?:text|log)-[0-9a-f]{16}")
+_VISIT_ARRAYS = ("user", "page", "time")
+
+
+@dataclass(frozen=True)
+class Shard:
+    name: str
+    text_bytes: int
+
+
+@dataclass
+class Manifest:
+    log: str = ""
+    shards: list[Shard] = field(default_factory=list)
+    ranker: Ranker = field(default_factory=lambda: Ranker({}, {}))
+    fitted_on: tuple[int, int] = (0, 0)
+    """The numbers of pages and visits from which the ranker last learnt."""
+    salt: str = field(default_factory=lambda: secrets.token_hex(16))
+    """For the digests of removed users and sites."""
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A user's or a page's number is its row."""
+
+    users: pl.Series
+    pages: pl.DataFrame
+    """`key`, `url` and `title`. A page known only from visits has no `url`, and a removed one no `key`."""
+    visits: Visits
+    removed: pl.DataFrame
+    """`kind` (user or site) and `digest`, of all that must stay out."""
+
+    @classmethod
+    def empty(cls) -> "Contents":
+        return cls(
+            pl.Series("user_id", [], pl.String),
+            pl.DataFrame(schema=dict.fromkeys(("key", "url", "title"), pl.String)),
+            Visits(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.int64)),
+            pl.DataFrame(schema={"kind": pl.String, "digest": pl.Binary}),
+        )
+
+    def indexed(self) -> Numbers:
+        """The pages that have text, in the order of their keys."""
+        pages = self.pages.with_row_index("page").filter(pl.col("url").is_not_null())
+        return pages.select(pl.col("page").sort_by("key")).to_series().to_numpy().astype(np.int32)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """One state of the index. Its files are open, so a later change does not disturb it."""
+
+    manifest: Manifest
+    contents: Contents
+    graph: Graph
+    search: TextSearch
+
+
+def open_snapshot(folder: Path) -> Snapshot:
+    manifest = read_manifest(folder)
+    log = folder / manifest.log
+    try:
+        arrays = {path.stem: np.load(path, mmap_mode="r", allow_pickle=False) for path in log.glob("*.npy")}
+        users, pages, removed = (_read_frame(log, name) for name in ("users", "pages", "removed"))
+        contents = Contents(users.to_series(), pages, Visits(*map(arrays.pop, _VISIT_ARRAYS)), removed)
+        return Snapshot(manifest, contents, Graph(arrays), open_search(folder, manifest))
+    except (OSError, ValueError, KeyError, EOFError, pl.exceptions.PolarsError) as error:
+        if read_manifest(folder) != manifest:  # replaced while it was being read
+            return open_snapshot(folder)
+        raise ClickworthError(
+            f"{folder} is damaged or cannot be read ({str(error)[:200]}). "
+            "Restore it, or index into a new folder."
+        ) from error
+
+
+def open_search(folder: Path, manifest: Manifest) -> TextSearch:
+    return TextSearch([folder / shard.name for shard in manifest.shards])
+
+
+def _read_frame(log: Path, name: str) -> pl.DataFrame:
+    return pl.read_parquet((log / f"{name}.parquet").read_bytes())
+
+
+def is_index(folder: Path) -> bool:
+    return (folder / _MANIFEST).is_file()
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        stored = json.loads((folder / _MANIFEST).read_bytes())
+    except (OSError, ValueError) as error:
+        raise ClickworthError(
+            f"{folder} is not an audience index: it has no readable {_MANIFEST}. "
+            "Make one with: clickworth audience index"
+        ) from error
+    if not isinstance(stored, dict) or stored.get("format") != _FORMAT:
+        raise ClickworthError(f"{folder} is not an audience index: clickworth did not write its {_MANIFEST}.")
+    try:
+        return _manifest(stored, folder)
+    except (KeyError, TypeError, ValueError) as error:
+        raise ClickworthError(
+            f"{folder / _MANIFEST} is damaged. Restore it, or index into a new folder."
+        ) from error
+
+
+def _manifest(stored: dict[str, Any], folder: Path) -> Manifest:
+    if stored["version"] > _VERSION:
+        raise ClickworthError(
+            f"{folder} was written by a newer clickworth (format {stored['version']}). Upgrade to open it."
+        )
+    shards = [Shard(shard["name"], shard["text_bytes"]) for shard in stored["shards"]]
+    if not all(map(_PART.fullmatch, [stored["log"], *(shard.name for shard in shards)])):
+        raise ValueError("names a folder that is no part of an index")
+    pages, visits = stored["fitted_on"]
+    return Manifest(stored["log"], shards, Ranker(**stored["ranker"]), (pages, visits), stored["salt"])
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    """Hold the folder for one change. Afterwards, whatever happened, it has only what its manifest names."""
+    try:
+        if is_index(folder):
+            read_manifest(folder)
+        elif folder.is_file() or (any(folder.glob("*")) and not _is_unfinished(folder)):
+            raise ClickworthError(
+                f"{folder} exists and is not an audience index. Name a new or empty folder."
+            )
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / _LOCK, timeout=0):
+            try:
+                yield
+            finally:
+                _sweep(folder)
+    except Timeout as error:
+        raise ClickworthError(
+            f"Another process is changing {folder}. Try again when it has ended."
+        ) from error
+    except OSError as error:
+        raise ClickworthError(f"Cannot write {folder}: {error.strerror or error}.") from error
+
+
+def _is_unfinished(folder: Path) -> bool:
+    """Whether it holds only what an interrupted first write leaves."""
+    names = [path.name for path in folder.iterdir()]
+    return all(_PART.fullmatch(name) or name.startswith(".clickworth-") for name in names)
+
+
+def _sweep(folder: Path) -> None:
+    manifest = read_manifest(folder) if is_index(folder) else Manifest()
+    named = {manifest.log, *(shard.name for shard in manifest.shards)}
+    for path in folder.iterdir():
+        if _PART.fullmatch(path.name) and path.name not in named:
+            shutil.rmtree(path)
+
+
+def new_part(folder: Path, kind: str) -> Path:
+    """Readable by its owner alone, as it holds personal data."""
+    part = folder / f"{kind}-{secrets.token_hex(8)}"
+    part.mkdir(mode=0o700)
+    return part
+
+
+def commit(folder: Path, manifest: Manifest, contents: Contents, graph: Graph) -> None:
+    log = new_part(folder, "log")
+    manifest.log = log.name
+    arrays: Arrays = {name: getattr(contents.visits, name) for name in _VISIT_ARRAYS} | dict(graph.arrays)
+    for name, array in arrays.items():
+        np.save(log / f"{name}.npy", array, allow_pickle=False)
+    frames = {"users": contents.users.to_frame(), "pages": contents.pages, "removed": contents.removed}
+    for name, frame in frames.items():
+        frame.write_parquet(log / f"{name}.parquet", compression="lz4")
+    for part in (manifest.log, *(shard.name for shard in manifest.shards)):
+        for path in (folder / part).glob("*.*"):  # tantivy flushes its own
+            with path.open("r+b") as file:
+                os.fsync(file.fileno())
+    stored = {"format": _FORMAT, "version": _VERSION} | asdict(manifest)
+    write_atomically(folder / _MANIFEST, json.dumps(stored, indent=1, allow_nan=False).encode() + b"\n")

@@ -1,0 +1,70 @@
+"""Campaigns made from the log itself: a page is taken out, and its visitors play the converters."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from clickworth.audience.search import Numbers
+from clickworth.audience.visits import NO_TIME, Graph, Visits
+
+MIN_CONVERTERS = 5
+SEED_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Trial:
+    page: int
+    converters: Numbers
+    """In random order."""
+
+    @property
+    def seeds(self) -> Numbers:
+        return self.converters[: max(int(SEED_SHARE * len(self.converters)), 1)]
+
+
+@dataclass(frozen=True)
+class Split:
+    """What a ranking may see, and the visits that it is asked to foresee. Without a cut, both are the log."""
+
+    history: Visits
+    outcomes: Graph
+
+    @classmethod
+    def of(cls, visits: Visits, users: int, pages: int, cut: int | None = None) -> "Split":
+        if cut is None:
+            return cls(visits, Graph.of(visits, users, pages))
+        history = visits.before(cut)
+        is_known = np.bincount(history.user, minlength=users) > 0
+        return cls(
+            history, Graph.of(visits.where((visits.time >= cut) & is_known[visits.user]), users, pages)
+        )
+
+    def eligible(self, pages: Numbers) -> Numbers:
+        return pages[self.outcomes.popularity[pages] >= MIN_CONVERTERS]
+
+    def draw(self, pages: Numbers, count: int, random: np.random.Generator) -> Numbers:
+        """Pages in proportion to their visitors: those that people do visit are the ones advertised."""
+        pages = self.eligible(pages)
+        # Sorting by these keys draws by weight, without replacement.
+        keys = random.exponential(size=len(pages)) / self.outcomes.popularity[pages]
+        return pages[np.argsort(keys)[:count]]
+
+    def without(self, held: Numbers) -> Graph:
+        return Graph.of(self.history.without(held), self.outcomes.users, self.outcomes.pages)
+
+    def trials(self, held: Numbers, graph: Graph, random: np.random.Generator) -> Iterator[Trial]:
+        """Someone who visited nothing else is unknown to the log, and no converter that it could find."""
+        for page in held.tolist():
+            visitors = self.outcomes.by_page[[page]].indices
+            if len(known := visitors[graph.activity[visitors] > 0]) >= MIN_CONVERTERS:
+                yield Trial(page, random.permutation(known).astype(np.int32))
+
+
+def cut_at(visits: Visits, share: float) -> int | None:
+    """The time before which this share of the visits lie; None unless most have times, and these differ."""
+    times = visits.time[visits.time != NO_TIME]
+    if 2 * len(times) <= len(visits):
+        return None
+    cut = int(np.quantile(times, share, method="lower"))
+    return cut if cut > times.min() else None

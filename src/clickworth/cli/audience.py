@@ -1,0 +1,220 @@
+"""The `audience` commands."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from clickworth.cli.common import (
+    ColumnOption,
+    Format,
+    FormatOption,
+    OutputOption,
+    column_overrides,
+    emit,
+    note,
+)
+
+app = typer.Typer(no_args_is_help=True, help="Find the people for a campaign that has no pixel yet.")
+
+_Landing = Annotated[
+    list[str], typer.Argument(metavar="PAGE...", help="Landing pages: URLs, files, folders or tables.")
+]
+_Index = Annotated[Path, typer.Option("--index", help="The folder that `audience index` wrote.")]
+_Size = Annotated[str, typer.Option(help="A share of the users, such as 5%, or a count, such as 20000.")]
+_Seeds = Annotated[
+    Path | None,
+    typer.Option(
+        help="Known converters, to find more like them: `user_id`, and `page` if there are several."
+    ),
+]
+_OptOut = Annotated[
+    list[Path] | None, typer.Option(help="Users to leave out: `user_id`, or an id to a line. Repeatable.")
+]
+_Method = Annotated[str, typer.Option(help="default, or search: the classic search for the page's keywords.")]
+_Keywords = Annotated[
+    str | None,
+    typer.Option(metavar="METHOD", help="For --method search: any method of `clickworth keywords`."),
+]
+_BlockSite = Annotated[list[str] | None, typer.Option(help="Use no page of this site. Repeatable.")]
+_BlockWord = Annotated[
+    list[str] | None, typer.Option(help="Use no page with this word or phrase. Repeatable.")
+]
+_BlockSites = Annotated[Path | None, typer.Option(help="A file of sites to block, one to a line.")]
+_BlockWords = Annotated[Path | None, typer.Option(help="A file of words or phrases to block, one to a line.")]
+
+
+@app.command("index")
+def add(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The index: a new folder, or one to add to.")
+    ],
+    pages: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="PAGE...", help="Folders, files, URLs, or tables with `url` and `text` or `html`."
+        ),
+    ] = None,
+    visits: Annotated[
+        list[Path] | None,
+        typer.Option(help="A table of `user_id`, `url` and perhaps `timestamp`. Repeatable."),
+    ] = None,
+    column: ColumnOption = None,
+) -> None:
+    """Index pages and who visited them, or add more to an index."""
+    from clickworth.audience import AudienceIndex
+
+    index = AudienceIndex(output)
+    added = index.add(pages or None, visits or None, columns=column_overrides(column))
+    note(f"Added {added.pages:,} pages and {added.visits:,} visits. {output} holds {index.describe()}.")
+
+
+@app.command()
+def remove(
+    index: _Index,
+    user: Annotated[list[str] | None, typer.Option(help="A user's id. Repeatable.")] = None,
+    users: Annotated[Path | None, typer.Option(help="A table with `user_id`, or an id to a line.")] = None,
+    site: Annotated[list[str] | None, typer.Option(help="A site, with its subdomains. Repeatable.")] = None,
+    column: ColumnOption = None,
+) -> None:
+    """Erase users or sites from an index, and keep them out of it."""
+    from clickworth.audience import AudienceIndex
+    from clickworth.workflows.audience import listed_users
+
+    ids = listed_users(user, [users] if users else [], column_overrides(column))
+    gone = AudienceIndex.load(index).remove(users=ids, sites=site or ())
+    note(
+        f"Removed {gone.users:,} of the {len(set(ids)):,} users named, "
+        f"{gone.pages:,} pages and {gone.visits:,} visits."
+    )
+
+
+@app.command()
+def find(
+    pages: _Landing,
+    index: _Index,
+    size: _Size = "5%",
+    seeds: _Seeds = None,
+    opt_out: _OptOut = None,
+    block_site: _BlockSite = None,
+    block_sites: _BlockSites = None,
+    block_word: _BlockWord = None,
+    block_words: _BlockWords = None,
+    method: _Method = "default",
+    keywords: _Keywords = None,
+    export: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Write user ids, placements and a custom segment for one page here."
+        ),
+    ] = None,
+    column: ColumnOption = None,
+    form: FormatOption = Format.table,
+    output: OutputOption = None,
+) -> None:
+    """Rank the users most likely to convert, each with the pages that put them there."""
+    from clickworth.audience import AudienceIndex
+    from clickworth.audience.reading import page_overrides
+    from clickworth.pages import read_pages
+    from clickworth.report.folder import write_folder
+    from clickworth.workflows import audience as jobs
+
+    opened, columns = AudienceIndex.load(index), column_overrides(column)
+    query = _query(method, keywords, block_site, block_sites, block_word, block_words)
+    landing = read_pages(pages, page_overrides(columns))
+    opted_out = jobs.listed_users((), opt_out or (), columns)
+    users = opened.find(landing, size=size, seeds=seeds, opt_out=opted_out, columns=columns, **query)
+    if export is not None:
+        files = jobs.export_files(opened, landing, users, **query)
+        write_folder(export, files)
+        note(f"Wrote {', '.join(files)} to {export}")
+    if export is None or output is not None or form is not Format.table:
+        emit(users, form, output)
+
+
+@app.command("pages")
+def similar(
+    pages: _Landing,
+    index: _Index,
+    top: Annotated[int, typer.Option(help="How many rows a landing page.")] = 20,
+    sites: Annotated[bool, typer.Option("--sites", help="A row for each site instead of each page.")] = False,
+    block_site: _BlockSite = None,
+    block_sites: _BlockSites = None,
+    block_word: _BlockWord = None,
+    block_words: _BlockWords = None,
+    method: _Method = "default",
+    keywords: _Keywords = None,
+    column: ColumnOption = None,
+    form: FormatOption = Format.table,
+    output: OutputOption = None,
+) -> None:
+    """List the most similar pages or sites, with their scores and the terms that matched."""
+    from clickworth.audience import AudienceIndex
+
+    query = _query(method, keywords, block_site, block_sites, block_word, block_words)
+    found = AudienceIndex.load(index).similar(
+        pages, top=top, by_site=sites, columns=column_overrides(column), **query
+    )
+    emit(found, form, output)
+
+
+def _query(
+    method: str,
+    keywords: str | None,
+    sites: list[str] | None,
+    site_file: Path | None,
+    words: list[str] | None,
+    word_file: Path | None,
+) -> dict[str, Any]:
+    from clickworth.workflows.audience import keyword_source, listed
+
+    return {
+        "keywords": keyword_source(method, keywords),
+        "block_sites": listed(sites, site_file, "site"),
+        "block_words": listed(words, word_file, "word"),
+    }
+
+
+@app.command()
+def evaluate(
+    index: _Index,
+    pages: Annotated[
+        list[str] | None, typer.Argument(metavar="PAGE...", help="The campaigns' landing pages.")
+    ] = None,
+    converters: Annotated[
+        Path | None,
+        typer.Option(help="`user_id`, and `page` if there are several. Default: visitors of held-out pages."),
+    ] = None,
+    start: Annotated[str | None, typer.Option(metavar="TIME", help="When the campaign started.")] = None,
+    size: Annotated[
+        list[str] | None, typer.Option(help="An audience size. Repeatable; by default 1, 5, 10 and 20%.")
+    ] = None,
+    keywords: Annotated[
+        list[str] | None,
+        typer.Option(metavar="METHOD", help="A keyword method to try. Repeatable; default all."),
+    ] = None,
+    chart: Annotated[Path | None, typer.Option(help="Write the gains chart to this .html file.")] = None,
+    column: ColumnOption = None,
+    form: FormatOption = Format.table,
+    output: OutputOption = None,
+) -> None:
+    """Show how many converters each method captures, beside random and the most active users."""
+    from clickworth.audience.index import SIZES, AudienceIndex
+    from clickworth.report.audience import check_chart_target, write_evaluation
+    from clickworth.workflows.audience import keyword_sources
+
+    if chart is not None:
+        check_chart_target(chart)
+    evaluation = AudienceIndex.load(index).evaluate(
+        pages or None,
+        converters,
+        start=start,
+        sizes=size or SIZES,
+        keywords=keyword_sources(keywords or ()),
+        columns=column_overrides(column),
+    )
+    note("\n".join(evaluation.notes))
+    emit(evaluation.table, form, output)
+    if chart is not None:
+        write_evaluation(evaluation, chart)
+    note(f"Wrote the gains chart to {chart}" if chart else "For a gains chart, add --chart gains.html")

@@ -1,0 +1,112 @@
+"""Audience jobs that need more than the index: keywords for the classic search, and files for Google Ads."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from clickworth.audience import AudienceIndex
+from clickworth.audience.finding import KeywordSource
+from clickworth.audience.reading import read_users
+from clickworth.audience.urls import on_sites, site_of, url_keys
+from clickworth.errors import ClickworthError
+from clickworth.pages import Page
+from clickworth.tables import Column, csv_bytes, read_table
+
+_log = logging.getLogger(__name__)
+
+_SEARCH_KEYWORDS = 10
+_SEGMENT_KEYWORDS, _SEGMENT_URLS, _PLACEMENTS = 30, 30, 200
+_CLOSE_ENOUGH = 0.4
+"""A page is exported if it scores this share of the best one: further down, pages share only stray words."""
+_CANDIDATES = 1000
+_PLACEMENT_LENGTH = 250
+
+
+def keyword_source(method: str, keywords: str | None) -> KeywordSource | None:
+    """What `--method` and `--keywords` ask for: None for the default, else the classic search's keywords."""
+    if method not in ("default", "search"):
+        raise ClickworthError(f"There is no method {method!r}. Use default or search.")
+    if method == "search":
+        return _extractor(keywords or "default")
+    if keywords is not None:
+        raise ClickworthError("--keywords works with --method search only.")
+    return None
+
+
+def keyword_sources(methods: Sequence[str]) -> dict[str, KeywordSource]:
+    """A classic search for each of these keyword methods, by default for all."""
+    from clickworth.keywords.extract import CLASSIC_METHODS
+
+    return {f"search: {method}": _extractor(method) for method in methods or ("default", *CLASSIC_METHODS)}
+
+
+def _extractor(method: str) -> KeywordSource:
+    from clickworth.keywords.extract import Extractor
+
+    extract = Extractor(method, _SEARCH_KEYWORDS)
+    return lambda page: [keyword.text for keyword in extract(page)]
+
+
+def listed(names: Iterable[str] | None, file: Path | None, column: str) -> list[str]:
+    """The names that were typed, and those in a file: one to a line, or in a column."""
+    if file is None:
+        return list(names or ())
+    aliases = {"site": ("domain", "placement", "website", "url"), "word": ("keyword", "phrase", "term")}
+    table = read_table(file, [Column(column, aliases[column], required=True)], bare=column)
+    return [*(names or ()), *table.text(column).str.strip_chars('",; ').drop_nulls()]
+
+
+def listed_users(ids: Iterable[str] | None, files: Iterable[Path], columns: Mapping[str, str]) -> list[str]:
+    return [*(ids or ()), *(user for file in files for user in read_users(file, columns)["user_id"])]
+
+
+def export_files(
+    index: AudienceIndex,
+    pages: Sequence[Page],
+    users: pl.DataFrame,
+    *,
+    block_sites: Sequence[str] = (),
+    block_words: Sequence[str] = (),
+    keywords: KeywordSource | None = None,
+) -> dict[str, bytes]:
+    """The audience that `find` gave for one page, and its placements and custom segment, as files by name."""
+    if len(pages) != 1:
+        raise ClickworthError(f"--export takes one landing page, not {len(pages):,}.")
+    page = pages[0]
+    similar = index.similar(
+        page, top=_CANDIDATES, block_sites=block_sites, block_words=block_words, keywords=keywords
+    )
+    urls = _exported_urls(page, similar)
+    placements = urls.filter(urls.str.len_chars() <= _PLACEMENT_LENGTH).head(_PLACEMENTS)
+    return {
+        "users.csv": csv_bytes(users.select("user_id")),
+        "placements.csv": csv_bytes(placements.to_frame("Placement")),
+        "segment-keywords.csv": csv_bytes(_segment_keywords(page, block_words).to_frame("Keyword")),
+        "segment-urls.csv": csv_bytes(urls.head(_SEGMENT_URLS).to_frame("URL")),
+    }
+
+
+def _exported_urls(page: Page, similar: pl.DataFrame) -> pl.Series:
+    """Close pages that have a web address, on sites other than the advertiser's own."""
+    own = pl.select(site_of(pl.lit(url_keys(pl.Series([page.url]))))).to_series().drop_nulls()
+    is_own = on_sites(url_keys(similar["url"]), own)
+    others = similar.filter(~is_own, site_of(pl.lit(url_keys(similar["url"]))).is_not_null())
+    urls = others.filter(pl.col("score") >= _CLOSE_ENOUGH * pl.col("score").max())["url"]
+    if urls.is_empty():
+        _log.warning("No similar page has an address on another site, so there are no placements or URLs.")
+    return urls.str.replace_all(" ", "%20", literal=True)
+
+
+def _segment_keywords(page: Page, blocked: Sequence[str]) -> pl.Series:
+    from clickworth.campaign.limits import keyword_problem, keyword_text
+    from clickworth.keywords import extract_keywords
+
+    try:
+        found = extract_keywords(page, top=_SEGMENT_KEYWORDS, exclude=blocked)
+    except ClickworthError as error:
+        _log.warning("There are no segment keywords. %s", error)
+        found = []
+    accepted = [keyword_text(keyword.text) for keyword in found if keyword_problem(keyword.text) is None]
+    return pl.Series(accepted, dtype=pl.String).unique(maintain_order=True)
