@@ -129,7 +129,7 @@ def test_evaluate_finds_pages_by_file_name_and_reports_the_unmatched(cli, tmp_pa
 
 def test_evaluate_takes_the_users_own_headers(cli, tmp_path):
     (tmp_path / "a.csv").write_text("SKU,Copy,Bids\n7,Oak desks for the home.,oak desk\n")
-    columns = ["--column", "id=SKU", "--column", "text=Copy", "--column", "good=Bids"]
+    columns = ["--column", "id=SKU", "--column", "text=Copy", "--column", "keywords=Bids"]
     found = rows(cli("keywords", "evaluate", tmp_path / "a.csv", *columns, "--top", 1, "--format", "csv"))
     assert found[0]["f1"] == "100.0"
 

@@ -28,6 +28,10 @@ def test_a_vague_adjective_goes_unless_it_starts_a_name():
     assert {"insulation materials", "new england"} <= set(texts(ARTICLE))
 
 
+def test_a_role_and_a_name_are_two_phrases():
+    assert set(texts("We met the film producer Ada Stone.")) == {"film producer", "ada stone"}
+
+
 @pytest.mark.parametrize(
     ("text", "best"),
     [

@@ -11,7 +11,7 @@ from clickworth.tables import Column, Table, TableSource, read_table
 
 COLUMNS = (
     Column("page", ("id", "url", "landing page", "final url", "file"), required=True),
-    Column("good", ("keywords", "keyphrases", "keyword", "keyphrase", "search term", "query"), required=True),
+    Column("keywords", ("good", "keyphrases", "keyword", "keyphrase", "search term", "query"), required=True),
     Column("bad", ("negative keywords", "negatives")),
 )
 # A comma inside a number is part of the keyword: "10,000 btu".
@@ -30,12 +30,14 @@ def read_labels(source: TableSource, overrides: Mapping[str, str] | None = None)
     table = read_table(source, COLUMNS, overrides=overrides)
     table.reject(table.text("page").is_null(), "page", "names no page")
     labels: dict[str, Labels] = {}
-    for page, good, bad in zip(table.text("page"), _lists(table, "good"), _lists(table, "bad"), strict=True):
+    for page, good, bad in zip(
+        table.text("page"), _lists(table, "keywords"), _lists(table, "bad"), strict=True
+    ):
         entry = labels.setdefault(page, Labels())
         entry.good.extend(good)
         entry.bad.extend(bad)
     if not any(entry.good for entry in labels.values()):
-        raise ClickworthError(f"{table.source} has no keywords in its column {table.headers['good']!r}.")
+        raise ClickworthError(f"{table.source} has no keywords in its column {table.headers['keywords']!r}.")
     return {page: entry for page, entry in labels.items() if entry.good}
 
 

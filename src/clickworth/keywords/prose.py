@@ -1,4 +1,4 @@
-"""Keyphrases of articles and abstracts: noun phrases, ordered by a formula of seven constants."""
+"""Keyphrases of articles and abstracts: noun phrases, ordered by a formula of eight weights."""
 
 import math
 import re
@@ -12,6 +12,7 @@ from clickworth.keywords.keyword import Keyword
 from clickworth.pages import Page
 from clickworth.text.frequencies import RAREST, word_frequencies
 from clickworth.text.phrases import stemmer, words
+from clickworth.text.tagging import NOUN
 
 # Weights on a log scale, tuned on the training splits named in docs/keywords.md.
 _REPEATS = 0.6
@@ -20,6 +21,7 @@ _LATENESS = -0.3
 _RARITY = 0.6
 _SINGLE_WORD = -1.8
 _ACRONYM = 0.75
+_CLOSES_CLAUSE = 0.3
 _LEADS_IN = -0.8
 """As "number" does in "a number of sensors"."""
 
@@ -95,6 +97,7 @@ class _Phrase:
     position: int
     is_acronym: bool
     forms: Counter[str] = field(default_factory=Counter)
+    closes_clause: bool = False
     leads_in: int = 0
 
 
@@ -111,27 +114,37 @@ def rank_prose(page: Page) -> list[Keyword]:
             key = " ".join(map(stem, lemmas)).replace("-", " ")
             phrase = phrases.setdefault(key, _Phrase(lemmas, position + start, is_acronym))
             phrase.forms[clause.text(start, end)] += 1
+            phrase.closes_clause |= end == len(clause.written)
             phrase.leads_in += clause.written[end : end + 1] == ["of"]
         position += len(clause.written)
     return best_first([_scored(phrase, reading) for phrase in phrases.values()])
 
 
 def _spans(reading: Reading, clause: Clause) -> Iterator[tuple[int, int]]:
+    for first, last in _linked_runs(reading, clause):
+        for start, end in _names_apart(clause, first, last):
+            while end - start > 1 and _is_vague(clause, start):
+                start += 1
+            if any(len(word) > 1 for word in clause.written[start:end]):
+                yield start, end
+
+
+def _linked_runs(reading: Reading, clause: Clause) -> Iterator[tuple[int, int]]:
     links = _COMPOUNDING_LINKS.get(reading.language, "").split()
     runs = deque(reading.runs(clause))
     while runs:
         start, end = runs.popleft()
-        if (
-            runs
-            and runs[0][0] == end + 1
-            and clause.written[end].lower() in links
-            and runs[0][1] - start <= MAX_WORDS
-        ):
-            end = runs.popleft()[1]
-        while end - start > 1 and _is_vague(clause, start):
-            start += 1
-        if any(len(word) > 1 for word in clause.written[start:end]):
-            yield start, end
+        is_linked = runs and runs[0][0] == end + 1 and clause.written[end].lower() in links
+        yield start, runs.popleft()[1] if is_linked and runs[0][1] - start <= MAX_WORDS else end
+
+
+def _names_apart(clause: Clause, start: int, end: int) -> list[tuple[int, int]]:
+    """A role and a name are two phrases: "film producer Ada Stone"."""
+    for at in range(start + 1, end - 1):
+        is_role = clause.tags[at - 1] == NOUN and clause.written[at - 1].islower()
+        if is_role and all(word.istitle() for word in clause.written[at:end]):
+            return [(start, at), (at, end)]
+    return [(start, end)]
 
 
 def _is_vague(clause: Clause, at: int) -> bool:
@@ -153,6 +166,7 @@ def _scored(phrase: _Phrase, reading: Reading) -> Keyword:
         + _RARITY * (rarity - _TYPICAL_RARITY)
         + _SINGLE_WORD * (len(parts) == 1 and not is_compound)
         + _ACRONYM * phrase.is_acronym
+        + _CLOSES_CLAUSE * phrase.closes_clause
         + _LEADS_IN * phrase.leads_in / count
     )
     return Keyword(text, math.exp(score))

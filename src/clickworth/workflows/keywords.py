@@ -108,7 +108,8 @@ def evaluate_keywords(
     page_columns = {n: h for n, h in (columns or {}).items() if n not in label_columns}
     if labels is None:
         labels = _own_table(sources)
-        label_columns |= {"page": page_columns[name] for name in ("url", "id") if name in page_columns}
+        if header := page_columns.get("id", page_columns.get("url")):
+            label_columns["page"] = header
     wanted = read_labels(labels, label_columns)
     pages, truths = _labelled(read_pages(sources, page_columns), wanted)
     documents = read_corpus(pages if corpus is None and "tfidf" in methods else corpus)
