@@ -76,8 +76,8 @@ def test_reviews_furniture_and_platform_code_stay_out(write):
 
 
 def test_acronyms_stay_and_shouting_calms(write):
-    ad = write(["ship grants"], title="SHIP Grants in the US", text="FREE CONSULTATION\nApply to SHIP today.")
-    assert {"SHIP Grants", "SHIP Grants in the US", "Free Consultation"} <= set(ad.headlines)
+    ad = write(["ship grants"], title="SHIP Grants for US Homes", text="FREE CONSULTATION\nApply to SHIP today.")
+    assert {"SHIP Grants", "SHIP Grants for US Homes", "Free Consultation"} <= set(ad.headlines)
 
 
 def test_the_users_model_reorders_headlines(write):
