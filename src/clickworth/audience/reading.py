@@ -13,7 +13,7 @@ import polars as pl
 from clickworth.audience.parts import table_parts
 from clickworth.errors import ClickworthError
 from clickworth.pages import Page, PageInput, map_pages
-from clickworth.pages.sources import _COLUMNS as PAGE_COLUMNS
+from clickworth.pages.sources import PAGE_COLUMNS
 from clickworth.tables import Column, Table, TableSource, is_table, read_table
 from clickworth.tables.times import utc_times
 
