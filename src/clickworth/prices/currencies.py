@@ -3,26 +3,39 @@
 import re
 from collections.abc import Sequence
 
+import polars as pl
+
 from clickworth.errors import ClickworthError
 from clickworth.tables import Table
 from clickworth.tables.columns import header_key
 
-ASSUMED = "USD"
+_ASSUMED = "USD"
 _CODE = "[A-Z]{3}"
+# In a header, three letters are a currency only if ad accounts are kept in it.
+_USUAL_CODES = (
+    "AED ARS AUD BDT BGN BOB BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP HKD HUF IDR ILS INR ISK JPY KES KRW "
+    "KZT LKR MAD MXN MYR NGN NOK NZD PEN PHP PKR PLN QAR RON RSD RUB SAR SEK SGD THB TRY TWD UAH USD VND ZAR"
+)
 _SIGNS = {
     "€": "EUR", "£": "GBP", "₹": "INR", "₽": "RUB", "₩": "KRW", "₺": "TRY", "₴": "UAH", "₪": "ILS",
     "₫": "VND", "฿": "THB", "₱": "PHP", "zł": "PLN", "Kč": "CZK", "Ft": "HUF", "lei": "RON", "руб": "RUB",
     "US$": "USD", "CA$": "CAD", "C$": "CAD", "AU$": "AUD", "A$": "AUD", "NZ$": "NZD", "HK$": "HKD",
-    "MX$": "MXN", "R$": "BRL",
+    "MX$": "MXN", "R$": "BRL", "S$": "SGD", "SG$": "SGD", "NT$": "TWD", "Fr": "CHF", "Euro": "EUR",
 }  # fmt: skip
-# Signs that several currencies share. The first is assumed, but crowns have no likely owner.
+# Signs that several currencies share. The first is assumed, except for crowns, which have no likely owner.
 _SHARED_SIGNS = {
     "$": ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN", "ARS", "CLP", "COP"),
     "¥": ("JPY", "CNY"),
+    "rs": ("INR", "PKR", "LKR"),
     "kr": ("DKK", "NOK", "SEK", "ISK"),
 }
-_MARK = "({})".format("|".join([*map(re.escape, [*_SIGNS, *_SHARED_SIGNS]), rf"\b{_CODE}(?:\b|[0-9])"]))
-_HEADER_UNIT = re.compile(r"[(\[]\s*(?:in\s+)?([^)\]\s]+)\s*[)\]]\s*$")
+_MEANINGS = (
+    {code.lower(): code for code in _USUAL_CODES.split()}
+    | {sign.lower(): code for sign, code in _SIGNS.items()}
+    | {sign: sign for sign in _SHARED_SIGNS}
+)
+_UNIT = r"\p{L}*\p{Sc}|\p{L}+"
+_NOT_UNITS = {"e", "n", "a", "k", "na", "nan", "null", "none", "unknown"}
 _AHREFS_HEADERS = {"cps", "parentkeyword", "currenturlinside", "trafficpotential"}
 
 
@@ -36,7 +49,7 @@ def currency_code(text: str) -> str:
 def currency_of(table: Table, money: Sequence[str], given: str | None) -> tuple[str, bool]:
     """The currency of the `money` columns, and whether it is more than assumed."""
     marks = _marks(table, money)
-    codes = {_SIGNS.get(mark, mark) for mark in marks - _SHARED_SIGNS.keys()}
+    codes = marks - _SHARED_SIGNS.keys()
     if len(codes) > 1:
         raise ClickworthError(
             f"{table.source} mixes currencies ({', '.join(sorted(codes))}). Keep the rows of one."
@@ -44,33 +57,36 @@ def currency_of(table: Table, money: Sequence[str], given: str | None) -> tuple[
     code = codes.pop() if codes else given
     if given and code != given:
         raise ClickworthError(f"{table.source} is in {code}, not {given}. Its prices are not converted.")
+    stated = code is not None
     for sign in sorted(marks & _SHARED_SIGNS.keys()):
         owners = _SHARED_SIGNS[sign]
         if code is None and sign != "kr":
-            return owners[0], False
+            code = owners[0]
         if code not in owners:
             raise ClickworthError(
                 f"{table.source} has prices in {sign!r}, which is one of {', '.join(owners)}. "
                 "Say which with --currency, and keep to one currency."
             )
-    return code or ASSUMED, code is not None
+    return code or _ASSUMED, stated
 
 
 def _marks(table: Table, money: Sequence[str]) -> set[str]:
-    """Codes and signs in the currency column, and in the headers and cells that hold money."""
+    """Codes and shared signs in the currency column, and in the headers and cells that hold money."""
     if "cpc_dollars" in money:  # a currency column beside it describes the local price
         return {"USD"}
-    marks = set()
-    cells = table.text("currency").str.to_uppercase()
-    marks |= set(cells.str.extract(_MARK).drop_nulls().unique())
-    for name in money:
-        marks |= set(
-            table.text(name).str.extract(_MARK).str.strip_chars_end("0123456789").drop_nulls().unique()
-        )
-        if unit := _HEADER_UNIT.search(table.headers[name]):
-            marks.update(re.findall(_MARK, unit[1]) or re.findall(f"^{_CODE}$", unit[1].upper()))
-        else:
-            marks.update(sign for sign in "€£$¥" if sign in table.headers[name])
+    marks = _cell_marks(table, "currency").union(*(_cell_marks(table, name) for name in money))
+    for units in pl.Series([table.headers[name].lower() for name in money]).str.extract_all(_UNIT):
+        marks |= {_MEANINGS[unit] for unit in units.str.strip_prefix("cpc") if unit in _MEANINGS}
     if not marks and _AHREFS_HEADERS & set(map(header_key, table.all_headers)):
         return {"USD"}  # whatever the country
-    return marks - {"NAN", "AVG", "CPC"}
+    return marks
+
+
+def _cell_marks(table: Table, name: str) -> set[str]:
+    units = table.text(name).str.to_lowercase().str.extract(_UNIT, 0)
+    marks = set()
+    for unit in sorted(set(units.drop_nulls().unique()) - _NOT_UNITS):
+        marks.add(mark := _MEANINGS.get(unit, unit.upper()))
+        if unit not in _MEANINGS and not re.fullmatch(_CODE, mark):
+            table.reject(units.eq_missing(unit), name, "names no currency. Use a code such as EUR")
+    return marks

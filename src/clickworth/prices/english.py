@@ -15,6 +15,7 @@ _SHORTEST_WORD = 3
 # How much likelier the words must be in another language. Names and brands lean a little every way, so
 # it takes more if US searchers type all of the words.
 _ODDS, _ODDS_IF_TYPED_IN_US = 20, 2000
+_SAMPLE, _MIN_ENGLISH_SHARE = 200, 0.6
 
 
 def is_foreign(phrase: str) -> bool:
@@ -24,11 +25,19 @@ def is_foreign(phrase: str) -> bool:
     uncommon = [word for word in found if word not in word_frequencies("en")]
     if not uncommon:
         return False
-    unknown = sum(not shipped_network().knows(word) for word in uncommon)
-    if unknown == len(found):
+    unknown = [word for word in uncommon if not shipped_network().knows(word)]
+    if len(unknown) == len(found) and not "".join(unknown).isascii():
         return True
     likeliest = max(_log_likelihood(found, language) for language in _LATIN_LANGUAGES.split())
     return likeliest - _log_likelihood(found, "en") > math.log(_ODDS if unknown else _ODDS_IF_TYPED_IN_US)
+
+
+def mostly_english(phrases: Sequence[str]) -> bool:
+    """A whole table also gives away a language that has no word list here."""
+    sample = phrases[:: len(phrases) // _SAMPLE + 1]
+    english = word_frequencies("en")
+    plain = [not is_foreign(p) and any(word in english for word in words(p)) for p in sample]
+    return sum(plain) >= _MIN_ENGLISH_SHARE * len(plain)
 
 
 def _log_likelihood(found: Sequence[str], language: str) -> float:

@@ -9,9 +9,9 @@ import polars as pl
 
 from clickworth.errors import ClickworthError
 from clickworth.prices.currencies import currency_code, currency_of
-from clickworth.prices.headers import COLUMNS, KEYWORD_AND_PRICE
+from clickworth.prices.headers import COLUMNS, KEYWORD, PRICES, read_columns
 from clickworth.prices.sources import ESTIMATE, KINDS, PAID, PLANNER_BID
-from clickworth.prices.volumes import misspelt_volume_header, volumes
+from clickworth.prices.volumes import volumes
 from clickworth.tables import Table, TableSource, read_table
 from clickworth.text.phrases import normal
 
@@ -21,12 +21,11 @@ PriceSources: TypeAlias = TableSource | Sequence[TableSource]
 # Planner's high bid over its low one, where a file has no row with both.
 _USUAL_BID_RATIO = 3.5
 _MAX_PRICE = 1e9
-_TOTAL = "(?:grand |sub-? ?)?total|totals|gesamt|gesamtergebnis|summe|totale|totaal|"
-_TOTAL += "i alt|totalt|łącznie|итого|всего|合計"
+_TOTAL = "(?:grand |sub-?)?total[set]?|gesamt(?:ergebnis)?|summe|totaal|i alt|łącznie|итого|всего|合計"
 _RESULTS = ("clicks", "cost", "conversions", "conversion_value", "impressions")
 _COUNTS = ("clicks", "impressions")
 _NEGATIVE = "(?i)n[eé]gativ|ausschlie|auszuschlie|exclu"
-_ADDED = "(?i)added|hinzugefügt|ajouté|añadid|^true$"
+_ADDED = "(?i)added|hinzugefügt|ajouté|añadid"
 _EXCLUDED = "(?i)exclu|ausgeschlossen"
 
 
@@ -70,21 +69,30 @@ def read_prices(
             f"Prices in different currencies cannot be mixed: {found}. "
             "Use exports in one currency. For a file that states none, give --currency."
         )
+    is_search_terms = any(export.is_search_terms for export in exports)
+    frames = [_beside_search_terms(export) if is_search_terms else export.frame for export in exports]
     return PriceTable(
-        _merge_repeats(pl.concat(export.frame for export in exports), exports[0].currency),
+        _merge_repeats(pl.concat(frames), exports[0].currency),
         exports[0].currency,
         any(export.currency_stated for export in exports),
-        any(export.is_search_terms for export in exports),
+        is_search_terms,
         ", ".join(export.source for export in exports),
+    )
+
+
+def _beside_search_terms(export: PriceTable) -> pl.DataFrame:
+    """A keyword report counts the same clicks as the search-term report, and lists what has been added."""
+    if export.is_search_terms:
+        return export.frame
+    return export.frame.with_columns(
+        *(pl.lit(None, pl.Float64).alias(name) for name in _RESULTS), added=pl.col("kind") == PAID
     )
 
 
 def read_keywords(source: TableSource, overrides: Mapping[str, str]) -> list[str]:
     """The keywords of any table or plain list, as written and with their repeats."""
     columns = [column for column in COLUMNS if column.name in ("search_term", "keyword", "match_type")]
-    table = read_table(
-        source, columns, overrides=overrides, one_of=[["keyword"], ["search_term"]], bare="keyword"
-    )
+    table = read_table(source, columns, overrides=overrides, one_of=KEYWORD, bare="keyword")
     table, name = _keyword_rows(table, overrides)
     return table.text(name).to_list()
 
@@ -100,22 +108,18 @@ def _keyword_rows(table: Table, overrides: Mapping[str, str]) -> tuple[Table, st
 
 def _read_export(source: TableSource, overrides: Mapping[str, str], given: str | None) -> PriceTable:
     """One file, with its repeats still apart."""
-    table = read_table(source, COLUMNS, overrides=overrides, one_of=KEYWORD_AND_PRICE)
-    if header := misspelt_volume_header(table):
-        table = read_table(
-            source, COLUMNS, overrides={**overrides, "volume": header}, one_of=KEYWORD_AND_PRICE
-        )
-    table, name = _keyword_rows(table, overrides)
+    table, name = _keyword_rows(read_columns(source, overrides), overrides)
     money = _price_columns(table, overrides)
+    prices = _prices(table, money)
     currency, stated = currency_of(table, [n for n in money if n != "clicks"], given)
     state = table.text("added")
-    frame = _prices(table, money).with_columns(
+    frame = prices.with_columns(
         *_results(table),
         keyword=bare_keywords(table.text(name)),
         volume=volumes(table),
         added=state.str.contains(_ADDED).fill_null(False),
         excluded=state.str.contains(_EXCLUDED).fill_null(False),
-    )
+    ).with_columns(weight="clicks", cost=pl.coalesce("cost", pl.col("cpc") * pl.col("clicks")))
     _log.info(
         "%s: the price is %s, in %s%s. %s of %s rows have one.",
         table.source,
@@ -131,7 +135,7 @@ def _read_export(source: TableSource, overrides: Mapping[str, str], given: str |
 def _is_keyword_row(table: Table, name: str) -> pl.Series:
     """Not a total, a footer or a negative. "total gym" is a keyword, and so is "total" among others."""
     text = table.text(name)
-    is_data = ~text.str.contains(rf"(?i)^(?:[-–—\s]*$|(?:{_TOTAL})\s*[:：]|©\s*[0-9]{{4}})").fill_null(True)
+    is_data = ~text.str.contains(rf"(?i)^(?:[-–—`\s]*$|(?:{_TOTAL})\s*[:：]|©\s*[0-9]{{4}})").fill_null(True)
     is_last = is_data.cum_sum(reverse=True) == 1
     is_sum = is_last & text.str.contains(rf"(?i)^(?:{_TOTAL})$") & (text != text.str.to_lowercase())
     # In a search-term report, the match type describes a search that was paid for.
@@ -147,8 +151,7 @@ def bare_keywords(text: pl.Series) -> pl.Series:
 
 def _price_columns(table: Table, overrides: Mapping[str, str]) -> list[str]:
     """The columns that the price is read from: the user's choice, else the closest to a price paid."""
-    choices = [["avg_cpc"], ["cost", "clicks"], ["cpc_dollars"], ["cpc"], ["low", "high"], ["suggested_bid"]]
-    present = [names for names in [*choices, ["high"], ["low"]] if all(name in table for name in names)]
+    present = [names for names in PRICES if all(name in table for name in names)]
     chosen = [names for names in present if names[0] in overrides and names[0] != "cost"]
     # A column that was added to a sheet and left empty does not hide a full one.
     filled = (names for names in present if (_amounts(table, names[0]) > 0).any())
@@ -224,7 +227,7 @@ def _merge_repeats(rows: pl.DataFrame, currency: str) -> pl.DataFrame:
     priced = pl.col("cpc").is_not_null()
     trust = pl.col("kind").to_physical() + pl.when(priced).then(0).otherwise(len(KINDS))
     # The tiny weight counts only where no repeat has a click.
-    weight = (pl.col("clicks").fill_null(0) + 1e-9) * (trust == trust.min().over("keyword"))
+    weight = (pl.col("weight").fill_null(0) + 1e-9) * (trust == trust.min().over("keyword"))
     prices = ("cpc", "low", "high")
     rows = rows.with_columns(trust=trust, weight=weight).with_columns(
         *(pl.col(name) * pl.col("weight") for name in prices),
@@ -239,7 +242,7 @@ def _merge_repeats(rows: pl.DataFrame, currency: str) -> pl.DataFrame:
     )
     return merged.select(
         "keyword",
-        pl.col(prices).round(6),
+        pl.col(prices).round(6).replace(0, None),
         (pl.col("trust") % len(KINDS))
         .replace_strict(dict(enumerate(KINDS)), return_dtype=pl.String)
         .alias("kind"),

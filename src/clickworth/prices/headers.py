@@ -1,6 +1,12 @@
 """What keyword tools and ad platforms call their columns, the preferred spelling first."""
 
-from clickworth.tables import Column
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+
+from clickworth.errors import ClickworthError
+from clickworth.tables import Column, Table, TableSource, read_table
+from clickworth.tables.columns import header_key
 
 
 def _column(name: str, aliases: str) -> Column:
@@ -19,7 +25,7 @@ COLUMNS = (
         "schlüsselwort;suchwort;mot clé;mots clés;palabra clave;palabras clave;parola chiave;palavra-chave;"
         "zoekwoord;søgeord;sökord;słowo kluczowe;ключевое слово;キーワード",
     ),
-    _column("cpc_dollars", "cpc usd;cpc in usd"),
+    _column("cpc_dollars", "cpc usd"),
     _column(
         "avg_cpc",
         "average cpc;avg. cost per click;average cost per click;actual cpc;durchschn. cpc;"
@@ -69,5 +75,47 @@ COLUMNS = (
     Column("kind"),
 )
 
-_PRICES = (["cpc"], ["avg_cpc"], ["cpc_dollars"], ["suggested_bid"], ["low"], ["high"], ["cost", "clicks"])
-KEYWORD_AND_PRICE = tuple([keyword, *price] for keyword in ("keyword", "search_term") for price in _PRICES)
+KEYWORD = (["keyword"], ["search_term"])
+PRICES = (
+    ["avg_cpc"],
+    ["cost", "clicks"],
+    ["cpc_dollars"],
+    ["cpc"],
+    ["low", "high"],
+    ["suggested_bid"],
+    ["high"],
+    ["low"],
+)
+"""The columns that can give a price, the closest to a price paid first."""
+_LIKE_A_PRICE = re.compile(r"(?i)(?<![a-z])cpc(?![a-z])|per click|klickpreis")
+_NOT_THE_PRICE = re.compile(r"(?i)max|min|converted|target|first|top|page|bid|enhanced|change|%")
+
+
+def read_columns(source: TableSource, overrides: Mapping[str, str]) -> Table:
+    """The export's columns, also where a person has renamed the price or mistyped the volume."""
+    one_of = [keyword + price for keyword in KEYWORD for price in PRICES]
+    try:
+        table = read_table(source, COLUMNS, overrides=overrides, one_of=one_of)
+    except ClickworthError:
+        table = read_table(source, COLUMNS, overrides=overrides, one_of=KEYWORD)
+        if any(all(name in table for name in names) for names in PRICES):
+            raise
+        return read_columns(source, {**overrides, "cpc": _renamed_price(table)})
+    free = {
+        header_key(header): header for header in table.all_headers if header not in table.headers.values()
+    }
+    if "volume" not in table and (close := get_close_matches("avgmonthlysearches", free, n=1, cutoff=0.88)):
+        return read_table(source, COLUMNS, overrides={**overrides, "volume": free[close[0]]}, one_of=one_of)
+    return table
+
+
+def _renamed_price(table: Table) -> str:
+    """The one header such as "CPC EUR" or "Google CPC (US)"."""
+    likely = [h for h in table.all_headers if _LIKE_A_PRICE.search(h) and not _NOT_THE_PRICE.search(h)]
+    if len(likely) != 1:
+        shown = ", ".join(repr(header[:40]) for header in (likely or table.all_headers)[:20] if header)
+        raise ClickworthError(
+            f"{table.source} has {'several columns' if likely else 'no column'} for the price of a click, among "
+            f"{shown}. Export it with CPC, or with Cost and Clicks, or choose one with --column cpc=Header."
+        )
+    return likely[0]

@@ -21,7 +21,7 @@ from clickworth.storage import Stored, load_model, save_model
 KIND, _VERSION = "prices", 1
 _KNOWN = {
     "keyword": pl.String, "cpc": pl.Float64, "low": pl.Float64, "high": pl.Float64,
-    "kind": pl.String, "volume": pl.Int64,
+    "kind": pl.String, "volume": pl.Int64, "excluded": pl.Boolean,
 }  # fmt: skip
 _KINDS_IN_WORDS = {PAID: "prices paid", PLANNER_BID: "Keyword Planner bids", ESTIMATE: "estimates"}
 
@@ -32,11 +32,15 @@ class PriceModel:
 
     currency: str
     currency_stated: bool
-    known: pl.DataFrame = field(repr=False)
-    """The user's keywords that have a price or a volume: `keyword, cpc, low, high, kind, volume`."""
+    _rows: pl.DataFrame = field(repr=False)
     method: str | None = None
     """None for the shipped model."""
     _estimator: Estimator | None = field(default=None, repr=False)
+
+    @property
+    def known(self) -> pl.DataFrame:
+        """The user's keywords that have a price or a volume, less the search terms that they excluded."""
+        return self._rows.filter(~pl.col("excluded")).drop("excluded")
 
     @classmethod
     def shipped(cls) -> "PriceModel":
@@ -83,7 +87,7 @@ class PriceModel:
         unseen = self._known_prices(table.frame["keyword"].to_list(), "en")["cpc"].is_null()
         keywords, prices = _priced(table.frame.filter(unseen))
         groups = evaluation.check_enough(keywords, f"{table.source}, less what the model learned from,")
-        median = evaluation.median_range(prices if self.method is None else _priced(self.known)[1])
+        median = evaluation.median_range(prices if self.method is None else _priced(self._rows)[1])
         predictions = {
             self.method or "shipped": self._log_prices(keywords),
             "median": np.tile(median, (len(prices), 1)),
@@ -136,7 +140,7 @@ class PriceModel:
     def save(self, path: str | Path) -> None:
         settings, arrays = ({}, {}) if self._estimator is None else self._estimator.state()
         known = io.BytesIO()
-        self.known.write_parquet(known)
+        self._rows.write_parquet(known)
         facts = {"currency": self.currency, "currency_stated": self.currency_stated, "method": self.method}
         arrays["known"] = np.frombuffer(known.getvalue(), np.uint8)
         save_model(path, KIND, Stored(_VERSION, facts | {"estimator": settings}, arrays))
@@ -163,7 +167,7 @@ class PriceModel:
 
     @cached_property
     def _priced_rows(self) -> pl.DataFrame:
-        return self.known.drop_nulls("cpc")
+        return self._rows.drop_nulls("cpc")
 
     @cached_property
     def _indexes(self) -> dict[str, tuple[dict[str, int], dict[str, int]]]:

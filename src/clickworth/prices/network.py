@@ -18,7 +18,9 @@ from clickworth.text.vectors import Vectors, embed, sum_rows
 KIND, VERSION = "price-network", 1
 WEIGHTS = Path(__file__).parent / "weights"
 EDGE_DIMENSIONS = 64
-MAX_WORDS = 8
+MAX_WORDS = 12
+_LENGTHS = 8
+_LOG_PRICE_LIMITS = np.log([0.01, 500])
 _BATCH = 4096
 
 
@@ -41,13 +43,13 @@ def term_rows(vocabulary: NDArray[np.uint32], hashes: NDArray[np.uint32]) -> NDA
 
 def meaning(phrases: Sequence[Sequence[str]]) -> Vectors:
     """Static vectors of the whole phrase, its first word and its last, and its length."""
-    lengths = np.fromiter(map(len, phrases), np.intp, len(phrases)).clip(1, MAX_WORDS)
+    lengths = np.fromiter(map(len, phrases), np.intp, len(phrases)).clip(1, _LENGTHS)
     return np.hstack(
         [
             embed([" ".join(phrase) for phrase in phrases]),
             embed(["".join(phrase[:1]) for phrase in phrases], EDGE_DIMENSIONS),
             embed(["".join(phrase[-1:]) for phrase in phrases], EDGE_DIMENSIONS),
-            np.eye(MAX_WORDS, dtype=np.float32)[lengths - 1],
+            np.eye(_LENGTHS, dtype=np.float32)[lengths - 1],
         ]
     )
 
@@ -81,14 +83,14 @@ class Network:
         starts = range(0, max(len(phrases), 1), _BATCH)
         traits = np.concatenate([self._traits(phrases[start : start + _BATCH]) for start in starts])
         outputs = traits @ self.arrays["output"].astype(np.float64) + self.arrays["output_bias"]
-        middle, no_bid = outputs[:, 1], outputs[:, 3]
+        middle, no_bid = outputs[:, 1].clip(*_LOG_PRICE_LIMITS), outputs[:, 3]
         below, above = (np.logaddexp(0, outputs[:, side]) for side in (0, 2))
         down, up = self.settings["range_scales"]
         log_prices = np.column_stack([middle - down * below, middle, middle + up * above])
         return Reading(log_prices, np.exp(-np.logaddexp(0, -no_bid)), traits)
 
     def _traits(self, phrases: Sequence[str]) -> Vectors:
-        split = [words(phrase) for phrase in phrases]
+        split = [words(phrase)[:MAX_WORDS] for phrase in phrases]
         hashes, counts = term_hashes(split)
         terms = sum_rows(self.arrays["terms"], term_rows(self.arrays["vocabulary"], hashes), counts)
         # Double precision, because the rounding of a matrix product depends on the size of the batch.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from clickworth.errors import ClickworthError
 from clickworth.prices import kernel, topics, wording
 from clickworth.prices.blend import MIN_ROWS_TO_CHECK, Blend, Evidence, fit_blend
-from clickworth.prices.english import is_foreign
+from clickworth.prices.english import mostly_english
 from clickworth.prices.estimates import (
     NEAREST,
     Arrays,
@@ -31,7 +31,6 @@ _log = logging.getLogger(__name__)
 # Below this range MiniLM adds too little to be worth a download; above it, it takes too long.
 _MINILM_ROWS = range(50, 30_001)
 _TOPIC_ROWS, _TOPIC_ROWS_OF_HUGE_TABLE = 4096, 1500
-_LANGUAGE_SAMPLE, _MAX_FOREIGN_SHARE = 200, 0.3
 _BATCH = 2048
 
 
@@ -130,8 +129,7 @@ class Similar:
 def _choose_views(
     keywords: Sequence[str], static: bool
 ) -> tuple[dict[str, float], list[NDArray[np.float16]]]:
-    sample = keywords[:: len(keywords) // _LANGUAGE_SAMPLE + 1]
-    if np.mean([is_foreign(keyword) for keyword in sample]) > _MAX_FOREIGN_SHARE:
+    if not mostly_english(keywords):
         return wording.OTHER_LANGUAGE, []
     if not static and len(keywords) in _MINILM_ROWS:
         try:

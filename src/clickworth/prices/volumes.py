@@ -2,23 +2,14 @@
 
 import logging
 from dataclasses import replace
-from difflib import get_close_matches
 
 import polars as pl
 
 from clickworth.tables import Table
-from clickworth.tables.columns import header_key
 
 _log = logging.getLogger(__name__)
 _RANGE = r"^(.*[0-9kKmM])\s*[-–—]\s*([0-9].*)$"
 _SUFFIX = r"\s*([kKmM])$"
-
-
-def misspelt_volume_header(table: Table) -> str | None:
-    """Planner's header as somebody retyped it, such as "Avg. Monthly seraches"."""
-    headers = {header_key(header): header for header in table.all_headers}
-    close = get_close_matches("avgmonthlysearches", headers, n=1, cutoff=0.88)
-    return headers[close[0]] if close and "volume" not in table else None
 
 
 def volumes(table: Table) -> pl.Series:
