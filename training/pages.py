@@ -1,13 +1,14 @@
 """Train the networks that choose a page's main text. Needs the `train` extra.
 
-usage: python training/pages.py DATA     where DATA/pages/landing_pages.parquet has id, domain, html, main_text
+usage: python training/pages.py DATA
+DATA/pages/landing_pages.parquet has the columns id, domain, html and main_text.
 """
 
 import argparse
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -15,15 +16,15 @@ import polars as pl
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from clickworth.pages.features import Array, Features, Vocabulary, block_words, describe, name_tokens
+from clickworth.pages.features import Array, Bags, Features, Vocabulary, block_words, describe, name_tokens
 from clickworth.pages.main_text import WEIGHTS, MainTextModel
 from clickworth.pages.markup import Document
 from clickworth.pages.network import ROUNDS, log_odds
 
-NETWORKS = 3
+NETWORKS = 4
 EPOCHS, PAGES_PER_STEP = 12, 4
 LEARNING_RATE, WEIGHT_DECAY = 4e-3, 0.05
-TOKEN_WIDTH, STATE_WIDTH, MESSAGE_WIDTH = 8, 32, 8
+TOKEN_WIDTH, STATE_WIDTH, MESSAGE_WIDTH = 6, 24, 6
 # A token must occur on this many sites, so that none names one site.
 WORD_DOMAINS, NAME_DOMAINS = 6, 4
 TOKEN_DROPOUT, MEASURE_DROPOUT = 0.5, 0.1
@@ -50,7 +51,7 @@ def fit(examples: Sequence[Example]) -> MainTextModel:
     vocabulary = _vocabulary(examples)
     pages_of = Counter(example.domain for example in examples)
     lessons = [_lesson(example, vocabulary, pages_of[example.domain] ** -0.5) for example in examples]
-    return MainTextModel(vocabulary, [_train(lessons, vocabulary, seed) for seed in range(NETWORKS)])
+    return MainTextModel(vocabulary, _train(lessons, vocabulary))
 
 
 def _vocabulary(examples: Sequence[Example]) -> Vocabulary:
@@ -59,7 +60,7 @@ def _vocabulary(examples: Sequence[Example]) -> Vocabulary:
         layout = example.document.layout
         words[example.domain].update(*(block_words(block.text) for block in layout.blocks))
         groups = [box.names for box in layout.boxes] + [block.inline for block in layout.blocks]
-        names[example.domain].update(*map(name_tokens, set().union(*groups)))
+        names[example.domain].update(*name_tokens(set().union(*groups)))
     return Vocabulary(_common(words.values(), WORD_DOMAINS), _common(names.values(), NAME_DOMAINS))
 
 
@@ -107,25 +108,25 @@ class _Lesson:
     def loss(self, odds: torch.Tensor) -> torch.Tensor:
         """Cross-entropy by the block, less a smooth word F1 of the page."""
         weights = self.sizes**0.75 / self.copies
-        entropy = (
-            binary_cross_entropy_with_logits(odds, self.labels, weights, reduction="sum") / weights.sum()
-        )
+        entropy = binary_cross_entropy_with_logits(odds, self.labels.expand_as(odds), reduction="none")
         kept = odds.sigmoid() * self.sizes / self.copies
-        f1 = 2 * (kept * self.labels).sum() / (kept.sum() + self.wanted_words)
-        return self.weight * (entropy - F1_WEIGHT * f1)
+        f1 = 2 * (kept @ self.labels) / (kept.sum(1) + self.wanted_words)
+        return self.weight * (entropy @ weights / weights.sum() - F1_WEIGHT * f1).sum()
 
 
 def _lesson(example: Example, vocabulary: Vocabulary, weight: float) -> _Lesson:
     document = example.document
     arrays = describe(document.layout, document.about, vocabulary)
-    features = Features(*(torch.tensor(getattr(arrays, field.name)) for field in fields(arrays)))
+    features = Features(
+        *(Bags(*map(torch.tensor, a)) if isinstance(a, Bags) else torch.tensor(a) for a in arrays)
+    )
     texts = [block.text for block in document.layout.blocks]
     copies = Counter(texts)
     labels = _labels(copies, example.main_text)
     return _Lesson(
         features,
         torch.tensor([float(labels[text]) for text in texts]),
-        features.weights[:, 0] ** 2,
+        features.weights.ravel() ** 2,
         torch.tensor([copies[text] for text in texts]),
         len(block_words(example.main_text)),
         weight,
@@ -134,20 +135,25 @@ def _lesson(example: Example, vocabulary: Vocabulary, weight: float) -> _Lesson:
 
 def _initial_weights(page: Features, vocabulary: Vocabulary) -> dict[str, torch.Tensor]:
     heard = (page.range_starts.shape[1] + page.headers.shape[1]) * MESSAGE_WIDTH
-    shapes = {"first": (page.measures.shape[1] + 5 * TOKEN_WIDTH, STATE_WIDTH), "last": (STATE_WIDTH,)}
+    matrices = {
+        "measures": (page.measures.shape[1], STATE_WIDTH),
+        "tokens": (5 * TOKEN_WIDTH, STATE_WIDTH),
+        "verdict": (STATE_WIDTH, 1),
+    }
     weights = {
-        "words": 0.02 * torch.randn(len(vocabulary.words), TOKEN_WIDTH),
-        "names": 0.02 * torch.randn(len(vocabulary.names), TOKEN_WIDTH),
-        "first_bias": torch.zeros(STATE_WIDTH),
-        "last_bias": torch.zeros(1),
+        "words": 0.02 * torch.randn(len(vocabulary.words), NETWORKS, TOKEN_WIDTH),
+        "names": 0.02 * torch.randn(len(vocabulary.names), NETWORKS, TOKEN_WIDTH),
+        "bias": torch.zeros(NETWORKS, 1, STATE_WIDTH),
+        "verdict_bias": torch.zeros(NETWORKS, 1, 1),
     }
     for turn in range(ROUNDS):
-        shapes |= {
-            f"send{turn}": (STATE_WIDTH, MESSAGE_WIDTH),
-            f"mix{turn}": (STATE_WIDTH + heard, STATE_WIDTH),
-        }
-        weights[f"mix_bias{turn}"] = torch.zeros(STATE_WIDTH)
-    weights |= {name: torch.randn(shape) / shape[0] ** 0.5 for name, shape in shapes.items()}
+        matrices[f"send{turn}"] = STATE_WIDTH, MESSAGE_WIDTH
+        matrices[f"hear{turn}"] = heard, STATE_WIDTH
+        matrices[f"keep{turn}"] = STATE_WIDTH, STATE_WIDTH
+        weights[f"bias{turn}"] = torch.zeros(NETWORKS, 1, STATE_WIDTH)
+    weights |= {
+        name: torch.randn(NETWORKS, *shape) / (2 * shape[0]) ** 0.5 for name, shape in matrices.items()
+    }
     return {name: values.requires_grad_() for name, values in weights.items()}
 
 
@@ -155,15 +161,17 @@ def _noisy_odds(weights: dict[str, torch.Tensor], page: Features) -> torch.Tenso
     """A token or a measure is dropped for the whole page, as it would be missing from another site."""
     weights = dict(weights)
     for table in ("words", "names"):
-        kept = (torch.rand(len(weights[table]), 1) > TOKEN_DROPOUT) * (torch.rand(1) > TABLE_DROPOUT)
-        weights[table] = weights[table] * (kept / (1 - TOKEN_DROPOUT))
-    measures = page.measures * (torch.rand(page.measures.shape[1]) > MEASURE_DROPOUT)
-    return log_odds(weights, replace(page, measures=measures), torch)
+        kept = torch.rand(len(weights[table]), NETWORKS, 1) > TOKEN_DROPOUT
+        weights[table] = weights[table] * (
+            kept * (torch.rand(NETWORKS, 1) > TABLE_DROPOUT) / (1 - TOKEN_DROPOUT)
+        )
+    kept = torch.rand(NETWORKS, page.measures.shape[1], 1) > MEASURE_DROPOUT
+    return log_odds(weights | {"measures": weights["measures"] * kept}, page, torch)
 
 
-def _train(lessons: list[_Lesson], vocabulary: Vocabulary, seed: int) -> dict[str, Array]:
-    torch.manual_seed(seed)
-    shuffle = random.Random(seed).sample
+def _train(lessons: list[_Lesson], vocabulary: Vocabulary) -> dict[str, Array]:
+    torch.manual_seed(0)
+    shuffle = random.Random(0).sample
     order = [lesson for _ in range(EPOCHS) for lesson in shuffle(lessons, len(lessons))]
     steps = range(0, len(order), PAGES_PER_STEP)
     weights = _initial_weights(lessons[0].features, vocabulary)
@@ -173,7 +181,7 @@ def _train(lessons: list[_Lesson], vocabulary: Vocabulary, seed: int) -> dict[st
         optimiser.zero_grad()
         for lesson in order[start : start + PAGES_PER_STEP]:
             lesson.loss(_noisy_odds(weights, lesson.features)).backward()
-        torch.nn.utils.clip_grad_norm_(weights.values(), 2.0)
+        torch.nn.utils.clip_grad_norm_(weights.values(), 2.0 * NETWORKS**0.5)
         optimiser.step()
         schedule.step()
     return {name: np.array(values.detach().numpy()) for name, values in weights.items()}

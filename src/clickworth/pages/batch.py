@@ -94,7 +94,7 @@ def _outcomes(
 
 
 def _in_workers(function: Callable[[Page], T], sources: Iterator[PageSource]) -> Iterator[_Done[T] | _Failed]:
-    # joblib starts fresh interpreters, which is safe beside Polars' threads, and never runs the user's script.
+    # joblib starts fresh interpreters: safe beside Polars' threads, and the user's script is not run again.
     from joblib import Parallel, delayed
 
     workers = Parallel(n_jobs=-1, return_as="generator", max_nbytes=None)

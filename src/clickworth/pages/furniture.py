@@ -4,7 +4,8 @@ import re
 
 _CONTROL = re.compile(
     r"add(?:ed)? to (?:your )?(?:cart|bag|basket|wish ?list|list|registry|favou?rites|compare)"
-    r"|add .{1,80} to compare|(?:skip|jump|back) to .{1,24}|(?:open|close|toggle|main) (?:menu|navigation|form)"
+    r"|add .{1,80} to compare|(?:skip|jump) to .{1,24}|back to top"
+    r"|(?:open|close|toggle|main) (?:menu|navigation|form)"
     r"|menu|close|search|previous|next|loading|share|compare|added|log ?in|sign (?:in|up)|register|my account"
     r"|(?:shop|buy|order|register|apply|join) now|(?:learn|read|see|view|show|load) (?:more|less|all|details)"
     r"|quick (?:view|add|shop)|(?:select|choose) (?:options?|a size)|filters?|filter and sort|sort by"
@@ -24,9 +25,8 @@ _COOKIE_NOTICE = re.compile(
     r"|(?:verwende[nt]|nutz(?:en|t)) (?:wir )?cookies|utilis(?:e|ons) des cookies"
     r"|(?:utiliza|usa)(?:mos)? cookies"
 )
-_COPYRIGHT = re.compile(
-    r"^(?:copyright|©) ?©? ?(?:\d{4}|by)|all rights reserved|alle rechte vorbehalten|tous droits réservés"
-)
+_COPYRIGHT = re.compile(r"(?:copyright|©) ?©? ?(?:\d{4}|by)")
+_RIGHTS = ("all rights reserved", "alle rechte vorbehalten", "tous droits réservés")
 _LONGEST_COPYRIGHT = 250
 
 
@@ -35,5 +35,8 @@ def is_furniture(line: str) -> bool:
     return bool(
         (len(line) <= _LONGEST_CONTROL and _CONTROL.fullmatch(line.strip(_DECORATION)))
         or ("cookie" in line and _COOKIE_NOTICE.search(line))
-        or (len(line) <= _LONGEST_COPYRIGHT and _COPYRIGHT.search(line))
+        or (
+            len(line) <= _LONGEST_COPYRIGHT
+            and (_COPYRIGHT.match(line) or any(map(line.__contains__, _RIGHTS)))
+        )
     )

@@ -1,11 +1,12 @@
 """A document as the blocks of text that a browser would show, and the boxes that group them."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from clickworth.pages.visibility import is_left_out
+from clickworth.pages.visibility import SUSPECT_ATTRIBUTES, is_left_out, is_suspect, wrappers
 
 _FORMATTING = frozenset("b strong i em u font mark sub sup wbr abbr nobr".split())
 _INLINE = _FORMATTING | frozenset(
@@ -15,16 +16,22 @@ _SKIPPED = frozenset(
     "script style noscript template svg iframe object video audio canvas select textarea datalist title "
     "del s strike rt meta link source".split()
 )
+_GAPS = frozenset({"br", "img", "input"})
+_TEXTLESS = _SKIPPED | _GAPS | {"-comment"}
+_LANDMARKS = ("main", "article")
+_TELLING_ATTRIBUTES = SUSPECT_ATTRIBUTES | {"id", "itemprop", "aria-hidden"}
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
 # Browsers also stop nesting at some depth. This one keeps well inside Python's recursion limit.
 _MAX_DEPTH = 200
 # Marks among a block's pieces: the edge of a formatting element, of another inline element, and a <br>.
 _SOFT, _EDGE, _BREAK = "\x01", "\x02", "\x03"
+_TRAILING = f"{_SOFT}{_EDGE}{_BREAK} \n\t\r"
 _MARKS = re.compile(r"[\x01\x02]+")
 _LINE_GOES_ON = re.compile(r"(?:(?<=[,&])\s*\x03\s*|\x03\s*(?=[a-zß-ÿ&]))")
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\uf8ff]")
 _HAS_WORD = re.compile(r"[^\W_]")
 _PRICE_SO_FAR = re.compile(r"[$€£]\s*[\d,]+$")
+_BEFORE_CENTS = re.compile(r"\d[\x01\x02]*[.,]$")
 _LENGTH_UNIT = re.compile(r"(?<![a-zA-Z])(?:[mck]?m|ft|in)$")
 
 
@@ -56,12 +63,14 @@ class Layout:
     blocks: list[Block] = field(default_factory=list)
     boxes: list[Box] = field(default_factory=list)
     """Inner boxes come before those around them. The last is the whole page."""
+    landmarks: list[tuple[str, int, int]] = field(default_factory=list)
+    """Each "main" and "article", with its run of blocks."""
 
 
 def lay_out(tree: LexborHTMLParser) -> Layout:
-    reader = _Reader()
+    reader = _Reader(wrappers(tree))
     if tree.body is not None:  # a frameset has none
-        reader.read_children(tree.body, depth=0, heading=0, linked=False)
+        reader.read_siblings(tree.body.first_child, depth=0, heading=0, linked=False)
     reader.end_block(0)
     reader.layout.boxes.append(Box(0, len(reader.layout.blocks), [], reader.images, reader.controls))
     return reader.layout
@@ -69,19 +78,22 @@ def lay_out(tree: LexborHTMLParser) -> Layout:
 
 def clean(text: str) -> str:
     """One line, without the characters that take no room."""
-    return " ".join((text if text.isprintable() else _INVISIBLE.sub("", text)).split())
+    text = " ".join(text.split())
+    return text if text.isprintable() else " ".join(_INVISIBLE.sub("", text).split())
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, wrappers: set[int]) -> None:
+        self.wrappers = wrappers
         self.layout = Layout()
         self.pieces: list[str] = []
         self.inline: list[str] = []
         self.linked = self.images = self.controls = 0
 
-    def read_children(self, parent: LexborNode, depth: int, heading: int, linked: bool) -> None:
+    def read_siblings(self, node: LexborNode | None, depth: int, heading: int, linked: bool) -> None:
+        """Most of a page's time goes here, so the commonest cases come first and cost no call."""
         pieces = self.pieces
-        for node in parent.iter(include_text=True):
+        while node is not None:
             tag = node.tag
             if tag == "-text":
                 text = node.text_content
@@ -89,62 +101,61 @@ class _Reader:
                     pieces.append(text)
                     if linked:
                         self.linked += len(text.strip())
-            elif tag == "img":
-                self.images += 1
-            elif tag == "br":
-                if pieces:
-                    pieces.append(" " if heading else _BREAK)
-            elif tag == "input" or tag == "select":
-                self.controls += 1
-            elif tag and tag not in _SKIPPED and tag != "-comment":
+            elif tag in _TEXTLESS:
+                if tag == "img":
+                    self.images += 1
+                elif tag == "input" or tag == "select":
+                    self.controls += 1
+                if pieces and tag != "-comment":
+                    pieces.append(_BREAK if tag == "br" and not heading else " " if tag in _GAPS else _EDGE)
+            elif tag and (pieces or node.first_child is not None):
                 self._read_element(node, tag, depth + 1, heading, linked)
+            node = node.next
 
     def _read_element(self, node: LexborNode, tag: str, depth: int, heading: int, linked: bool) -> None:
-        attributes = node.attributes
-        name = ""
-        if attributes:
-            get = attributes.get
-            name = f"{get('class') or ''} {get('id') or ''} {get('role') or ''} {get('itemprop') or ''}"
-        if is_left_out(node, tag, attributes, name):
-            self.pieces += [_EDGE] if self.pieces else []
-            return
-        name = f"<{tag} {name}{' <unspoken' if attributes.get('aria-hidden') == 'true' else ''}"
-        if depth > _MAX_DEPTH:
+        attributes, pieces, blocks = node.attributes, self.pieces, self.layout.blocks
+        name = f"<{tag} {attributes.get('class') or ''}"
+        is_plain = _TELLING_ATTRIBUTES.isdisjoint(attributes)
+        if not is_plain:
+            name = _full_name(name, attributes)
+        may_go = is_suspect(name) or not (is_plain or SUSPECT_ATTRIBUTES.isdisjoint(attributes))
+        if may_go and node.mem_id not in self.wrappers and is_left_out(node, tag, attributes, name):
+            pieces += [_EDGE] if pieces else []
+        elif depth > _MAX_DEPTH:
             self._read_flat(node, heading)
-        elif tag == "sup":
-            self.pieces.append(_raised(node.text().strip(), _MARKS.sub("", "".join(self.pieces[-6:]))))
         elif tag in _INLINE:
             self._read_inline(node, tag, name, depth, heading, linked or tag == "a")
         else:
-            self._read_box(node, tag, name, depth, heading, linked or tag == "button")
+            if pieces:
+                self.end_block(heading)
+            heading = _HEADING_LEVELS.get(tag, heading)
+            start, images, controls = len(blocks), self.images, self.controls
+            self.read_siblings(node.first_child, depth, heading, linked or tag == "button")
+            if pieces:
+                self.end_block(heading)
+            if len(blocks) > start:
+                self._add_box(start, name, images, controls)
+                if tag in _LANDMARKS or (not is_plain and attributes.get("role") == "main"):
+                    self.layout.landmarks.append((tag if tag in _LANDMARKS else "main", start, len(blocks)))
 
     def _read_inline(
         self, node: LexborNode, tag: str, name: str, depth: int, heading: int, linked: bool
     ) -> None:
         pieces, mark = self.pieces, _SOFT if tag in _FORMATTING else _EDGE
-        if pieces:
+        if tag == "sup":
+            pieces.append(_raised(node.text().strip(), _MARKS.sub("", "".join(pieces[-6:]))))
+            return
+        if pieces and not pieces[-1][-1:].isspace():
             pieces.append(mark)
-        start, before = len(self.layout.blocks), len(pieces)
-        self.read_children(node, depth, heading, linked)
+        start, before, images = len(self.layout.blocks), len(pieces), self.images
+        self.read_siblings(node.first_child, depth, heading, linked)
         if len(self.layout.blocks) > start:  # a link around a whole tile
-            self._add_box(start, name, self.images, self.controls)
+            self._add_box(start, name, images, self.controls)
         elif len(pieces) > before:
             self.inline.append(name)
         if pieces:
-            pieces.append(mark)
-
-    def _read_box(
-        self, node: LexborNode, tag: str, name: str, depth: int, heading: int, linked: bool
-    ) -> None:
-        if self.pieces:
-            self.end_block(heading)
-        heading = _HEADING_LEVELS.get(tag, heading)
-        start, images, controls = len(self.layout.blocks), self.images, self.controls
-        self.read_children(node, depth, heading, linked)
-        if self.pieces:
-            self.end_block(heading)
-        if len(self.layout.blocks) > start:
-            self._add_box(start, name, images, controls)
+            is_tile_title = tag == "a" and not before and not heading and _is_beside_element(node)
+            pieces.append(_BREAK if is_tile_title else mark)
 
     def _read_flat(self, node: LexborNode, heading: int) -> None:
         for inner in node.traverse(include_text=True):
@@ -156,14 +167,14 @@ class _Reader:
 
     def _add_box(self, start: int, name: str, images_before: int, controls_before: int) -> None:
         boxes, end = self.layout.boxes, len(self.layout.blocks)
-        if not boxes or boxes[-1].start != start or boxes[-1].end != end:
-            boxes.append(Box(start, end, [], 0, 0))
         box = boxes[-1]
+        if box.start != start or box.end != end:
+            boxes.append(box := Box(start, end, [], 0, 0))
         box.names.append(name)
         box.images, box.controls = self.images - images_before, self.controls - controls_before
 
     def end_block(self, heading: int) -> None:
-        text = "".join(self.pieces).rstrip(_SOFT + _EDGE)
+        text = "".join(self.pieces).rstrip(_TRAILING)
         if _EDGE in text or _SOFT in text:
             text = _MARKS.sub(_gap, text)
         if _BREAK in text:
@@ -172,11 +183,25 @@ class _Reader:
         else:
             text = clean(text)
         if _HAS_WORD.search(text):
-            start = len(self.layout.blocks)
-            self.layout.blocks.append(Block(text, heading, self.linked, self.inline))
-            self.layout.boxes.append(Box(start, start + 1, [], 0, 0))
+            blocks = self.layout.blocks
+            self.layout.boxes.append(Box(len(blocks), len(blocks) + 1, [], 0, 0))
+            blocks.append(Block(text, heading, self.linked, self.inline))
         self.pieces.clear()
         self.inline, self.linked = [], 0
+
+
+def _full_name(name: str, attributes: Mapping[str, str | None]) -> str:
+    get = attributes.get
+    unspoken = "<unspoken" if get("aria-hidden") == "true" else ""
+    return f"{name} {get('id') or ''} {get('role') or ''} {get('itemprop') or ''} {unspoken}"
+
+
+def _is_beside_element(node: LexborNode) -> bool:
+    """Whether a label follows, as a rating follows a product's name, and not the rest of a sentence."""
+    after = node.next
+    if after is not None and after.is_empty_text_node:
+        after = after.next
+    return after is not None and after.tag in ("span", "a", "small")
 
 
 def _gap(marks: re.Match[str]) -> str:
@@ -186,7 +211,7 @@ def _gap(marks: re.Match[str]) -> str:
     last, first = left[-1:], right[:1]
     if not (first.isalnum() or first in "$€£(") or not (last.isalnum() or last in ".,:;!?%)®™"):
         return ""
-    if first.isdigit() and last in ".," and left[:1].isdigit():  # the cents of a price
+    if first.isdigit() and _BEFORE_CENTS.search(marks.string[max(start - 5, 0) : start]):
         return ""
     if last.isalpha() and first.isalpha():
         # A drop capital, an animated word with an element per letter, or a script without spaces.

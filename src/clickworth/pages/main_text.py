@@ -1,9 +1,10 @@
 """Choosing the blocks that make up a page's main text."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -23,44 +24,49 @@ _TEMPERATURE = 2.0
 @dataclass(frozen=True)
 class MainTextModel:
     vocabulary: Vocabulary
-    networks: Sequence[Mapping[str, Array]]
+    weights: Mapping[str, Array]
 
     def select(self, layout: Layout, about: About) -> list[Block]:
-        """The main text in the page's order, each block once, always with the first top heading."""
+        """The main text in the page's order, each block once."""
         blocks, features = layout.blocks, describe(layout, about, self.vocabulary)
-        odds = np.mean([log_odds(network, features, np) for network in self.networks], axis=0)
+        odds = log_odds(self.weights, features, np).mean(axis=0)
         copies = Counter(block.text for block in blocks)
-        sizes = features.weights[:, 0] ** 2 / [copies[block.text] for block in blocks]
+        sizes = features.weights.ravel() ** 2 / [copies[block.text] for block in blocks]
         keep = _likeliest_text((1 + np.tanh(odds / (2 * _TEMPERATURE))) / 2, sizes).tolist()
-        top = next((block for block in blocks if block.heading == 1), None)
         chosen: dict[str, Block] = {}
-        for block, kept in zip(blocks, keep, strict=True):
-            # Of a heading and the link that repeats it, the heading stays.
-            if (kept or block is top) and (
-                block.text not in chosen or block.heading > 0 == chosen[block.text].heading
-            ):
-                chosen.pop(block.text, None)
+        for block in compress(blocks, _with_headings(blocks, keep)):
+            earlier = chosen.setdefault(block.text, block)
+            if block.heading and not earlier.heading:  # a link came before the heading that it names
+                del chosen[block.text]
                 chosen[block.text] = block
         return [block for text, block in chosen.items() if not is_furniture(text)]
 
     def save(self, folder: Path) -> None:
         settings = {"words": " ".join(self.vocabulary.words), "names": " ".join(self.vocabulary.names)}
-        arrays = {
-            key: np.stack([net[key] for net in self.networks], dtype=np.float16) for key in self.networks[0]
-        }
+        arrays = {name: array.astype(np.float16) for name, array in self.weights.items()}
         save_model(folder, _KIND, Stored(_VERSION, settings, arrays))
 
     @classmethod
     def load(cls, folder: Path) -> "MainTextModel":
         stored = load_model(folder, _KIND, _VERSION)
-        members = zip(*(array.astype(np.float32) for array in stored.arrays.values()), strict=True)
-        networks = [dict(zip(stored.arrays, member, strict=True)) for member in members]
-        return cls(Vocabulary(stored.settings["words"].split(), stored.settings["names"].split()), networks)
+        vocabulary = Vocabulary(stored.settings["words"].split(), stored.settings["names"].split())
+        return cls(vocabulary, {name: array.astype(np.float32) for name, array in stored.arrays.items()})
 
 
 @cache
 def shipped_model() -> MainTextModel:
     return MainTextModel.load(WEIGHTS)
+
+
+def _with_headings(blocks: list[Block], keep: list[bool]) -> list[bool]:
+    """Kept text brings its own heading along, the sections' headings amid it, and the first top heading."""
+    top = next((block for block in blocks if block.heading == 1), None)
+    keep = [kept or block is top for block, kept in zip(blocks, keep, strict=True)]
+    amid = range(keep.index(True), len(keep) - keep[::-1].index(True))
+    return [
+        kept or (block.heading > 0 and next_kept) or (block.heading == 2 and number in amid)
+        for number, (block, kept, next_kept) in enumerate(zip(blocks, keep, [*keep[1:], False], strict=True))
+    ]
 
 
 def _likeliest_text(chances: Array, sizes: Array) -> Array:

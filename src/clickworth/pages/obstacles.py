@@ -13,15 +13,18 @@ SAVE_IT = 'Open it in a browser, save the page from there ("Webpage, Complete"),
 _STAND_IN_LENGTH = 1200
 _SHELL_LENGTH = 60
 _WALL_TITLE = re.compile(
-    r"(?:just a moment|one moment, please|attention required|access denied|access to this page has been denied"
+    r"(?:just a moment|one moment, please|attention required|access denied"
+    r"|access to this page has been denied"
     r"|pardon our interruption|robot or human|robot check|are you a (?:robot|human)|security check(?:point)?"
     r"|(?:human|bot) verification|request rejected|(?:403 )?forbidden|403|ddos-guard|captcha)"
     r"\s*(?:$|[.…!?|:–-])"
 )
 _WALL_TEXT = re.compile(
-    r"(?:verify|verifying|confirm|prove|make sure) (?:that )?you(?: are|'re|’re) (?:a human|human|not a (?:ro)?bot)"
+    r"(?:verify|verifying|confirm|prove|make sure) (?:that )?you(?: are|'re|’re) "
+    r"(?:a human|human|not a (?:ro)?bot)"
     r"|checking (?:your browser|if the site connection)|enable javascript and cookies to continue"
-    r"|unusual traffic from your|you have been blocked|incapsula incident|complete the (?:security check|captcha)"
+    r"|unusual traffic from your|you have been blocked|incapsula incident"
+    r"|complete the (?:security check|captcha)"
     r"|please enable js and disable any ad blocker"
 )
 _MISSING_TITLE = re.compile(
@@ -30,7 +33,8 @@ _MISSING_TITLE = re.compile(
     r"[.!]?(?:$| ?[|:–—-] )"
 )
 _NEEDS_SCRIPTS = re.compile(
-    r"(?:enable|requires?|turn on|activate|without|needs?) javascript|javascript (?:is )?(?:disabled|required|enabled)"
+    r"(?:enable|requires?|turn on|activate|without|needs?) javascript"
+    r"|javascript (?:is )?(?:disabled|required|enabled)"
 )
 _LOADING = re.compile(r"^(?:loading|please wait)\b")
 _APP_ROOTS = "#root, #app, #__next, #__nuxt, #___gatsby, app-root"

@@ -29,7 +29,7 @@ _log = logging.getLogger(__name__)
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 _PROSE_PARSERS = {".txt": parse_text, ".md": parse_markdown, ".markdown": parse_markdown}
-_COLUMNS = (
+PAGE_COLUMNS = (
     Column("id", ("page id", "page")),
     Column("url", ("address", "link", "landing page", "final url", "page url")),
     Column("html", ("page html", "raw html")),
@@ -198,7 +198,7 @@ def _folder(folder: Path) -> list[PageSource]:
 
 
 def _rows(source: TableSource, overrides: Mapping[str, str] | None) -> list[PageSource]:
-    table = read_table(source, _COLUMNS, overrides=overrides, one_of=[["html"], ["text"], ["url"]])
+    table = read_table(source, PAGE_COLUMNS, overrides=overrides, one_of=[["html"], ["text"], ["url"]])
     if table.frame.is_empty():
         raise ClickworthError(f"{table.source} has no rows.")
     cells = [table.text(name).fill_null("").to_list() for name in ("id", "url", "title", "text")]

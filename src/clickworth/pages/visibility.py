@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Mapping
-from enum import Enum, auto
 from functools import lru_cache
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _FURNITURE = frozenset({"nav", "footer", "navigation", "contentinfo", "menu", "menubar"})
+# Not "menu", which is a restaurant's main text.
+_FURNITURE_NAMES = frozenset(
+    "footer site-footer page-footer navbar main-nav site-nav main-menu mega-menu megamenu mobile-menu "
+    "breadcrumb breadcrumbs".split()
+)
 _DIALOGS = frozenset({"dialog", "alertdialog"})
 _HIDING_CLASSES = frozenset({"hidden", "hide", "d-none", "is-hidden", "u-hidden", "w-condition-invisible"})
 _UNSEEN = (
-    r"sr-only|visually-?hidden|screen-?reader|skip-?link|material-(?:icons|symbols)"
+    r"sr-only|visually-?hidden|screen-?reader|skip-?links?$|material-(?:icons|symbols)"
     r"|line-through|strike(?:-?through|-?out|(?<![a-z]strike)\b)|price[-_]*(?:was|old|compare)"
     r"|was[-_]*price|old(?<![a-z]old)[-_]*price|original[-_]*price|compare[-_]*(?:at[-_]*)?price"
 )
@@ -22,48 +26,61 @@ _CONSENT = (
     r"|onetrust|usercentrics|didomi|cmplz|borlabs|cky-(?:consent|modal)"
 )
 _UNWANTED_NAME = re.compile(f"{_UNSEEN}|{_CONSENT}")
+_SUSPECT_TAGS = ("<nav ", "<footer ", "<menu ", "<dialog ", "<header ")
+SUSPECT_ATTRIBUTES = frozenset({"style", "role", "hidden"})
 _SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl|tablet|desktop)[:-](?:block|flex|grid|inline|table)")
 _PANEL_NAME = re.compile(r"accordi|collaps|\btab(?!le)|faq|answer|panel|toggle|more|expand|description|slide")
 _HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display:\s*none|visibility:\s*hidden)", re.IGNORECASE)
 # React streams parts of a page into hidden elements and moves them into place on arrival.
 _STREAMED_ID = re.compile(r"S:[0-9a-f]+")
 _WRAPPER_ELEMENTS = 30
-
-
-class _Named(Enum):
-    PLAIN = auto()
-    HIDDEN = auto()
-    UNWANTED = auto()
-
-
-def is_left_out(node: LexborNode, tag: str, attributes: Mapping[str, str | None], name: str) -> bool:
-    """`name` is the element's classes, id and role. An element that wraps the whole page always stays."""
-    if not attributes and tag not in _FURNITURE and tag not in _DIALOGS:
-        return False
-    named, style, role = _by_name(name), attributes.get("style") or "", attributes.get("role")
-    if tag in _FURNITURE or role in _FURNITURE or named is _Named.UNWANTED or "line-through" in style:
-        return not _wraps(node)
-    if tag in _DIALOGS or role in _DIALOGS:
-        return not (_is_panel(node, name) or _wraps(node))
-    if named is _Named.HIDDEN or "hidden" in attributes or (style and _HIDING_STYLE.search(style)):
-        return not (_opens(node, attributes, name) or _wraps(node) or _is_veiled(node))
-    return False
+_MENU_LINKS = 15
 
 
 @lru_cache(maxsize=20_000)
-def _by_name(name: str) -> _Named:
-    parts = name.split()
-    if any(map(_is_unwanted, parts)):
-        return _Named.UNWANTED
-    if _HIDING_CLASSES.isdisjoint(parts) or _SHOWN_WHEN_WIDE.search(name):
-        return _Named.PLAIN
-    return _Named.HIDDEN
+def is_suspect(name: str) -> bool:
+    """A quick test of an element's tag, classes and id, which clears nearly all that stay."""
+    return name.startswith(_SUSPECT_TAGS) or _is_unwanted(name) or _is_hidden(name)
+
+
+def is_left_out(node: LexborNode, tag: str, attributes: Mapping[str, str | None], name: str) -> bool:
+    style, role, by_name = attributes.get("style") or "", attributes.get("role"), is_suspect(name)
+    if tag in _FURNITURE or role in _FURNITURE or "line-through" in style or (by_name and _is_unwanted(name)):
+        return True
+    if tag in _DIALOGS or role in _DIALOGS:
+        return not _is_panel(node, name)
+    if "hidden" in attributes or (style and _HIDING_STYLE.search(style)) or (by_name and _is_hidden(name)):
+        return not (_opens(node, attributes, name) or (tag == "div" and _is_veiled(node)))
+    return (tag == "header" or role == "banner") and len(node.css("a")) > _MENU_LINKS
+
+
+def wrappers(tree: LexborHTMLParser) -> set[int]:
+    """The `mem_id` of each element around the page's content. These stay, as tags do get left open."""
+    found = set()
+    for node in (tree.css_first("main"), tree.css_first("h1")):
+        holds_content = node is not None and node.tag == "main"
+        while node is not None:
+            # A heading alone may be a logo in a menu, or meant for screen readers.
+            holds_content = holds_content or node.css_first("p, h2") is not None
+            if holds_content:
+                found.add(node.mem_id)
+            node = node.parent
+    return found
+
+
+def _is_unwanted(name: str) -> bool:
+    return any(map(_is_unwanted_part, name.split()))
 
 
 @lru_cache(maxsize=50_000)
-def _is_unwanted(part: str) -> bool:
+def _is_unwanted_part(part: str) -> bool:
+    part = part.lower()
     # After a colon, a utility class holds only in some state, as in "hover:line-through".
-    return ":" not in part and _UNWANTED_NAME.search(part.lower()) is not None
+    return part in _FURNITURE_NAMES or (":" not in part and _UNWANTED_NAME.search(part) is not None)
+
+
+def _is_hidden(name: str) -> bool:
+    return not (_HIDING_CLASSES.isdisjoint(name.split()) or _SHOWN_WHEN_WIDE.search(name))
 
 
 def _opens(node: LexborNode, attributes: Mapping[str, str | None], name: str) -> bool:
@@ -87,20 +104,10 @@ def _follows_question(node: LexborNode) -> bool:
     return before is not None and before.is_element_node and before.text(strip=True).endswith("?")
 
 
-def _wraps(node: LexborNode) -> bool:
-    """Whether the page's content is inside, as happens when a tag is left open."""
-    inside = node.css_first("main, h1")
-    if inside is None or inside.tag == "main":
-        return inside is not None
-    return inside == node.parser.css_first("h1") and (
-        node.css_first("p") is not None or len(node.css("*")) > _WRAPPER_ELEMENTS
-    )
-
-
 def _is_veiled(node: LexborNode) -> bool:
     """Whether this is the bulk of the page, hidden until a script has loaded."""
     size = len(node.css("*"))
     if size <= _WRAPPER_ELEMENTS or node.css_first("img, h2, h3") is None:
         return False
-    whole = node.parser.css_first("main") or node.parser.body
+    whole = node.parent if node.parent and node.parent.tag == "main" else node.parser.body
     return whole is not None and 2 * size > len(whole.css("*"))

@@ -81,6 +81,7 @@ _VOCABULARIES = {code: frozenset(words.split()) for code, words in _COMMON_WORDS
 _LEAD, _LEAD_RATIO = 2, 1.3
 # The common words of a language make up more of any running text in it than this.
 _NATIVE_SHARE = 0.15
+_MOST_REPEATS = 4
 
 
 def detect_language(text: str, declared: str = "") -> str:
@@ -127,10 +128,13 @@ def _by_words(words: list[str], candidates: list[str], declared: str) -> str:
         language: [counts[word] for word in counts.keys() & _VOCABULARIES.get(language, ())]
         for language in candidates
     }
-    # Roots, so that one word repeated down a product grid ("La Sportiva") proves little.
-    scores = {language: sum(count**0.5 for count in found) for language, found in hits.items()}
+    # One word repeated down a product grid ("La Sportiva") proves little.
+    scores = {
+        language: sum(min(count, _MOST_REPEATS) ** 0.5 for count in found) for language, found in hits.items()
+    }
     best, default = max(scores, key=scores.__getitem__), declared or candidates[0]
     if default not in _VOCABULARIES:
         return best if len(hits[best]) > _LEAD and sum(hits[best]) > _NATIVE_SHARE * len(words) else default
-    lead = _LEAD if declared else _LEAD - 1
+    # Where English is only a guess, accents are evidence against it.
+    lead = _LEAD if declared or "".join(counts).isascii() else _LEAD - 1
     return best if scores[best] > max(scores[default] + lead, scores[default] * _LEAD_RATIO) else default
