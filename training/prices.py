@@ -3,7 +3,7 @@
     python training/prices.py DATA
 
 DATA holds prices/broad.parquet. Several teachers learn from the prices, and the shipped network learns from
-the prices and the teachers' mean. Needs the `train` extra, 3 GB of memory and about 10 minutes of one core.
+the prices and the teachers' mean. Needs the `train` extra, 3 GB of memory and about 5 minutes of one core.
 """
 
 import argparse
@@ -26,12 +26,12 @@ from clickworth.text.phrases import words
 PARTS, TEST, CALIBRATION = 50, 0, 1
 # A term must occur in several queries, so the weights hold statistics and no list of queries.
 MIN_TERM_COUNT = 4
-MAX_TERMS = 25
+MAX_TERMS = 2 * network.MAX_WORDS + 1
 TERM_DIMENSIONS = 32
 WIDTHS = (512, 256, 128)
 MEANING_GAIN = 4.0
 TERM_DROPOUT = 0.25
-BATCH, EPOCHS, TEACHERS = 2048, 4, 0
+BATCH, TEACHERS, TEACHER_EPOCHS, EPOCHS = 2048, 5, 4, 8
 QUANTILES = torch.tensor([0.1, 0.5, 0.9])
 QUANTILE_WEIGHTS = torch.tensor([1.0, 2.0, 1.0])
 
@@ -68,8 +68,9 @@ def examples(table: pl.DataFrame) -> Examples:
 
 
 class Net(nn.Module):
-    def __init__(self, data: Examples) -> None:
+    def __init__(self, data: Examples, dropout: float) -> None:
         super().__init__()
+        self.dropout = dropout
         self.terms = nn.Parameter(torch.zeros(len(data.vocabulary) + 1, TERM_DIMENSIONS))
         widths = (data.meaning.shape[1] + TERM_DIMENSIONS, *WIDTHS)
         self.layers = nn.ModuleList(nn.Linear(*shape) for shape in pairwise(widths))
@@ -78,7 +79,7 @@ class Net(nn.Module):
     def forward(self, data: Examples, rows: Tensor) -> Tensor:
         """Three percentiles of the log price, and the log odds of no bid."""
         ids = data.terms[rows]
-        dropout = TERM_DROPOUT if self.training else 0
+        dropout = self.dropout if self.training else 0
         kept = (ids > 0) & (torch.rand(ids.shape) >= dropout)
         counts = kept.sum(1)
         terms = functional.embedding_bag(ids[kept].long(), self.terms, counts.cumsum(0) - counts, mode="sum")
@@ -100,7 +101,7 @@ def price_loss(outputs: Tensor, data: Examples, rows: Tensor) -> Tensor:
 
 def train(data: Examples, epochs: int, lesson: Tensor | None = None) -> Net:
     """Learn from the prices, or mostly from `lesson`, the teachers' outputs for each row."""
-    net, size = Net(data), len(data.priced)
+    net, size = Net(data, TERM_DROPOUT if lesson is None else 0), len(data.priced)
     dense = [*net.layers.parameters(), *net.output.parameters()]
     groups = [
         {"params": [net.terms], "weight_decay": 0.1, "eps": 1e-5},
@@ -166,7 +167,8 @@ def main() -> None:
     torch.manual_seed(0)
     part = part_of(table["keyword"])
     data = examples(table.filter(~np.isin(part, (TEST, CALIBRATION))))
-    arrays = export(train(data, EPOCHS), data)
+    lesson = sum(outputs_of(train(data, TEACHER_EPOCHS), data) for _ in range(TEACHERS)) / TEACHERS
+    arrays = export(train(data, EPOCHS, lesson), data)
     settings = calibrate(arrays, table.filter(part == CALIBRATION).filter(pl.col("cpc") > 0))
     settings["queries"] = len(data.priced)
     save_model(network.WEIGHTS, network.KIND, Stored(network.VERSION, settings, arrays))
