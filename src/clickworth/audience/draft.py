@@ -12,7 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from clickworth.audience import shards, store
-from clickworth.audience.ranker import fit_ranker
+from clickworth.audience.learning import fit_ranker
 from clickworth.audience.search import NONE, Numbers
 from clickworth.audience.urls import domains_of, on_sites, site_of, untracked_urls, url_keys
 from clickworth.audience.visits import NO_TIME, Graph, Visits

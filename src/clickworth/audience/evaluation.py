@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from clickworth.audience.finding import KeywordSource, user_numbers
 from clickworth.audience.gains import Evaluation, Outcome, summarise
-from clickworth.audience.ranker import fit_ranker
+from clickworth.audience.learning import fit_ranker
 from clickworth.audience.search import NONE, Numbers, Weights, words_of
 from clickworth.audience.sizes import Size
 from clickworth.audience.store import Snapshot

@@ -4,13 +4,14 @@ Most signals are a weight on pages, summed over the pages that the user visited.
 the text does not: it goes from the similar pages to their visitors, and on to what else these people read.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from clickworth.audience.ranker import Formula
 from clickworth.audience.search import Hits, Numbers, Weights
 from clickworth.audience.visits import Graph, linked
 
@@ -18,6 +19,8 @@ _WALK_WIDTH = 5000
 """Each step of a walk keeps this many users or pages, which bounds its cost on a large log."""
 _PRIOR_COUNT = 5
 """Added to counts, so that a page with one visitor, or a user with one page, is weak evidence."""
+_UNIT = 0.3
+"""A signal is measured in this share of its mean, and grows logarithmically above that."""
 _LATELY = ("similar", "very_similar", "related")
 
 
@@ -41,12 +44,12 @@ class Signals:
         return cls(graph, pages, on_pages, seeds, frozenset(seeded))
 
     def of_users(self, users: Any = slice(None)) -> dict[str, Weights]:
-        """Each signal as log(1 + the user's value / the mean of all users but the seeds)."""
+        """Each signal as log(1 + the user's value / its unit), with the mean taken without the seeds."""
         others = max(len(self.graph.present) - len(self.seeds), 1)
         scaled = {}
         for name, values in self._sums():
             total = values.sum(dtype=np.float64) - values[self.seeds].sum(dtype=np.float64)
-            scaled[name] = np.log1p(values[users] * np.float32(others / max(total, 1e-12)))
+            scaled[name] = np.log1p(values[users] * np.float32(others / max(_UNIT * total, 1e-12)))
         return scaled
 
     def _sums(self) -> Iterator[tuple[str, Weights]]:
@@ -59,16 +62,16 @@ class Signals:
             for name, values in zip(_LATELY, _columns(links.T @ self._stack(_LATELY)), strict=True):
                 yield f"{name}_lately", values
 
-    def _stack(self, names: Any) -> Weights:
+    def _stack(self, names: Iterable[str]) -> Weights:
         return np.column_stack([self.on_pages[name] for name in names])
 
-    def relevance(self, weights: Mapping[str, float]) -> Weights:
+    def relevance(self, formulas: Sequence[Formula]) -> Weights:
         """For every page, how much one visit to it raises a user's score."""
         relevance = np.zeros(self.graph.pages, np.float32)
         for name, values in self.on_pages.items():
-            weight = max(weights.get(name, 0) + weights.get(f"{name}_lately", 0), 0)
+            weight = sum(max(one.get(name, 0) + one.get(f"{name}_lately", 0), 0) for one in formulas)
             mean = float(values @ self.graph.popularity[self.pages]) / len(self.graph.present)
-            relevance[self.pages] += weight * np.log1p(values / max(mean, 1e-12))
+            relevance[self.pages] += weight * np.log1p(values / max(_UNIT * mean, 1e-12))
         return relevance
 
 

@@ -42,7 +42,7 @@ class Shard:
 class Manifest:
     log: str = ""
     shards: list[Shard] = field(default_factory=list)
-    ranker: Ranker = field(default_factory=lambda: Ranker({}, {}))
+    ranker: Ranker = field(default_factory=lambda: Ranker([], []))
     fitted_on: tuple[int, int] = (0, 0)
     """The numbers of pages and visits from which the ranker last learnt."""
     salt: str = field(default_factory=lambda: secrets.token_hex(16))

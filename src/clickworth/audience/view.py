@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from clickworth.audience.ranker import Ranker, score
+from clickworth.audience.ranker import Ranker, odds
 from clickworth.audience.search import NONE, Hits, Numbers, Term, TextSearch, Weights
 from clickworth.audience.signals import Signals
 from clickworth.audience.store import Snapshot
@@ -53,12 +53,11 @@ class View:
         """A score is the user's odds of converting, as a multiple of the average user's."""
         hits = self.search.search(self.terms(page, None), np.append(self.hidden, own))
         usable = seeds[self.graph.activity[seeds] > 0]
-        signals, formula = Signals.of(self.graph, hits, usable), self.ranker.formula(usable)
-        log_odds = score(signals.of_users(), formula)
-        odds = np.exp(np.maximum(log_odds - log_odds.max(), -60)) * (self.graph.activity > 0)
-        odds[seeds] = 0
-        odds *= np.count_nonzero(odds) / max(odds.sum(dtype=np.float64), 1e-30)
-        return Ranking(odds, signals.relevance(formula), hits)
+        signals, formulas = Signals.of(self.graph, hits, usable), self.ranker.formulas(usable)
+        is_ranked = self.graph.activity > 0
+        is_ranked[seeds] = False
+        scores = odds(signals.of_users(), formulas, is_ranked if is_ranked.any() else seeds) * is_ranked
+        return Ranking(scores, signals.relevance(formulas), hits)
 
     def rank_by_search(self, page: Page, own: Numbers, keywords: Sequence[str]) -> Ranking:
         """The classic method: whoever visited the best hits for the keywords, by the sum of their scores."""
