@@ -55,6 +55,5 @@ def without_totals(table: Table) -> Table:
     """Without the closing rows of a report, such as "Total: Account". "Total: 5 Deaths" higher up stays."""
     label = r"(?i)^(?:grand )?totals?(?::.*)?$"
     cells = pl.col(pl.String)
-    unnamed = pl.col("headline").is_null() if "headline" in table else pl.lit(False)
-    total = pl.any_horizontal(unnamed, cells.str.contains(label).fill_null(False))
+    total = pl.any_horizontal(False, cells.str.contains(label).fill_null(False))
     return table.filter(~total.reverse().cum_min().reverse())

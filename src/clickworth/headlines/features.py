@@ -1,4 +1,4 @@
-"""What the linear model sees of a headline. Saved models depend on every detail: a change needs a new format."""
+"""What the linear model sees of a headline. Any change here needs a new format of saved model."""
 
 import re
 from collections.abc import Sequence

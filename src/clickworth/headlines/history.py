@@ -24,7 +24,7 @@ DISPERSION = 1.8
 """Identical arms in the Upworthy archive show this many times the variance of binomial noise."""
 FOLDS = 5
 MAX_ENTRIES = 200_000
-_LEAST_TESTS = 3
+LEAST_TESTS = 3
 _LARGEST_GROUP = 16
 _HAND = 8
 # The variance of the true difference in log odds between two headlines of one test, in the same archive.
@@ -114,9 +114,9 @@ class History:
 
     def splits(self, folds: int = FOLDS) -> Iterator[tuple[Mask, Mask]]:
         """Entries to train on and entries held out, which share no test and no headline."""
-        if self.tests < _LEAST_TESTS:
+        if self.tests < LEAST_TESTS:
             raise ClickworthError(
-                f"It takes at least {_LEAST_TESTS} tests to check a model, and these are {self.tests}. "
+                f"It takes at least {LEAST_TESTS} tests to check a model, and these are {self.tests}. "
                 "Add more: a few hundred give a useful one."
             )
         units = self.families()
@@ -130,7 +130,7 @@ class History:
 
 
 def _merged(entries: pl.DataFrame) -> pl.DataFrame:
-    """One row for a headline that is listed by day or by device. A pair's test and image are its own."""
+    """One row for a headline that is listed by day or by device. A pair without a test is its own."""
     own_test = pl.format("pair {} {}", "source", "pair")
     entries = entries.with_columns(pl.col("test").fill_null(own_test), counted=pl.col("clicks").is_not_null())
     counts = (
@@ -138,7 +138,7 @@ def _merged(entries: pl.DataFrame) -> pl.DataFrame:
     )
     return (
         entries.with_columns(pl.when(pl.col("pair").is_not_null()).then(own_test).alias("pair"))
-        .group_by("test", "image", "pair", "counted", "headline")
+        .group_by("test", "source", "image", "pair", "counted", "headline")
         .agg(*counts, pl.col("grade").mean())
         .with_columns(outcome=pl.coalesce(pl.col("clicks") / pl.col("impressions"), "grade"))
     )
@@ -150,7 +150,7 @@ def _grouped(entries: pl.DataFrame) -> pl.DataFrame:
     That keeps the comparisons in proportion to the rows. A hand without a test counts as one.
     """
     identities = [identity(headline) for headline in entries["headline"]]
-    place = ("test", "image", "pair", "counted")
+    place = ("test", "source", "image", "pair")  # two files may both number their tests from 1
     size, loose = pl.len().over(place), pl.col("test").is_null()
     hands = (
         pl.when(loose)
@@ -164,11 +164,11 @@ def _grouped(entries: pl.DataFrame) -> pl.DataFrame:
         )
         .sort(*place, "grade", "luck", "headline")
         .with_columns(hand=pl.int_range(pl.len()).over(place) % hands)
-        .with_columns(pl.col("test").fill_null(pl.format("hand {} {}", "counted", "hand")))
+        .with_columns(pl.col("test").fill_null(pl.format("hand {} {}", "source", "hand")))
         .select(
             *("headline", "impressions", "clicks", "grade", "outcome"),
             test=_numbered("test"),
-            contest=_numbered("test", "image", "counted", "hand"),
+            contest=_numbered("test", "source", "image", "hand"),
             group=_numbered(*place, "hand"),
             identity=_numbered("identity"),
             log_odds=(hits / misses).log(),

@@ -73,10 +73,15 @@ class Linear:
 
 
 def weighted_grams(counts: csr_array, grams: NDArray[np.int32], rarities: NDArray[np.float32]) -> csr_array:
-    """TF-IDF of the known `grams`, each kind scaled to a fixed length."""
-    known = csr_array(counts[:, grams])
-    values = (1 + np.log(known.data.astype(np.float64))) * rarities[known.indices]
-    kinds = grams[known.indices] // BUCKETS
-    cells = np.repeat(np.arange(known.shape[0]), np.diff(known.indptr)) * len(_KIND_SCALES) + kinds
+    """TF-IDF of the known `grams`, each kind scaled to a fixed length.
+
+    Unknown grams count towards that length, or a headline on a new subject would get an exaggerated score.
+    """
+    rarity = np.full(counts.shape[1], rarities.max(initial=1), np.float32)
+    rarity[grams] = rarities
+    values = (1 + np.log(counts.data.astype(np.float64))) * rarity[counts.indices]
+    kinds = counts.indices // BUCKETS
+    cells = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr)) * len(_KIND_SCALES) + kinds
     values *= _KIND_SCALES[kinds] / np.sqrt(np.bincount(cells, values**2))[cells]
-    return csr_array((values.astype(np.float32), known.indices, known.indptr), shape=known.shape)
+    weighted = csr_array((values.astype(np.float32), counts.indices, counts.indptr), shape=counts.shape)
+    return csr_array(weighted[:, grams])

@@ -17,7 +17,7 @@ from clickworth.headlines.calibration import Calibration
 from clickworth.headlines.classic import FastText, FastTextLearner
 from clickworth.headlines.cleaning import MAX_CHARACTERS, clean, identity
 from clickworth.headlines.encoder import Encoder
-from clickworth.headlines.history import History, Mask, Scores
+from clickworth.headlines.history import LEAST_TESTS, History, Mask, Scores
 from clickworth.headlines.learning import Method, held_out, learner_for, splits_for
 from clickworth.headlines.linear import Linear
 from clickworth.headlines.metrics import LONGEST, compare, remarks, trivial_scores
@@ -28,7 +28,7 @@ from clickworth.text.language import detect_language
 
 KIND = "headlines"
 _VERSION = 1
-_WEIGHTS = Path(__file__).parent / "weights"
+WEIGHTS = Path(__file__).parent / "weights"
 _CLASSIC_FOLDS = 10
 _log = logging.getLogger(__name__)
 
@@ -97,7 +97,8 @@ class HeadlineModel:
                 "Left out %d of the tests, as the model learned from them.", history.tests - unseen.tests
             )
         scores = {"shipped model" if self.is_shipped else "your model": self.score(unseen.headlines)}
-        return _beside_baselines(unseen, list(unseen.splits()), np.ones(len(unseen.headlines), bool), scores)
+        splits = list(unseen.splits()) if unseen.tests >= LEAST_TESTS else []
+        return _beside_baselines(unseen, splits, np.ones(len(unseen.headlines), bool), scores)
 
     def unseen(self, history: History) -> Mask:
         """The entries of those tests that share no headline with what the model learned from."""
@@ -166,7 +167,7 @@ class HeadlineModel:
 
 @cache
 def _shipped() -> HeadlineModel:
-    return HeadlineModel.load(_WEIGHTS)
+    return HeadlineModel.load(WEIGHTS)
 
 
 def _method(name: str) -> Method:
@@ -191,7 +192,7 @@ def _beside_baselines(
 ) -> pl.DataFrame:
     if find_spec("fasttext") is None:
         _log.info("To see the classic fastText method too, install the 'classic' extra.")
-    elif Method.fasttext not in scores:
+    elif splits and Method.fasttext not in scores:
         scores[str(Method.fasttext)] = held_out(FastTextLearner(history, stars=False), splits)[1]
     check = history.where(covered)
     results = compare(check, scores | trivial_scores(check))

@@ -22,7 +22,7 @@ _COLUMNS = (
     Column("period", ("batch", "day", "date", "hour", "week")),
     Column(
         "planned_share",
-        ("planned split", "planned", "allocation", "traffic share", "split", "weight", "share"),
+        ("planned split", "planned", "allocation", "traffic share", "weight"),
     ),
 )
 _LEAST_TOTALS = 5
@@ -69,17 +69,19 @@ def _planned_shares(table: Table) -> pl.Series:
 def _test(rows: pl.DataFrame, source: str) -> RunningTest:
     test_id = rows["test_id"][0]
     headlines, arm = np.unique(rows["headline"].to_numpy(), return_inverse=True)
-    periods, period = np.unique(rows["period"].to_numpy(), return_inverse=True)
+    # With one row for each arm, a date says when it was made, and the counts are totals.
+    dates = rows["period"].to_numpy() if rows.height > len(headlines) else np.zeros(rows.height)
+    periods, period = np.unique(dates, return_inverse=True)
     if len(headlines) > MAX_ARMS:
         raise ClickworthError(
-            f"{source}: test {test_id!r} has more than {MAX_ARMS} arms. Name each row's test in a test_id column."
+            f"{source}: test {test_id!r} has more than {MAX_ARMS} arms. Name each test in a test_id column."
         )
     impressions, clicks, planned = np.zeros((3, len(periods), len(headlines)))
     np.add.at(impressions, (period, arm), rows["impressions"].to_numpy())
     np.add.at(clicks, (period, arm), rows["clicks"].to_numpy())
     if _are_running_totals(impressions, clicks):
         raise ClickworthError(
-            f"{source}: the counts of test {test_id!r} only ever rise, like running totals, which must not "
+            f"{source}: the counts of test {test_id!r} look like running totals, which must not "
             "be added up. Give each period's own counts, or one row of totals for each arm."
         )
     has_plan = rows["planned"].null_count() < rows.height
