@@ -5,6 +5,7 @@ The peers need: pip install trafilatura yake yake-rust keybert. Times are CPU ti
 """
 
 import argparse
+import gc
 import os
 import random
 import resource
@@ -17,6 +18,8 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from statistics import fmean
+from timeit import repeat
 
 os.environ.update(
     dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS", "RAYON_NUM_THREADS"], "1")
@@ -37,7 +40,7 @@ PEERS = ("yake", "yake-rust", "keybert")
 PROSE_SETS = {"Inspec": "inspec", "SemEval": "semeval2017", "KPCrowd": "kpcrowd"}
 CUT, ASKED = 10, 20
 KEYBERT_SAMPLE = 40
-GROWTH_WORDS = (5_000, 50_000)
+SHORT_WORDS = 5_000
 
 Rows = list[dict]
 Found = dict[str, list[str]]
@@ -147,7 +150,7 @@ def measure(name: str, data: Path) -> list[str]:
 
 
 def cost(method: str, data: Path) -> list[str]:
-    """The whole command on a page of median size, and the library on a text and on one ten times as long."""
+    """The whole command on a page of median size, and the library on a text and on its tenths."""
     table = pl.read_parquet(data / "pages/landing_pages.parquet").sort(pl.col("html").str.len_bytes())
     with tempfile.TemporaryDirectory() as folder:
         page = Path(folder, "page.html")
@@ -156,14 +159,14 @@ def cost(method: str, data: Path) -> list[str]:
         subprocess.run(command, check=True, capture_output=True)
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     text = "\n".join(table["main_text"].drop_nulls()).split(" ")
-    extractor, seconds = Extractor(method), []
-    for size in GROWTH_WORDS:
-        page = Page("long", " ".join(text[:size]), title="Products")
-        extractor(page)
-        started = time.process_time()
-        extractor(page)
-        seconds.append(time.process_time() - started)
-    return [f"{usage.ru_utime + usage.ru_stime:.1f} s", f"{seconds[1] / seconds[0]:.1f}×"]
+    whole = seconds_for(method, text[: 10 * SHORT_WORDS])
+    tenth = fmean(seconds_for(method, text[n * SHORT_WORDS :][:SHORT_WORDS]) for n in range(10))
+    return [f"{usage.ru_utime + usage.ru_stime:.1f} s", f"{whole / tenth:.0f}×"]
+
+
+def seconds_for(method: str, text: list[str]) -> float:
+    extract = partial(Extractor(method), Page("page", " ".join(text), title="Products"))
+    return min(repeat(extract, gc.enable, time.process_time, repeat=3, number=1))
 
 
 def in_fresh_process(function: Callable, name: str, data: Path) -> list[str]:
