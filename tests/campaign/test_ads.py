@@ -75,8 +75,16 @@ def test_reviews_furniture_and_platform_code_stay_out(write):
     assert not any(mark in said(ad) for mark in ("early", "{", "555", "reviews", "!"))
 
 
+def test_a_summary_that_was_cut_off_is_not_quoted(write):
+    sentence = "Our oak desks are crafted from solid, sustainably sourced boards."
+    ad = write(["oak desks"], description=sentence[:-9], text=sentence)
+    assert [text for text in ad.descriptions if "crafted" in text] == [sentence]
+
+
 def test_acronyms_stay_and_shouting_calms(write):
-    ad = write(["ship grants"], title="SHIP Grants for US Homes", text="FREE CONSULTATION\nApply to SHIP today.")
+    ad = write(
+        ["ship grants"], title="SHIP Grants for US Homes", text="FREE CONSULTATION\nApply to SHIP today."
+    )
     assert {"SHIP Grants", "SHIP Grants for US Homes", "Free Consultation"} <= set(ad.headlines)
 
 

@@ -12,6 +12,7 @@ from clickworth.errors import ClickworthError
         ("https://uk.acme.com/", {}, "GB"),
         ("https://acme.com/en-au/desks", {}, "AU"),
         ("https://acme.com/it/services", {}, "US"),
+        ("https://acme.com/ca/san-francisco/", {}, "US"),
         ("https://acme.com/", {"language": "de", "region": "AT"}, "AT"),
         ("https://acme.com/", {"language": "sv"}, "SE"),
     ],

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import TypeAlias
 
 import numpy as np
@@ -62,8 +63,13 @@ class AdWriter:
 
     def write(self, theme: str, keywords: Sequence[str]) -> Ad:
         stated = self._quotes([theme, *keywords])
-        if not self._quotes([theme]) and self._mentions.supports(theme) and is_whole(theme, self._language):
-            stated.insert(0, self.name(theme))
+        if not self._quotes([theme]):
+            composed = (
+                k
+                for k in (theme, *keywords[:2])
+                if self._mentions.supports(k) and is_whole(k, self._language)
+            )
+            stated = list(dict.fromkeys([*map(self.name, islice(composed, 1)), *stated]))
         quoted = self._fittest(self._headlines, theme, self._scorer)
         headlines = self._choose_headlines(stated, quoted)
         descriptions = self._choose_descriptions(theme, [*stated, *self._leading, *quoted], quoted)
@@ -98,7 +104,7 @@ class AdWriter:
         if self._language != "en":
             return self._invitation
         verb = "Shop" if self._is_shop else "Explore"
-        things = [text for text in own if re.search("[^s']s$", text) and not PITCH.match(text)]
+        things = [text for text in own if re.fullmatch(r"\D*[^s']s", text) and not PITCH.match(text)]
         calls = (f"{verb} {text}" for text in things if width(f"{verb} {text}") <= limits.HEADLINE_WIDTH)
         return next(calls, "Shop Now" if self._is_shop else self._invitation)
 

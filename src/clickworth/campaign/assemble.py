@@ -65,8 +65,9 @@ def _ad_groups(
         return
     writer = AdWriter(offer, scorer)
     for group in group_keywords(keywords, offer):
-        subject = theme(group, offer)
-        name = "Brand" if group[0].intent == "brand" else writer.name(subject)
+        is_brand = group[0].intent == "brand"
+        subject = group[0].text if is_brand else theme(group, offer)
+        name = "Brand" if is_brand else writer.name(subject)
         yield AdGroup(name, offer.page.id, tuple(group), writer.write(subject, [k.text for k in group]))
 
 

@@ -28,9 +28,9 @@ _OTHER_NAMES = {
 _GENERIC_ENDINGS = frozenset(
     "ad ai as bz cc cd co dj fm gg io la ly me ms nu sc sh so sr tk to tv vc ws".split()
 )
-# uk.example.com, example.com/uk/ and example.com/en-gb/. Other pairs of letters may be languages or words.
+# uk.example.com, example.com/uk/ and example.com/en-gb/. Other pairs may be languages or states: /ca/.
 _LOCAL_SITE = re.compile(
-    r"(?i)https?://(?:(?:[^/]+/)?(uk|au|nz|ca|ie)[./]|[^/]+/(?:en|de|es|fr|it|nl|pt)[-_]([a-z]{2})/)"
+    r"(?i)https?://(?:(?:[^/]+/)?(uk|au|nz|ie)[./]|[^/]+/(?:en|de|es|fr|it|nl|pt)[-_]([a-z]{2})/)"
 )
 # The largest market of each language.
 _HOME_MARKETS = {

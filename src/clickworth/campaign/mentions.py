@@ -10,6 +10,7 @@ from clickworth.text.tagging import ADJECTIVE, NOUN, NUMBER, word_tag
 from clickworth.text.tokens import clauses
 
 _MOST_CHARACTERS = 30_000
+_CHANGES_THE_SENSE = frozenset(["a", "an", "and", "from", "on", "the", "to"])
 _ELIDED = re.compile(r"(?i)\b([dl]|dell|all) (?=[aeiouhéèêî])")
 _SEARCHERS_WORDS = re.compile(r"\b(?:near me|vs|reviews?|alternatives?)\b")
 
@@ -45,10 +46,17 @@ class Mentions:
         return _ELIDED.sub(r"\1'", span) if self._language in ("fr", "it") else span
 
     def supports(self, keyword: str) -> bool:
-        """It promises nothing, and the page says all its words, the brand's aside, in one breath."""
+        """It promises nothing, and what it adds to the page's subject is said of that subject on the page."""
         if CLAIM.search(keyword) or SELLING_POINT.search(keyword) or _SEARCHERS_WORDS.search(keyword):
             return False
-        return bool(self._clauses_with(self._offer.variant(keyword) - self._offer.variant(self._offer.brand)))
+        offer = self._offer
+        stems = offer.variant(keyword) - offer.variant(offer.brand)
+        if offer.names_brand(keyword):
+            return any(stems == offer.variant(other.text) for other in offer.keywords) and bool(
+                self._clauses_with(stems)
+            )
+        added = stems - offer.prominent_stems
+        return any(self._clauses_with(added | {stem}) for stem in stems - added or stems)
 
     def _singulars(self, phrase: str) -> set[str]:
         return {
@@ -77,7 +85,7 @@ class Mentions:
                 end -= 1
             # "individual health" in "individual health insurance" is half a name.
             runs_on = end < len(clause) and word_tag(clause[end], self._language) in (NOUN, ADJECTIVE, NUMBER)
-            is_plain = not {"and", "the", "a", "an"} & {word.lower() for word in clause[start:end]}
+            is_plain = _CHANGES_THE_SENSE.isdisjoint(word.lower() for word in clause[start:end])
             if self._stems_of(clause[start:end]) == wanted and is_plain and not runs_on:
                 spans.append(" ".join(clause[start:end]))
         return spans

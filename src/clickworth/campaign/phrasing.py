@@ -43,7 +43,7 @@ PITCH = _any_of(
     create make design protect keep stay upgrade boost grow improve increase reduce cut simplify streamline
     automate manage track run launch start try turn unlock elevate transform bring add connect accept
     deliver drive reach organi[sz]e secure scale optimi[sz]e maximi[sz]e accelerate access trust count_on
-    rely_on hire send sell earn deploy our every each
+    rely_on hire send sell earn deploy power our every each
     we_(?:offer|provide|help|deliver|speciali[sz]e|build|make|design|serve|handle|carry|install) made
     designed built crafted handcrafted handmade engineered perfect ideal available backed trusted serving""",
     before="^",
@@ -77,7 +77,7 @@ _LEANS_BACK = _any_of(
 _ONE_PERSONS_VOICE = re.compile(r"\b(?:I(?=[ '’][a-z])|[Mm]y|me|[Ii]ch|mein\w*|[Jj]e|[Jj]['’]ai)\b")
 _UNFIT = re.compile(
     r"""[^\w\s.,:;!?%&+/'’()$€£¥\#°¿¡\u0300-\u036f\u0900-\u0e4e。、，–—-]  # emoji, and braces, which are code
-    | [_¹²³] | \.\. | [!?]{2} | \bvs\.$                                # footnotes and cut-off text
+    | [_¹²³] | \.\. | [!?]{2} | \bvs\.$ | \(\)                         # footnotes and cut-off text
     | https?: | www\. | \d(?:[ ().-]{0,2}\d){8}                        # addresses and phone numbers
     | [a-z]{3}[.!?,:][A-Z] | [a-z]{3}\d+\.?$ | \w{31} | \s[.,]         # text run together or torn apart
     """,

@@ -31,6 +31,7 @@ _SENTENCES = re.compile(
     r"(?<=[^\W\d_][^\W_][.!?])(?<!\b[SDM][tr]\.)(?<!Inc\.)(?<!vs\.)\s+(?=[^a-z])|(?<=[\d%)][.!?])\s+(?=[A-Z])|(?<=[。！])"
 )
 _NOT_IN_HEADLINES = re.compile(r"[!?]|\w\.(?:com?|net|org|[a-z]{2}$)|\w{3}\. ")
+_DATED = re.compile(r"(?i)(?<!since )\b20[12]\d\b")
 _COMMA = re.compile(r",\s+")
 # Where an English sentence has said its piece, and goes on only to add to it.
 _AFTERTHOUGHT = re.compile(
@@ -117,10 +118,11 @@ class Snippets:
 
     def _sentences(self) -> Iterator[tuple[str, float]]:
         summary = self._page.description
-        if width(summary) <= DESCRIPTION_WIDTH:
+        # Shops often make the summary by cutting the text off after so many letters.
+        is_cut_off = re.search(rf"{re.escape(summary[-40:])} ?[a-z]", self._page.text)
+        if width(summary) <= DESCRIPTION_WIDTH and not is_cut_off:
             yield summary, _SUMMARY
         else:
-            # A long summary that lacks its full stop was cut off.
             yield from ((s, _SUMMARY) for s in _SENTENCES.split(summary) if s.endswith(_STOPS))
         headings = {heading.text for heading in self._page.headings if heading.level == 1}
         for line in self._whole_lines():
@@ -130,13 +132,16 @@ class Snippets:
 
     def _sells(self, sentence: str) -> bool:
         """Most of a page explains, warns or tells a story. Only what makes the offer suits an ad."""
-        if _denies(sentence):
+        if _denies(sentence) or _DATED.search(sentence):
             return False
         if self._page.language != "en":
             return self._holds_a_keyword(sentence)
         brand = re.escape(self._offer.brand)
         by_name = brand and re.match(rf"(?i)(?:an? |the )?{brand}(?! \w+ed\b)\b", sentence)
-        is_pitch = by_name or PITCH.match(sentence)
+        subject = re.match(
+            r"(?:The|This) ((?:\S+ ){1,5})(?:is|are|has|have|features?|offers?|comes?) ", sentence
+        )
+        is_pitch = by_name or PITCH.match(sentence) or (subject and self._holds_a_keyword(subject[1]))
         return bool(is_pitch and (self._is_on_topic(sentence) or SELLING_POINT.search(sentence)))
 
     def _whole_lines(self) -> Iterator[str]:
