@@ -115,9 +115,8 @@ def scale(data: Path) -> None:
     """Run it alone, or the peak includes the other parts."""
     table = pl.read_parquet(data / "broad.parquet").filter(pl.col("cpc") > 0).sample(500_000, seed=0)
     taken = seconds(lambda: PriceModel.fit(table))
-    print(
-        f"Fit 500,000 rows: {taken:.0f} s, peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB"
-    )
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    print(f"Fit 500,000 rows: {taken:.0f} s, peak {peak:.2f} GB")
 
 
 def main() -> None:

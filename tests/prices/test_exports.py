@@ -1,4 +1,5 @@
 """All exports here are synthetic."""
+# ruff: noqa: E501
 
 import logging
 

@@ -115,7 +115,7 @@ def _renamed_price(table: Table) -> str:
     if len(likely) != 1:
         shown = ", ".join(repr(header[:40]) for header in (likely or table.all_headers)[:20] if header)
         raise ClickworthError(
-            f"{table.source} has {'several columns' if likely else 'no column'} for the price of a click, among "
-            f"{shown}. Export it with CPC, or with Cost and Clicks, or choose one with --column cpc=Header."
+            f"{table.source} has {'several columns' if likely else 'no column'} for the price of a click, "
+            f"among {shown}. Export CPC, or Cost and Clicks, or choose one with --column cpc=Header."
         )
     return likely[0]

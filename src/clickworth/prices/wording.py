@@ -14,8 +14,8 @@ from clickworth.text.vectors import Vectors, embed, unit
 MINILM_VIEWS = ("sentence", "spread", "activations")
 # How much each view counts. A saved model holds its own copy.
 WITH_MINILM = {
-    "sentence": 0.22, "spread": 0.11, "activations": 0.36,
-    "pieces": 0.11, "opening": 0.05, "first": 0.05, "letters": 0.04, "traits": 0.06,
+    "sentence": 0.31, "spread": 0.10, "activations": 0.33,
+    "pieces": 0.10, "opening": 0.045, "first": 0.045, "letters": 0.03, "traits": 0.04,
 }  # fmt: skip
 STATIC = {"pieces": 0.52, "opening": 0.06, "first": 0.06, "letters": 0.24, "traits": 0.12}
 OTHER_LANGUAGE = {"pieces": 0.35, "first": 0.05, "letters": 0.6}
