@@ -51,6 +51,7 @@ def test_teasers_that_are_only_headings_are_read(html, offer):
 
 def test_menus_and_notices_go_even_without_telling_markup(html, offer):
     body = f"<ul>{MENU}</ul><div>{COOKIES}</div><h1>Desks</h1><p>{offer}</p><p>© 2025 Oak Ltd</p>"
+    body += '<div>{"stock": 3, "note": "The desk is made of oak and is ready to ship."}</div>'
     assert parse_html(html(body)).text == f"Desks\n{offer}"
 
 
@@ -193,6 +194,11 @@ def test_a_short_page_about_captchas_is_no_wall(html):
         html("<h1>Captcha plugin</h1><p>Stop form spam today.</p>", "<title>Captcha plugin</title>")
     )
     assert page.text == "Captcha plugin\nStop form spam today."
+
+
+def test_markup_quoted_in_a_script_is_no_nesting(html, offer):
+    script = r"<div>Oak<\/div>" * 12_000
+    assert offer in parse_html(html(head=f"<script>tiles = '{script}'</script>")).text
 
 
 def test_deep_nesting_is_read(offer):

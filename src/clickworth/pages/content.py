@@ -23,7 +23,8 @@ _SIGNATURES = {
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _SNIFFED = 2000
 _MOST_CONTROL_SHARE = 0.03
-_TAG = re.compile(r"<(/?)([a-z][\w-]*)(?=[\s/>])", re.IGNORECASE)
+# Markup quoted in a script closes its tags as "<\/div>".
+_TAG = re.compile(r"<\\?(/?)([a-z][\w-]*)(?=[\s/>])", re.IGNORECASE)
 _NEED_NO_END = frozenset(
     "area base br col embed hr img input link meta param source track wbr "
     "p li dt dd tr td th option path circle rect line polygon polyline ellipse stop use".split()

@@ -28,12 +28,15 @@ _COOKIE_NOTICE = re.compile(
 _COPYRIGHT = re.compile(r"(?:copyright|©) ?©? ?(?:\d{4}|by)")
 _RIGHTS = ("all rights reserved", "alle rechte vorbehalten", "tous droits réservés")
 _LONGEST_COPYRIGHT = 250
+# Data and templates that were meant for the page's scripts.
+_CODE = ('{"', '[{"', "{{")
 
 
 def is_furniture(line: str) -> bool:
     line = line.lower()
     return bool(
         (len(line) <= _LONGEST_CONTROL and _CONTROL.fullmatch(line.strip(_DECORATION)))
+        or line.startswith(_CODE)
         or ("cookie" in line and _COOKIE_NOTICE.search(line))
         or (
             len(line) <= _LONGEST_COPYRIGHT
