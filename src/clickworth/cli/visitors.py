@@ -1,0 +1,164 @@
+"""The `visitors` commands."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from clickworth.cli.common import (
+    ColumnOption,
+    Format,
+    FormatOption,
+    OutputOption,
+    column_overrides,
+    emit,
+    note,
+)
+from clickworth.errors import ClickworthError
+
+app = typer.Typer(no_args_is_help=True, help="Learn from a site's events what each visitor is worth.")
+
+
+class Method(StrEnum):
+    default = "default"
+    user2vec = "user2vec"
+
+
+Events = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="EVENTS...",
+        help="Tables with a user, a time and an event; GA4 or Segment exports; folders of them.",
+    ),
+]
+Model = Annotated[Path, typer.Option(help="A folder made by `visitors fit`.")]
+At = Annotated[
+    str | None, typer.Option(metavar="TIME", help="Ignore later events.", show_default="the log's last event")
+]
+Horizon = Annotated[
+    str | None,
+    typer.Option(help="How far to look ahead: 12h, 7d, 4w.", show_default="30d, or less on a short log"),
+]
+Conversion = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="EVENT", help="The event to predict. Repeatable.", show_default="by its usual names"
+    ),
+]
+
+
+@app.command()
+def fit(
+    events: Events,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder to save the model in.")],
+    horizon: Horizon = None,
+    conversion: Conversion = None,
+    method: Annotated[Method, typer.Option(help="user2vec is the classic model.")] = Method.default,
+    column: ColumnOption = None,
+) -> None:
+    """Learn who converts, and check it on the log's later part."""
+    from clickworth.storage import check_model_target
+    from clickworth.visitors import VisitorModel
+    from clickworth.visitors.saving import KIND
+
+    check_model_target(output, KIND)
+    columns = column_overrides(column)
+    VisitorModel.fit(events, horizon=horizon, conversion=conversion, method=method, columns=columns).save(
+        output
+    )
+    note(f"Saved the model in {output}")
+
+
+@app.command()
+def score(
+    events: Events,
+    model: Model,
+    at: At = None,
+    top: Annotated[str | None, typer.Option(metavar="N|N%", help="Only the most valuable visitors.")] = None,
+    column: ColumnOption = None,
+    form: FormatOption = Format.table,
+    output: OutputOption = None,
+) -> None:
+    """Each visitor's probability of converting within the horizon, and expected value."""
+    from clickworth.visitors import VisitorModel
+
+    emit(
+        VisitorModel.load(model).score(events, at=at, top=top, columns=column_overrides(column)), form, output
+    )
+
+
+@app.command()
+def vectors(
+    events: Events,
+    model: Model,
+    at: At = None,
+    column: ColumnOption = None,
+    form: FormatOption = Format.csv,
+    output: OutputOption = None,
+) -> None:
+    """Each visitor's vector, for your own models. Save it with -o vectors.parquet."""
+    from clickworth.visitors import VisitorModel
+
+    emit(VisitorModel.load(model).vectors(events, at=at, columns=column_overrides(column)), form, output)
+
+
+@app.command()
+def simulate(
+    events: Events,
+    model: Model,
+    user: Annotated[
+        str | None, typer.Option(help="The visitor's id.", show_default="the most valuable")
+    ] = None,
+    at: At = None,
+    futures: Annotated[int, typer.Option(help="How many futures to sample.")] = 1000,
+    event: Annotated[
+        str | None, typer.Option("--if", metavar="EVENT", help="Also show the odds if this happened now.")
+    ] = None,
+    item: Annotated[str | None, typer.Option(help="The item of the --if event.")] = None,
+    paths: Annotated[bool, typer.Option("--paths", help="List the sampled events, not a summary.")] = False,
+    column: ColumnOption = None,
+    form: FormatOption = Format.table,
+    output: OutputOption = None,
+) -> None:
+    """Sample what a visitor may do until the horizon."""
+    from clickworth.visitors import VisitorModel
+
+    if paths and (event or item):
+        raise ClickworthError("--paths lists futures as things stand. Leave out --if and --item, or --paths.")
+    loaded, columns = VisitorModel.load(model), column_overrides(column)
+    if paths:
+        emit(loaded.futures(events, user, at=at, count=futures, columns=columns), form, output)
+    else:
+        emit(
+            loaded.simulate(events, user, at=at, count=futures, event=event, item=item, columns=columns),
+            form,
+            output,
+        )
+
+
+@app.command()
+def evaluate(
+    events: Events,
+    horizon: Horizon = None,
+    conversion: Conversion = None,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.html", help="Also save a page with gains and calibration charts."),
+    ] = None,
+    column: ColumnOption = None,
+    form: FormatOption = Format.table,
+    output: OutputOption = None,
+) -> None:
+    """Compare the default, the classic models and simple baselines on the log's later part."""
+    from clickworth.report.visitors import readable_scores, text_summary, write_report
+    from clickworth.visitors import VisitorModel
+
+    found = VisitorModel.evaluate(
+        events, horizon=horizon, conversion=conversion, columns=column_overrides(column)
+    )
+    emit(readable_scores(found) if form is Format.table and output is None else found.scores, form, output)
+    note(text_summary(found))
+    if report:
+        write_report(found, report)
+        note(f"Wrote the charts to {report}")

@@ -1,0 +1,156 @@
+"""Every model on later data: fitted before the first cut, asked at each cut, checked a horizon later."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+
+from clickworth.errors import ClickworthError, require_extra
+from clickworth.visitors import metrics
+from clickworth.visitors.durations import spell, to_datetime
+from clickworth.visitors.events import EventLog
+from clickworth.visitors.features import Features
+from clickworth.visitors.fitting import Examples, fit
+from clickworth.visitors.moments import outcomes
+from clickworth.visitors.predictor import Predictor
+from clickworth.visitors.questions import PLACES, following, probabilities
+from clickworth.visitors.rivals import BASELINE, Inputs, fit_rivals
+from clickworth.visitors.simulation import sample_futures
+from clickworth.visitors.stages import Stage
+from clickworth.visitors.vocabulary import Array, Histories
+
+log = logging.getLogger(__name__)
+
+DEFAULT, CLASSIC = "clickworth", "Classic user2vec alone"
+_MOST_CUTS, _TESTED_SHARE = 3, 0.5
+_FEWEST_CONVERTERS = 5
+_ROWS_AT_ONCE = 50_000
+_SIMULATED_VISITORS, _MOST_FUTURES_EACH = 200_000, 10
+_NEXT_EVENTS = 50_000
+
+Curve = list[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    scores: pl.DataFrame
+    """A row for each model, ours first. Changes are from recency and frequency, with paired 95% intervals."""
+    cuts: list[datetime]
+    horizon: str
+    rows: int
+    converters: int
+    choice: str
+    gains: dict[str, Curve]
+    calibration: dict[str, Curve]
+    next_event_accuracy: dict[str, float]
+    totals: pl.DataFrame
+    """`total, simulated, real`, in the horizon after the first cut, for the visitors known by then."""
+
+
+def evaluate(events: EventLog, horizon: int, conversions: Sequence[str]) -> Evaluation:
+    for module in ("torch", "onnx", "lightgbm"):
+        require_extra("train", module, "Comparing visitor models")
+    cuts = _cuts(events, horizon)
+    past = events.until(cuts[0])
+    default, choice = fit(past, horizon, conversions, classic=False)
+    histories = default.tracker.vocabulary.histories(events)
+    known = [np.flatnonzero(histories.steps["time"][histories.starts] <= cut) for cut in cuts]
+    visitors, times = np.concatenate(known), np.repeat(cuts, [len(seen) for seen in known])
+    converts = outcomes(histories, visitors, times, times + horizon, 1)[0] > 0
+    if min(converts.sum(), (~converts).sum()) < _FEWEST_CONVERTERS:
+        raise ClickworthError(
+            f"Of {len(converts):,} known visitors at the test dates, {converts.sum():,} went on to convert. "
+            f"A comparison needs at least {_FEWEST_CONVERTERS} who do and who do not: give a longer log."
+        )
+    classic, _ = fit(past, horizon, conversions, classic=True)
+    log.info("Fitting the models to compare with.")
+    predictions = _predictions(default, classic, histories, past, cuts)
+    return Evaluation(
+        metrics.compare(converts, visitors, predictions, BASELINE),
+        [to_datetime(cut) for cut in cuts],
+        spell(horizon),
+        len(converts),
+        int(converts.sum()),
+        choice,
+        {name: metrics.gains(converts, found) for name, found in predictions.items()},
+        {name: metrics.calibration(converts, found) for name, found in predictions.items()},
+        _next_event_accuracy({DEFAULT: default, CLASSIC: classic}, histories, cuts[0]),
+        simulated_totals(default, histories, cuts[0], events.has_dates_only),
+    )
+
+
+def simulated_totals(predictor: Predictor, histories: Histories, cut: int, dates_only: bool) -> pl.DataFrame:
+    states, time = predictor.tracker.replay(histories.until(cut)), histories.steps["time"]
+    count = min(len(states) * _MOST_FUTURES_EACH, _SIMULATED_VISITORS)
+    futures = sample_futures(predictor, states.take(np.arange(count) * len(states) // count), cut, dates_only)
+    later = (
+        (time > cut)
+        & (time <= cut + predictor.tracker.horizon)
+        & (time[histories.starts] <= cut)[histories.owner]
+    )
+    stages = pl.Series([stage.name for stage in Stage]).gather(histories.steps["stage"][later])
+    real = pl.DataFrame({"future": histories.owner[later], "stage": stages})
+
+    def totals(rows: pl.DataFrame) -> dict[str, int]:
+        return {
+            "visitors who return": rows["future"].n_unique(),
+            "visitors who convert": rows.filter(stage=Stage.conversion.name)["future"].n_unique(),
+            "events": rows.height,
+        } | {f"{stage.name} events": rows.filter(stage=stage.name).height for stage in list(Stage)[1:]}
+
+    simulated = totals(futures)
+    rows = [(name, round(simulated[name] * len(states) / count), true) for name, true in totals(real).items()]
+    return pl.DataFrame([row for row in rows if any(row[1:])], ["total", "simulated", "real"], orient="row")
+
+
+def _cuts(events: EventLog, horizon: int) -> list[int]:
+    length = events.end - events.start
+    if length <= 2 * horizon:
+        raise ClickworthError(
+            f"Testing needs a log more than twice as long as the horizon ({spell(horizon)}), "
+            f"and this one covers {spell(length)}. Give a shorter --horizon."
+        )
+    count = min(int(_TESTED_SHARE * length / horizon), _MOST_CUTS)
+    return [events.end - back * horizon for back in range(count, 0, -1)]
+
+
+def _predictions(
+    default: Predictor, classic: Predictor, histories: Histories, past: EventLog, cuts: list[int]
+) -> dict[str, Array]:
+    before = histories.until(past.end)
+    examples = Examples.of(default.tracker, before, past.start, past.end, past.has_dates_only)
+    classic_states = classic.tracker.states_after(before, examples.moments.event)
+    rivals = fit_rivals(examples, classic.outlook(classic_states, examples.moments.time).vector)
+    parts = []
+    for cut in cuts:
+        both = [model.tracker.replay(histories.until(cut)) for model in (default, classic)]
+        for start in range(0, len(both[0]), _ROWS_AT_ONCE):
+            states, classic_states = (found[start : start + _ROWS_AT_ONCE] for found in both)
+            outlook = classic.outlook(classic_states, cut)
+            times, windows = (np.full(len(states), n) for n in (cut, default.tracker.horizon))
+            inputs = Inputs(Features(default.tracker, states, times, windows), outlook.vector)
+            found = {name: predict(inputs) for name, predict in rivals.items()}
+            parts.append(
+                {DEFAULT: default.outlook(states, cut).probability, **found, CLASSIC: outlook.probability}
+            )
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _next_event_accuracy(models: dict[str, Predictor], histories: Histories, cut: int) -> dict[str, float]:
+    """On a sample of the events of the six types after the cut, each guessed at the one before it."""
+    stage = histories.steps["stage"]
+    upcoming = following(histories, stage != Stage.other)
+    asked = np.flatnonzero((stage != Stage.other) & (upcoming >= 0))
+    is_later = histories.steps["time"][upcoming[asked]] > cut
+    seen = np.zeros((len(Stage), len(Stage)))
+    np.add.at(seen, (stage[asked[~is_later]], stage[upcoming[asked[~is_later]]]), 1)
+    asked = np.random.default_rng(0).permutation(asked[is_later])[:_NEXT_EVENTS]
+    guesses = {}
+    for name, model in models.items():
+        logits = model.network.answer(model.tracker.states_after(histories, asked)["output"])[0]
+        guesses[name] = probabilities(logits)[:, PLACES["next_event"]].argmax(axis=1) + 1
+    guesses["What usually follows the last event"] = seen.argmax(axis=1)[stage[asked]]
+    return {name: float((guess == stage[upcoming[asked]]).mean()) for name, guess in guesses.items()}

@@ -1,0 +1,254 @@
+"""A site's events, from any table, as one frame."""
+
+import logging
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeAlias, cast
+
+import polars as pl
+
+from clickworth.errors import ClickworthError
+from clickworth.tables import Column, Table, TableSource, is_table, read_table
+from clickworth.tables.columns import header_key
+from clickworth.tables.table import ROW
+from clickworth.tables.times import utc_times
+from clickworth.visitors.durations import DAY, spell_time
+from clickworth.visitors.exports import flat_frame, flat_parts, flat_records
+
+log = logging.getLogger(__name__)
+
+_ALIASES = {
+    "user_id": "user, visitor id, visitor, customer id, customer, client id, distinct id, uid, member id, "
+    "person id, account id, cookie id, full visitor id, shopper id, buyer id, customer email, email",
+    "anonymous_id": "user pseudo id, domain userid, device id",
+    "timestamp": "event timestamp, event time, datetime, time stamp, ts, occurred at, created at, "
+    "event date, order date, invoice date, purchase date, transaction date, visit date, date, time, day, "
+    "received at",
+    "time_of_day": "time",
+    "event": "event name, event type, action, action type, behavior type, behaviour type, behavior, "
+    "behaviour, activity, interaction, type",
+    "item_id": "item, product id, product, sku, stock code, article id, content id, brand id",
+    "category": "page title, title, page, page path, path, category code, category id, page location, url",
+    "value": "revenue, purchase revenue, order value, order total, total, amount, sales, event value, "
+    "event value in usd, price, unit price",
+    "quantity": "qty",
+    "currency": "currency code",
+    "order_id": "order, order number, transaction id, invoice, invoice no",
+    "message_id": "insert id",
+}
+_COLUMNS = [
+    Column(name, tuple(aliases.split(", ")), name == "timestamp") for name, aliases in _ALIASES.items()
+]
+_NO_ID = ["(not set)", "null", "NULL", "None", "undefined", "NaN", "nan", "N/A", "#N/A", "\\N"]
+_UNIT_PRICES = ("price", "unitprice")
+_EVENTS_PER_PART = 1_000_000
+_STRAY_SHARE = 0.001
+
+
+@dataclass(frozen=True)
+class EventLog:
+    """`frame` has `user_id`, `time` (microseconds since 1970), `event`, `item_id`, `category`, `value`."""
+
+    frame: pl.DataFrame
+    currency: str | None
+
+    @property
+    def start(self) -> int:
+        return cast(int, self.frame["time"].min())
+
+    @property
+    def end(self) -> int:
+        return cast(int, self.frame["time"].max())
+
+    @property
+    def has_dates_only(self) -> bool:
+        return (self.frame["time"] % DAY).n_unique() <= 2  # a local midnight moves with summer time
+
+    def until(self, time: int) -> "EventLog":
+        """The events up to and including `time`."""
+        if time < self.start:
+            raise ClickworthError(
+                f"There are no events until {spell_time(time)}: the log starts at {spell_time(self.start)}."
+            )
+        return self if time >= self.end else replace(self, frame=self.frame.filter(pl.col("time") <= time))
+
+    def without_strays(self) -> "EventLog":
+        """One device with a wrong clock must not stretch the log over years in which nobody converts."""
+        time = self.frame["time"]
+        early, late = (cast(float, time.quantile(share)) for share in (_STRAY_SHARE, 1 - _STRAY_SHARE))
+        margin = (late - early) / 2 + 7 * DAY
+        near = pl.col("time").is_between(int(early - margin), int(late + margin))
+        if early - margin <= self.start and self.end <= late + margin:
+            return self
+        return replace(self, frame=_keep(self.frame, near, "dated far from all the others"))
+
+    def parts(self) -> Iterator["EventLog"]:
+        """The log in parts of bounded size, with all of a visitor's events in one."""
+        count = -(-self.frame.height // _EVENTS_PER_PART)
+        part = (self.frame["user_id"].hash() % count).cast(pl.UInt16)
+        return (replace(self, frame=self.frame.filter(part == number)) for number in part.unique().sort())
+
+
+EventSource: TypeAlias = EventLog | TableSource | Sequence[TableSource]
+
+
+def read_events(source: EventSource, columns: Mapping[str, str] | None = None) -> EventLog:
+    """Read files, folders of files, frames or a list of dicts, and say what was understood."""
+    if isinstance(source, EventLog):
+        return source
+    frames, said = [], set()
+    for table in (table for one in _sources(source) for table in _tables(one, columns or {})):
+        frames.append(_events(table))
+        if (reading := _reading(table)) not in said:
+            said.add(reading)
+            log.info("%s: %s.", table.source, reading)
+    frame = _identified(_without_repeats(pl.concat(frames, how="diagonal", rechunk=False)))
+    events = EventLog(
+        frame.select("user_id", "time", "event", "item_id", "category", "value"), _currency(frame)
+    )
+    period = f"from {spell_time(events.start)} to {spell_time(events.end)}"
+    log.info("Read %s events %s.", f"{frame.height:,}", period)
+    return events
+
+
+def _sources(source: TableSource | Sequence[TableSource]) -> list[TableSource]:
+    if isinstance(source, str | os.PathLike):
+        return [*_files(Path(source))]
+    if not isinstance(source, Sequence):
+        return [source]
+    if not source:
+        raise ClickworthError("There are no events: the list is empty.")
+    if isinstance(source[0], Mapping):
+        return [flat_records(cast(list[Mapping[str, Any]], source))]
+    found = [one for part in source for one in _sources(cast(TableSource, part))]
+    return list({one.resolve() if isinstance(one, Path) else id(one): one for one in found}.values())
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    visible = (file for file in path.rglob("[!._]*") if file.is_file())
+    if files := sorted(file for file in visible if is_table(file) or file.suffix in ("", ".gz")):
+        return files
+    raise ClickworthError(f"{path} holds no event files (CSV, Excel, JSON Lines or Parquet).")
+
+
+def _tables(source: TableSource, columns: Mapping[str, str]) -> Iterator[Table]:
+    def read(part: TableSource) -> Table:
+        wanted = [c for c in _COLUMNS if c.name != "anonymous_id" or "user_id" not in columns]
+        return read_table(part, wanted, overrides=columns, one_of=[["user_id"], ["anonymous_id"]])
+
+    parts = flat_parts(source) if isinstance(source, Path) else None
+    if parts is None:
+        yield read(flat_frame(source) if isinstance(source, pl.DataFrame) else source)
+        return
+    before = 0
+    for part in parts:
+        try:
+            table = read(part)
+        except ClickworthError as error:
+            raise ClickworthError(str(error).replace("the table", str(source), 1)) from None
+        yield replace(table, source=str(source), frame=table.frame.with_columns(pl.col(ROW) + before))
+        before += part.height
+
+
+def _reading(table: Table) -> str:
+    used = ("user_id", "anonymous_id", "timestamp", "event", "item_id", "category", "value")
+    found = ", ".join(f"{name} from {table.headers[name]!r}" for name in used if name in table)
+    return found if "event" in table else f"{found}; no event column, so each row is a {_only_event(table)}"
+
+
+def _events(table: Table) -> pl.DataFrame:
+    value = table.numbers("value")
+    if "quantity" in table and header_key(table.headers.get("value", "")) in _UNIT_PRICES:
+        value *= table.numbers("quantity").fill_null(1)
+    event = table.text("event") if "event" in table else table.text("event").fill_null(_only_event(table))
+    labels = {"event": event, "item_id": _ids(table, "item_id"), "category": table.text("category")}
+    if "currency" in table:
+        labels["currency"] = table.text("currency").str.to_uppercase()
+    return pl.DataFrame(
+        {name: _ids(table, name) for name in ("anonymous_id", "message_id") if name in table}
+        | {"user_id": _ids(table, "user_id"), "time": _times(table), "value": value.cast(pl.Float32)}
+        | {name: cells.cast(pl.Categorical) for name, cells in labels.items()}
+    )
+
+
+def _only_event(table: Table) -> str:
+    """What the rows are in a table without event names: orders, or a warehouse's table of page views."""
+    if "value" in table or "order_id" in table:
+        return "purchase"
+    if "category" in table and "anonymous_id" in table:
+        return "page"
+    if len(table.headers) == sum(map(bool, table.all_headers)) and "category" not in table:
+        return "purchase"
+    raise ClickworthError(
+        f"{table.source} has no column for event. Its headers: {', '.join(table.all_headers[:20])}. Point to "
+        "it with --column event=Header or, if each row is an order, to its amount with --column value=Header."
+    )
+
+
+def _ids(table: Table, name: str) -> pl.Series:
+    text = table.text(name)
+    if name in table and table.frame[name].dtype.is_float():  # what pandas makes of whole numbers with gaps
+        text = text.str.strip_suffix(".0")
+    if name != "item_id":
+        rounded = text.str.contains(r"^[0-9][.,][0-9]+[eE]\+[0-9]+$")
+        table.reject(rounded, name, "has lost its last digits. Export the column again, as text")
+    return text.to_frame(name).select(pl.when(~pl.col(name).is_in(_NO_ID)).then(name)).to_series()
+
+
+def _times(table: Table) -> pl.Series:
+    """A date in one column and the time of day in another are put together."""
+    if "time_of_day" in table and header_key(table.headers["timestamp"]).endswith(("date", "day")):
+        day = table.text("timestamp").str.replace(r" 00:00:00(\.0+)?$", "")
+        clock = table.text("time_of_day").str.replace(r"^1899-12-3[01] ", "")  # a workbook's time alone
+        joined = (day + " " + clock).zip_with(clock.str.contains(r"^[0-9]{1,2}:").fill_null(False), clock)
+        table = replace(table, frame=table.frame.with_columns(timestamp=joined.fill_null(day)))
+    return utc_times(table, "timestamp").dt.epoch("us")
+
+
+def _without_repeats(frame: pl.DataFrame) -> pl.DataFrame:
+    """Only a message id proves a repeat: a log with dates alone has many equal rows that are real."""
+    if "message_id" not in frame:
+        return frame
+    first = pl.col("message_id").is_first_distinct() | pl.col("message_id").is_null()
+    return _keep(frame.sort("time", nulls_last=True), first, "that repeat an earlier message id")
+
+
+def _identified(frame: pl.DataFrame) -> pl.DataFrame:
+    """Visitors are known by their browser's id where some have not logged in, so a log-in splits no history.
+
+    An event with an account alone, as servers send them, joins the browser last seen with that account.
+    """
+    if "anonymous_id" in frame and frame["user_id"].has_nulls():
+        browser, account = pl.col("anonymous_id"), pl.col("user_id")
+        if frame["anonymous_id"].has_nulls():
+            frame = frame.sort("time", "anonymous_id", nulls_last=True)
+            browser = browser.fill_null(
+                pl.when(account.is_not_null()).then(browser.forward_fill().over(account))
+            )
+        frame = frame.with_columns(user_id=browser.fill_null(account))
+    for column, lacking in (("user_id", "user id"), ("time", "time"), ("event", "event name")):
+        if frame[column].has_nulls():
+            frame = _keep(frame, pl.col(column).is_not_null(), f"with no {lacking}")
+    if frame.is_empty():
+        raise ClickworthError("There are no events: no row has a user id, a time and an event name.")
+    return frame
+
+
+def _keep(frame: pl.DataFrame, rows: pl.Expr, others: str) -> pl.DataFrame:
+    kept = frame.filter(rows)
+    if left := frame.height - kept.height:
+        log.warning("Left out %s %s %s.", f"{left:,}", "row" if left == 1 else "rows", others)
+    return kept
+
+
+def _currency(frame: pl.DataFrame) -> str | None:
+    if "currency" not in frame:
+        return None
+    used = sorted(frame["currency"].filter(frame["value"] != 0).drop_nulls().unique())
+    if len(used) > 1:
+        raise ClickworthError(f"The log has values in {', '.join(used[:10])}. Convert them to one currency.")
+    return used[0] if used else None

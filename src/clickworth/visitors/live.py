@@ -1,0 +1,72 @@
+"""Keeping visitors' states current, event by event, for a server."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from clickworth.errors import ClickworthError
+from clickworth.visitors.predictor import Outlook, Predictor
+from clickworth.visitors.saving import fingerprint
+from clickworth.visitors.vocabulary import Array, Event
+
+
+class LiveVisitors:
+    """A state is `bytes` of a fixed length, or None for a visitor with no events yet.
+
+    Events are ordered by time, then by content, never by arrival. A state can take only an event that
+    sorts after all that it holds; for a late one, or a state from another model, `replay` the history.
+    Nothing here is changed by a call, so threads may share one instance.
+    """
+
+    def __init__(self, predictor: Predictor) -> None:
+        self._predictor, self._tracker = predictor, predictor.tracker
+        self._fingerprint = fingerprint(predictor)
+        self._blank = self._to_bytes(self._tracker.blank(1))[0]
+
+    def is_current(self, state: bytes) -> bool:
+        """Whether this model made the state."""
+        return len(state) == len(self._blank) and state[:8] == self._blank[:8]
+
+    def step(self, states: Sequence[bytes | None], events: Sequence[Sequence[Event]]) -> list[bytes | None]:
+        """Each state after its visitor's new events, given in any order.
+
+        None in the result means that the state cannot take them, and the history must be replayed.
+        """
+        if len(states) != len(events):
+            raise ValueError("Give one list of events for each state.")
+        usable = [state is None or self.is_current(state) for state in states]
+        before = self._from_bytes([state if ok else None for state, ok in zip(states, usable, strict=True)])
+        steps = self._tracker.vocabulary.encode([event for new in events for event in new])
+        lengths = np.array([len(new) for new in events], np.intp)
+        owner = np.arange(len(lengths)).repeat(lengths)
+        if (steps["time"] <= 0).any():
+            raise ClickworthError("An event's time must be in microseconds since 1970, and above 0.")
+        if len(steps) > np.count_nonzero(lengths):
+            steps = steps.take(np.lexsort((steps["rank"], steps["time"], owner)))
+        time, last = steps["time"], before["last"][owner]
+        late = (time < last) | ((time == last) & (steps["rank"] < before["rank"][owner]))
+        if late.any():
+            for visitor in owner[late]:
+                usable[visitor] = False
+            keep = np.array(usable)
+            steps, lengths = steps.compress(keep[owner]), lengths * keep
+        after = self._to_bytes(self._tracker.advance(before, steps, lengths))
+        return [state if ok else None for state, ok in zip(after, usable, strict=True)]
+
+    def replay(self, histories: Sequence[Sequence[Event]]) -> list[bytes]:
+        """The state of each visitor, from all of their events in any order."""
+        return [state or self._blank for state in self.step([None] * len(histories), histories)]
+
+    def outlook(self, states: Sequence[bytes | None], at: int | Sequence[int]) -> Outlook:
+        """What the visitors are worth at a time, in microseconds since 1970, not before their last event."""
+        if not all(state is None or self.is_current(state) for state in states):
+            raise ClickworthError("A state was made by another model. Replay the visitor's events.")
+        return self._predictor.outlook(self._from_bytes(states), np.asarray(at))
+
+    def _from_bytes(self, states: Sequence[bytes | None]) -> Array:
+        return np.frombuffer(b"".join(state or self._blank for state in states), self._tracker.dtype)
+
+    def _to_bytes(self, states: Array) -> list[bytes]:
+        states["model"] = self._fingerprint
+        content, size = states.tobytes(), states.itemsize
+        return [content[start : start + size] for start in range(0, len(content), size)]

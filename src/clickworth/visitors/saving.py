@@ -1,0 +1,68 @@
+"""The saved form of a model. Version 1 also fixes the stages, the inputs, the state and the features."""
+
+import hashlib
+import json
+from dataclasses import asdict, fields
+from typing import Any
+
+import numpy as np
+
+from clickworth.storage import Stored
+from clickworth.visitors.predictor import Predictor
+from clickworth.visitors.regression import Linear
+from clickworth.visitors.runtime import Runtime
+from clickworth.visitors.state import Tracker
+from clickworth.visitors.vocabulary import Vocabulary
+
+KIND = "visitors"
+VERSION = 1
+_GRAPH = "onnx."
+
+
+def to_stored(predictor: Predictor, **about: Any) -> Stored:
+    tracker = predictor.tracker
+    linears = {**predictor.parts, "spending": predictor.spending}
+    arrays = {
+        f"{name}.{key}": array for name, linear in linears.items() for key, array in asdict(linear).items()
+    }
+    for name, graph in tracker.network.graphs.items() if tracker.network else ():
+        arrays[_GRAPH + name] = np.frombuffer(graph, np.uint8)
+    settings = {
+        "classic": tracker.classic,
+        "horizon_microseconds": tracker.horizon,
+        "order_value": tracker.order_value,
+        "average_probability": predictor.average,
+        "shares": dict(predictor.shares),
+        "vocabulary": asdict(tracker.vocabulary),
+    }
+    return Stored(VERSION, about | settings, arrays)
+
+
+def from_stored(stored: Stored) -> Predictor:
+    settings, arrays = stored.settings, stored.arrays
+
+    def linear(name: str) -> Linear:
+        return Linear(*(arrays[f"{name}.{field.name}"] for field in fields(Linear)))
+
+    words: dict[str, Any] = {key: tuple(value) for key, value in settings["vocabulary"].items()}
+    words["kinds"] = tuple(map(tuple, words["kinds"]))
+    graphs = {
+        key.removeprefix(_GRAPH): array.tobytes() for key, array in arrays.items() if key.startswith(_GRAPH)
+    }
+    tracker = Tracker(
+        Vocabulary(**words),
+        settings["horizon_microseconds"],
+        settings["order_value"],
+        settings["classic"],
+        Runtime(graphs) if graphs else None,
+    )
+    parts = {name: linear(name) for name in settings["shares"]}
+    return Predictor(tracker, parts, settings["shares"], linear("spending"), settings["average_probability"])
+
+
+def fingerprint(predictor: Predictor) -> int:
+    """The same for two models only if they step states in the same way."""
+    tracker = predictor.tracker
+    settings = (VERSION, asdict(tracker.vocabulary), tracker.horizon, tracker.order_value, tracker.classic)
+    graph = tracker.network.graphs["read"] if tracker.network else b""
+    return int.from_bytes(hashlib.sha256(json.dumps(settings).encode() + graph).digest()[:8])

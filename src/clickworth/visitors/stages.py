@@ -1,0 +1,71 @@
+"""The six classic event types, recognised by the names that sites usually give their events.
+
+Saved models depend on these rules: a change to `stage_of` needs a new format version.
+"""
+
+import re
+from collections.abc import Collection, Iterable
+from enum import IntEnum
+
+from clickworth.tables.columns import header_key
+
+
+class Stage(IntEnum):
+    """Also the order of events that share a timestamp."""
+
+    other = 0  # sent along with a page view, not a step of its own
+    home = 1
+    listing = 2
+    product = 3
+    cart = 4
+    checkout = 5
+    conversion = 6
+
+
+# The first group that a log has any name of is its conversion: a shop also has sign-ups.
+_CONVERSIONS = (
+    "purchase purchased purchases ordercompleted completedorder orderplaced placedorder placeorder "
+    "ecommercepurchase inapppurchase checkoutcompleted completedcheckout completepayment purchasecompleted "
+    "transaction buy bought alipay",
+    "order orders ordered sale payment paid conversion converted convert booking booked bookingcompleted",
+    "subscribe subscribed subscription subscriptionstarted donation donate generatelead lead",
+    "signup signedup completeregistration registration register",
+)
+_PAGE_VIEW = re.compile(r"(page|screen)(view|viewed)?|viewed(a)?(page|screen)|loadedapage|visit")
+_NAMES = (
+    (
+        Stage.other,
+        "sessionstart|firstvisit|firstopen|engagement|scroll|promotion|^selectitem$|^viewsearchresults$"
+        "|remove|refund|cancel|^(identify|alias|group)$",
+    ),
+    (Stage.checkout, "checkout|shipping|payment|billing"),
+    (Stage.cart, "cart|basket|tobag|productadded|addedproduct|wishlist|^fav|^collect$"),
+    (Stage.listing, "list|search|categor|collection"),
+    (Stage.product, "product|item|detail|viewcontent"),
+    (Stage.home, "home"),
+)
+_CART_PAGE = re.compile(r"^\W*(?:(?:your|my|shopping)\s+)*(?:cart|basket|bag)\s*(?:$|[|–/-])", re.IGNORECASE)
+_LISTING_PAGE = re.compile(r"\| |search|categor|collections/", re.IGNORECASE)
+
+
+def usual_conversions(names: Iterable[str]) -> list[str]:
+    names = sorted(names)
+    found = ([name for name in names if header_key(name) in group.split()] for group in _CONVERSIONS)
+    return next(filter(None, found), [])
+
+
+def stage_of(name: str, page: str | None, has_item: bool, conversions: Collection[str]) -> Stage:
+    """`name` and `conversions` are in the form that `header_key` gives."""
+    if name in conversions:
+        return Stage.conversion
+    if _PAGE_VIEW.fullmatch(name):
+        if page and _CART_PAGE.search(page):
+            return Stage.cart
+        if page and _LISTING_PAGE.search(page):
+            return Stage.listing
+    for stage, pattern in _NAMES:
+        if re.search(pattern, name):
+            return stage
+    if has_item:
+        return Stage.product
+    return Stage.other if name == "click" else Stage.home
