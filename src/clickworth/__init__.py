@@ -7,18 +7,18 @@ if TYPE_CHECKING:
     from clickworth.audience import AudienceIndex as AudienceIndex
     from clickworth.errors import ClickworthError as ClickworthError
     from clickworth.headlines import HeadlineModel as HeadlineModel
-    from clickworth.prices import PriceModel as PriceModel
-    from clickworth.visitors import VisitorModel as VisitorModel
+    from clickworth.headlines import read_out as read_out
     from clickworth.keywords import extract_keywords as extract_keywords
-    from clickworth.workflows.plan import plan_campaign as plan_campaign
+    from clickworth.pages import Page as Page
     from clickworth.pages import read_page as read_page
     from clickworth.pages import read_pages as read_pages
+    from clickworth.prices import PriceModel as PriceModel
     from clickworth.prices import read_prices as read_prices
     from clickworth.report.plan import write_plan as write_plan
+    from clickworth.visitors import VisitorModel as VisitorModel
     from clickworth.workflows.keywords import evaluate_keywords as evaluate_keywords
     from clickworth.workflows.keywords import keyword_table as keyword_table
-    from clickworth.pages import Page as Page
-    from clickworth.headlines import read_out as read_out
+    from clickworth.workflows.plan import plan_campaign as plan_campaign
 
 _HOMES = {
     "AudienceIndex": "audience",
