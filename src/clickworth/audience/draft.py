@@ -83,7 +83,7 @@ class Draft:
         """Visits come first: a fault in their table should show before the long work on the text."""
         earlier = len(self._visits)
         self._add_visits(visits)
-        page_count = sum(map(self._add_pages, _in_shards(pages)))
+        page_count = self._add_pages(pages)
         counts = np.zeros(len(self._keys.names), np.int64)
         for part in self._visits[earlier:]:
             counts += np.bincount(part.page, minlength=len(counts))
@@ -110,23 +110,30 @@ class Draft:
         if refused:
             _log.info("Left out %s visits of users and sites that were removed.", f"{refused:,}")
 
-    def _add_pages(self, read: pl.DataFrame) -> int:
-        read = read.with_columns(key=url_keys(read["url"]))
-        allowed = read.filter(~self._is_removed_site(read["key"]))
-        if allowed.height < read.height:
-            _log.info("Left out %s pages of sites that were removed.", f"{read.height - allowed.height:,}")
-        pages = allowed.unique("key", keep="last", maintain_order=True)
-        if pages.height < allowed.height:
-            _log.info(
-                "%s pages share an address with a later one, which is kept.", allowed.height - pages.height
-            )
-        if pages.height:
-            pages = pages.with_columns(page=pl.Series(self._keys.numbers(pages["key"]), dtype=pl.UInt32))
-            labels = pages.select("page", url=untracked_urls(pages["url"]), title="title")
-            self._labels = pl.concat([self._labels, labels])
-            texts = pages.select("page", text=pl.col("title") + "\n" + pl.col("text"))
-            shards.append(self._folder, self._manifest.shards, texts)
-        return pages.height
+    def _numbered(self, parts: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        """The text to index, by page number. Addresses and titles are noted on the way."""
+        refused = 0
+        for part in parts:
+            keyed = part.with_columns(key=url_keys(part["url"]))
+            pages = keyed.filter(~self._is_removed_site(keyed["key"]))
+            refused += part.height - pages.height
+            if pages.height:
+                pages = pages.with_columns(page=pl.Series(self._keys.numbers(pages["key"]), dtype=pl.UInt32))
+                labels = pages.select("page", url=untracked_urls(pages["url"]), title="title")
+                self._labels = pl.concat([self._labels, labels])
+                yield pages.select("page", text=pl.col("title") + "\n" + pl.col("text"))
+        if refused:
+            _log.info("Left out %s pages of sites that were removed.", f"{refused:,}")
+
+    def _add_pages(self, parts: Iterable[pl.DataFrame]) -> int:
+        earlier, manifest = self._labels.height, self._manifest
+        manifest.shards = shards.extended(
+            self._folder, manifest.shards, self._numbered(shards.in_shards(parts))
+        )
+        numbers = self._labels["page"][earlier:]
+        if repeats := len(numbers) - numbers.n_unique():
+            _log.info("%s pages share their address with a later one, which is kept.", f"{repeats:,}")
+        return numbers.n_unique()
 
     def remove(self, users: pl.Series, sites: Sequence[str]) -> Removed:
         """Digests of their names are kept, so that a later log cannot bring them back."""
@@ -188,19 +195,3 @@ class Draft:
         keys = pl.select(key=pl.when(pl.Series(is_used)).then(self._keys.names)).with_row_index("page")
         pages = keys.join(self._labels.unique("page", keep="last"), "page", "left", maintain_order="left")
         return store.Contents(users["user_id"], pages.drop("page"), visits, self._removed)
-
-
-def _in_shards(parts: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """The same rows, in frames of about one shard's text."""
-    waiting = pl.DataFrame()
-    for part in parts:
-        waiting = pl.concat([waiting, part]) if waiting.height else part
-        ends = waiting["text"].str.len_bytes().cast(pl.Int64).cum_sum()
-        start = 0
-        for size in range(shards.SHARD_BYTES, (ends[-1] if len(ends) else 0) + 1, shards.SHARD_BYTES):
-            end = int(ends.search_sorted(size)) + 1
-            yield waiting[start:end]
-            start = end
-        waiting = waiting[start:]
-    if waiting.height:
-        yield waiting

@@ -11,6 +11,7 @@ from clickworth.audience.samples import Sample, draw_samples
 from clickworth.audience.search import Numbers, TextSearch
 from clickworth.audience.visits import Visits
 
+Shares = NDArray[np.float64]
 _log = logging.getLogger(__name__)
 
 # Where a log is too small to learn from, and the point that learning starts from.
@@ -22,7 +23,10 @@ _SEEDED_PRIOR: Formula = {name: weight / 2 for name, weight in _PRIOR.items()} |
 _BASELINES: Sequence[Formula] = [{name: 1.0, "very_similar": 1e-4} for name in ("pages", "visits")]
 
 _MIN_TRIALS = 20
-_AUDIENCE = 0.05
+_SIZES = (0.01, 0.05, 0.1, 0.2, 0.5)
+_USUAL = _SIZES.index(0.05)
+_LARGE_LOG = 1000
+"""Users. With fewer, an audience of the usual size is a handful of people, and a poor judge."""
 _FOLDS = 4
 _PULL_TO_PRIOR = 100.0
 _MOST_STEPS, _SETTLED = 30, 1e-3
@@ -40,45 +44,54 @@ def fit_ranker(search: TextSearch, visits: Visits, pages: Numbers, size: int, hi
     plain = [sample.unseeded() for sample in seeded]
     baseline = max(([formula] for formula in _BASELINES), key=lambda one: _captured(plain, one).mean())
     theirs = _captured(plain, baseline)
-    formulas, ours = _checked(plain, _PRIOR, theirs)
+    is_large = np.count_nonzero(np.bincount(visits.user)) >= _LARGE_LOG
+    formulas, ours = _checked(plain, _PRIOR, theirs, is_large)
+    shown = _USUAL if is_large else _SIZES.index(0.2)
     _log.log(
         logging.INFO if formulas else logging.WARNING,
-        f"On {len(plain)} pages held out of the log, an audience of {_AUDIENCE:.0%} held {ours:.0%} "
-        f"of their visitors, and the most active users held {theirs.mean():.0%}."
-        + ("" if formulas else " That is no clear gain, so users are ranked by activity."),
+        f"On {len(plain)} pages held out of the log, an audience of {_SIZES[shown]:.0%} held "
+        f"{ours[:, shown].mean():.0%} of their visitors, and the most active users held "
+        f"{theirs[:, shown].mean():.0%}."
+        + ("" if formulas else " Over all sizes that is no clear gain, so users are ranked by activity."),
     )
-    return Ranker(formulas or baseline, _checked(seeded, _SEEDED_PRIOR, theirs)[0] or formulas or baseline)
+    with_seeds, _ = _checked(seeded, _SEEDED_PRIOR, theirs, is_large)
+    return Ranker(formulas or baseline, with_seeds or formulas or baseline)
 
 
 def _checked(
-    samples: Sequence[Sample], prior: Formula, baseline: NDArray[np.float64]
-) -> tuple[list[Formula], float]:
+    samples: Sequence[Sample], prior: Formula, baseline: Shares, is_large: bool
+) -> tuple[list[Formula], Shares]:
     """Formulas that beat the baseline on trials that they never saw, or none; and what they captured.
 
-    The gain must exceed its standard error, and neither kind of trial may show a loss.
+    The gain over all sizes must be clear. In a large log, neither kind of trial may lose at the usual size.
     """
     is_later = np.array([sample.is_later for sample in samples])
-    captured = np.empty(len(samples))
+    captured = np.empty_like(baseline)
     for kinds in ([False, True], [False]) if is_later.any() else ([False],):
         for fold in range(_FOLDS):
             others = [sample for place, sample in enumerate(samples) if place % _FOLDS != fold]
             captured[fold::_FOLDS] = _captured(samples[fold::_FOLDS], _fit_each(others, kinds, prior))
         gains = captured - baseline
-        is_clear = gains.mean() > gains.std(ddof=1) / np.sqrt(len(gains))
-        if is_clear and all(gains[is_later == kind].mean() >= 0 for kind in set(is_later)):
-            return _fit_each(samples, kinds, prior), float(captured.mean())
-    return [], float(captured.mean())
+        loses = any(_is_above_zero(-gains[is_later == kind, _USUAL], errors=1) for kind in set(is_later))
+        if _is_above_zero(gains.mean(axis=1), errors=2) and not (loses and is_large):
+            return _fit_each(samples, kinds, prior), captured
+    return [], captured
 
 
-def _captured(samples: Sequence[Sample], formulas: Sequence[Formula]) -> NDArray[np.float64]:
-    """Of each trial's converters, the share that the audience would hold."""
-    shares = []
+def _is_above_zero(values: Shares, errors: int) -> bool:
+    """Whether the mean is, by this many standard errors."""
+    return bool(values.mean() > errors * values.std(ddof=1) / np.sqrt(len(values)))
+
+
+def _captured(samples: Sequence[Sample], formulas: Sequence[Formula]) -> Shares:
+    """For each trial and each size, the share of the converters that the audience would hold."""
+    shares, sizes = [], np.array(_SIZES)[:, None]
     for sample in samples:
         drawn = slice(sample.converters, None)
         scores = odds(sample.signals, formulas, drawn)
         converters, others = scores[: sample.converters, None], scores[drawn]
         ahead, level = (others > converters).mean(axis=1), (others == converters).mean(axis=1)
-        shares.append(np.clip((_AUDIENCE - ahead) / np.maximum(level, 1e-9), 0, 1).mean())
+        shares.append(np.clip((sizes - ahead) / np.maximum(level, 1e-9), 0, 1).mean(axis=1))
     return np.array(shares)
 
 

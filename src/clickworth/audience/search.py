@@ -7,7 +7,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
@@ -31,7 +31,7 @@ MOST_HITS = 2000
 _QUERY_WORDS = 60
 _CANDIDATE_WORDS = 1000
 _LONGEST_WORD = 64
-_WRITER_BYTES = 500_000_000
+_WRITER_BYTES = 250_000_000
 _TEXT_FILE, _SEARCH_FOLDER = "text.parquet", "search"
 _ROWS_PER_GROUP = 2000
 # Chinese and Japanese have no spaces, so each of their signs counts as a word.
@@ -54,7 +54,7 @@ def words_of(text: str) -> list[str]:
 @cache
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder().add_unsigned_field("page", indexed=True, fast=True)
-    return builder.add_text_field("text", tokenizer_name="words").build()
+    return builder.add_text_field("text", tokenizer_name="words", index_option="freq").build()
 
 
 def write_shard(folder: Path, pages: pl.DataFrame) -> None:
@@ -158,17 +158,30 @@ class TextSearch:
 
     def holding(self, phrases: Iterable[str], languages: Iterable[str]) -> Numbers:
         """Every page that holds one of these words or phrases, in the singular or the plural."""
-        query = _either(option for pair in product(phrases, languages) for option in _phrase_queries(*pair))
+        found = [self._holding(phrase, language) for phrase, language in product(phrases, languages)]
+        return np.unique(np.concatenate(found))
+
+    def _holding(self, phrase: str, language: str) -> Numbers:
+        """The search knows no word order, which makes indexing faster. The stored text settles a phrase."""
+        if not (forms := [sorted(_forms(word, language)) for word in words_of(phrase)]):
+            raise ClickworthError(f"Cannot block {phrase!r}: it holds no word.")
+        query = tantivy.Query.boolean_query([(tantivy.Occur.Must, _either(map(_word, f))) for f in forms])
         pages = [page for searcher in self._searchers for page in _scores(searcher, query, searcher.num_docs)]
+        if len(forms) > 1:
+            in_order = "(?i)" + r"[\W_]*".join(f"(?:{'|'.join(word)})" for word in forms)
+            is_there = pl.col("text").str.normalize("NFC").str.contains(in_order)
+            pages = [page for rows in self._stored(pages) for page in rows.filter(is_there)["page"]]
         return np.array(pages, np.int32)
 
     def texts(self, pages: Numbers) -> Mapping[int, str]:
-        wanted = pl.col("page").is_in(pages.tolist())
-        try:
-            rows = [shard_text(shard).filter(wanted).collect() for shard in self._shards]
-        except (OSError, pl.exceptions.PolarsError) as error:
-            raise ClickworthError(f"{self._shards[0].parent} changed while in use, or is damaged.") from error
-        return {page: text for part in rows for page, text in part.iter_rows()}
+        return {page: text for rows in self._stored(pages.tolist()) for page, text in rows.iter_rows()}
+
+    def _stored(self, pages: list[int]) -> Iterator[pl.DataFrame]:
+        for shard in self._shards:
+            try:
+                yield shard_text(shard).filter(pl.col("page").is_in(pages)).collect()
+            except (OSError, pl.exceptions.PolarsError) as error:
+                raise ClickworthError(f"{shard.parent} changed while in use, or is damaged.") from error
 
 
 def _searcher(folder: Path) -> tantivy.Searcher:
@@ -209,15 +222,6 @@ def _either(queries: Iterable[tantivy.Query]) -> tantivy.Query:
 
 def _numbered(pages: Numbers) -> tantivy.Query:
     return tantivy.Query.term_set_query(_schema(), "page", pages.tolist())
-
-
-def _phrase_queries(phrase: str, language: str) -> list[tantivy.Query]:
-    if not (words := words_of(phrase)):
-        raise ClickworthError(f"Cannot block {phrase!r}: it holds no word.")
-    return [
-        tantivy.Query.phrase_query(_schema(), "text", [*words[:-1], form]) if words[1:] else _word(form)
-        for form in _forms(words[-1], language)
-    ]
 
 
 def _scores(searcher: tantivy.Searcher, query: tantivy.Query, limit: int) -> dict[int, float]:

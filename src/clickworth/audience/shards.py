@@ -1,5 +1,9 @@
 """Adding text to an index, and taking it out, while writing as few shards as can be."""
 
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -10,21 +14,46 @@ from clickworth.audience.search import shard_text, write_shard
 from clickworth.audience.store import Shard, new_part
 from clickworth.errors import ClickworthError
 
-SHARD_BYTES = 50_000_000
+_SHARD_BYTES = 50_000_000
 """A shard takes text until it has this much, which is also the most that one change to it costs."""
 _SMALL_BYTES = 1_000_000
+_BYTES_PER_PAGE = 100
+_WRITERS = min(os.cpu_count() or 1, 4)
 
 
-def append(folder: Path, shards: list[Shard], pages: pl.DataFrame) -> None:
-    """Small shards at the end are taken in, so that many small additions do not slow every search."""
-    while shards:
-        last, size = shards[-1].text_bytes, _text_bytes(pages)
-        if last > max(2 * size, _SMALL_BYTES) or last + size > SHARD_BYTES:
-            break
-        pages = pl.concat([_read(folder, shards.pop()), pages]).unique(
-            "page", keep="last", maintain_order=True
-        )
-    shards.append(_written(folder, pages))
+def in_shards(parts: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """The same rows, in frames of about one shard's text."""
+    waiting = pl.DataFrame()
+    for part in parts:
+        waiting = pl.concat([waiting, part]) if waiting.height else part
+        while _text_bytes(waiting) >= _SHARD_BYTES:
+            end = _sizes(waiting).cum_sum().search_sorted(_SHARD_BYTES) + 1
+            yield waiting[:end]
+            waiting = waiting[end:]
+    if waiting.height:
+        yield waiting
+
+
+def extended(folder: Path, shards: list[Shard], parts: Iterable[pl.DataFrame]) -> list[Shard]:
+    """With a shard for each frame of `page` and `text`. Several are written side by side."""
+    done = list(shards)
+    running: deque[Future[Shard]] = deque()
+    with ThreadPoolExecutor(_WRITERS) as writers:
+        for pages in parts:
+            if len(running) == _WRITERS:
+                done.append(running.popleft().result())
+            # Small shards are taken in, so that many small additions do not slow every search.
+            while done and not running and _fits_in(done[-1], pages):
+                pages = pl.concat([_read(folder, done.pop()), pages])
+            running.append(
+                writers.submit(_written, folder, pages.unique("page", keep="last", maintain_order=True))
+            )
+        return done + [shard.result() for shard in running]
+
+
+def _fits_in(shard: Shard, pages: pl.DataFrame) -> bool:
+    size = _text_bytes(pages)
+    return shard.text_bytes <= min(max(2 * size, _SMALL_BYTES), _SHARD_BYTES - size)
 
 
 def purged(folder: Path, shards: list[Shard], is_indexed: NDArray[np.bool_]) -> list[Shard]:
@@ -60,4 +89,9 @@ def _written(folder: Path, pages: pl.DataFrame) -> Shard:
 
 
 def _text_bytes(pages: pl.DataFrame) -> int:
-    return int(pages["text"].str.len_bytes().cast(pl.Int64).sum())
+    return int(_sizes(pages).sum())
+
+
+def _sizes(pages: pl.DataFrame) -> pl.Series:
+    """A page of a few words still costs something to index."""
+    return pages["text"].str.len_bytes().cast(pl.Int64) + _BYTES_PER_PAGE

@@ -1,0 +1,75 @@
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from clickworth import ClickworthError
+from clickworth.audience.gains import Outcome, summarise
+from clickworth.pages import Page, read_page
+
+FARMERS = [f"tractors-{number:02}" for number in range(10)]
+COFFEE_DRINKERS = [f"coffee-{number:02}" for number in range(10)]
+LATER = datetime(2025, 6, 1)
+
+
+def shares(evaluation):
+    return dict(evaluation.table["method", "share"].rows())
+
+
+def test_figures_of_a_worked_example():
+    """Of 100 users, converters stand first, among ten tied after the fifth, and nowhere."""
+    places = np.array([[0, 5, np.inf, np.inf], [1, 10, 1, 1]])
+    table = summarise("x", [], [Outcome(100, {"ours": places})], ["10%"]).table
+    ours, random = table.to_dicts()
+    assert (ours["users"], ours["converters"], ours["share"], ours["lift"]) == (10, 4, 0.375, 3.75)
+    assert (ours["low"], ours["high"]) == pytest.approx((0.0919, 0.7806), abs=1e-3)
+    assert (random["method"], random["share"], random["lift"]) == ("random users", 0.1, 1)
+
+
+def test_each_method_stands_beside_the_baselines(built, landing):
+    keywords = {"wrong": lambda page: ["espresso"]}
+    evaluation = built.evaluate(landing, [*FARMERS, "stranger"], sizes=[25], keywords=keywords)
+    assert shares(evaluation) == pytest.approx(
+        {"default": 1, "wrong": 0, "most active users": 20 / 100, "random users": 25 / 105}, abs=1e-3
+    )
+    assert "1 of 11 converters have no other visit" in " ".join(evaluation.notes)
+
+
+@pytest.mark.parametrize("known_by", ["address", "text"])
+def test_visits_to_the_landing_page_do_not_leak_in(index, landing, known_by):
+    page = read_page(landing)
+    given = page if known_by == "address" else Page("saved copy", f"{page.title} {page.text}")
+    before = index.evaluate(given, COFFEE_DRINKERS, start="2026-01-01").table
+    urls = [page.url, f"{page.url}?variant=b"][: 1 + (known_by == "address")]
+    index.add(page, [{"user_id": u, "url": url, "time": LATER} for u in COFFEE_DRINKERS for url in urls])
+    assert_frame_equal(index.evaluate(given, COFFEE_DRINKERS, start="2026-01-01").table, before)
+
+
+@pytest.mark.parametrize("stated", [True, False])
+def test_visits_after_the_start_do_not_leak_in(index, landing, stated):
+    before = index.evaluate(landing, COFFEE_DRINKERS).table
+    late = [(user, f"tractors0.example/{n}") for user in COFFEE_DRINKERS for n in (0, 2, 4, 6)]
+    index.add(visits=[{"user_id": user, "url": url, "time": LATER} for user, url in late])
+    index.add(visits=[{"user_id": user, "url": "tractors1.example/1"} for user in COFFEE_DRINKERS])
+    converters = pl.DataFrame({"user_id": COFFEE_DRINKERS, **({} if stated else {"timestamp": LATER})})
+    assert_frame_equal(index.evaluate(landing, converters, start=LATER if stated else None).table, before)
+
+
+def test_without_converters_pages_are_held_out(built, landing):
+    for evaluation in (built.evaluate(sizes=["30%"]), built.evaluate(landing, sizes=["30%"])):
+        assert "held-out pages" in evaluation.subject
+        assert shares(evaluation)["default"] > 0.7 > 0.5 > shares(evaluation)["most active users"]
+
+
+@pytest.mark.parametrize(
+    ("converters", "start", "message"),
+    [
+        (["stranger"], None, "same user ids"),
+        (FARMERS, "2020-01-01", "no visit with a time before 2020-01-01"),
+    ],
+)
+def test_nothing_to_measure_is_an_error(built, landing, converters, start, message):
+    with pytest.raises(ClickworthError, match=message):
+        built.evaluate(landing, converters, start=start)
