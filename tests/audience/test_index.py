@@ -50,6 +50,13 @@ def test_adding_in_steps_or_twice_equals_adding_at_once(built, pages, visits, la
     assert_frame_equal(index.find(landing, size=20), built.find(landing, size=20), rel_tol=1e-3)
 
 
+def test_a_table_without_text_is_indexed_by_title_and_says_so(tmp_path, caplog):
+    index = AudienceIndex(tmp_path)
+    index.add([{"id": "85123A", "title": "Oak desk"}])
+    assert "1 pages have no text" in caplog.text
+    assert index.similar(Page("p", "desk"))["url"].to_list() == ["85123A"]
+
+
 def test_html_files_are_known_by_their_canonical_address(landing, tmp_path):
     index = AudienceIndex(tmp_path / "index")
     assert index.add(landing.parent, [{"user": 1, "page": "dealer.example/tractors"}]) == Added(1, 1, 0)

@@ -5,14 +5,15 @@ from hypothesis import strategies as st
 
 from clickworth import ClickworthError
 from clickworth.audience.sizes import audience_size
-from clickworth.audience.urls import on_sites, site_names, untracked, url_key, url_keys
+from clickworth.audience.urls import on_sites, site_names, url_keys
+from clickworth.text.urls import untracked, url_key
 
 
 @pytest.mark.parametrize(
     "spelling",
     [
         "http://example.com/café/desks",
-        "https://www.example.com/café/desks/",
+        "https://www.example.com/cafe\u0301/desks/",
         "HTTPS://WWW.Example.COM:443/caf%C3%A9/desks#top",
         "example.com/café/desks?utm_source=mail&gclid=1&fbclid=2",
         "//user:secret@example.com./café/desks/?UTM_Medium=x#a?b",
@@ -41,7 +42,7 @@ def test_what_tells_pages_apart_is_kept():
     st.lists(
         st.tuples(
             st.sampled_from(["", "http://", "https://www.", "HTTP://", "https://www.www.", "/"]),
-            st.text("aZw.-:1é/?#%=& ", max_size=12),
+            st.text("aZw.-:1é\u0301/?#%=& ", max_size=12),
         ).map("".join),
         min_size=1,
     )

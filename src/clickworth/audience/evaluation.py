@@ -61,8 +61,8 @@ def against_converters(
             f"None of the {listed:,} converters has a visit in the index, other than to the landing page or "
             "since the start. Check that both tables use the same user ids."
         )
-    left_out = len(visits) - len(visits.without(hidden))
-    notes.append(f"Visits to the landing page before then, left out: {left_out:,}.")
+    if left_out := np.isin(snapshot.contents.visits.page, hidden).sum():
+        notes.append(f"The {left_out:,} visits to the landing page itself are left out.")
     if unknown := listed - sum(len(campaign.converters) for campaign in campaigns):
         notes.append(
             f"{unknown:,} of {listed:,} converters have no other visit. "

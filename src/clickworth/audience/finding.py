@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from clickworth.audience.search import NONE, Numbers, Weights
 from clickworth.audience.store import Snapshot
-from clickworth.audience.urls import site_of, url_key
+from clickworth.audience.urls import site_of
 from clickworth.audience.view import Ranking, View, own_pages
 from clickworth.audience.visits import Graph
 from clickworth.errors import ClickworthError
 from clickworth.pages import Page
+from clickworth.text.urls import url_key
 
 KeywordSource = Callable[[Page], Sequence[str]]
 _log = logging.getLogger(__name__)

@@ -54,7 +54,7 @@ def summarise(
     table = pl.DataFrame(
         [_row(outcomes, method, ordered[count]) for count in sorted(ordered) for method in methods]
     )
-    largest = max(ordered) / outcomes[0].users
+    largest = float(f"{max(ordered) / outcomes[0].users:.2g}")
     curves = [
         (
             method,

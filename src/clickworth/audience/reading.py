@@ -56,15 +56,24 @@ def page_parts(sources: PageInput, overrides: Overrides) -> Iterator[pl.DataFram
         if not _is_table(source):
             others.append(source)
             continue
-        for table in _parts(source, PAGE_COLUMNS, overrides, one_of=[["url"], ["id"]]):
-            if table.frame.is_empty():
-                raise ClickworthError(f"{table.source} has no rows.")
-            if "html" in table or not ("text" in table or "title" in table):
-                yield from _parsed(table.frame, None)
-            else:
-                yield _text_rows(table)
+        yield from _table_pages(source, overrides)
     if others:
         yield from _parsed(others, overrides)
+
+
+def _table_pages(source: TableSource, overrides: dict[str, str]) -> Iterator[pl.DataFrame]:
+    textless = 0
+    for table in _parts(source, PAGE_COLUMNS, overrides, one_of=[["url"], ["id"]]):
+        if table.frame.is_empty():
+            raise ClickworthError(f"{table.source} has no rows.")
+        if "html" in table or not ("text" in table or "title" in table):
+            yield from _parsed(table.frame, None)
+        else:
+            textless += table.text("text").null_count()
+            yield _text_rows(table)
+    if textless:
+        remedy = "" if "text" in table else " Name the column of text with --column text=Header."
+        _log.warning(f"{table.source}: {textless:,} pages have no text, and match by title alone.{remedy}")
 
 
 def _parts(

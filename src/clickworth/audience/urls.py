@@ -1,42 +1,14 @@
-"""When two addresses are the same page, and which site a page is on.
-
-Keys are stored in indexes, so a change to `url_key` is a change of format.
-"""
+"""Addresses in bulk, and the sites that they are on."""
 
 import re
 from collections.abc import Callable, Iterable
-from urllib.parse import unquote
 
 import polars as pl
 
 from clickworth.errors import ClickworthError
+from clickworth.text.urls import untracked, url_key
 
-_ADDRESS = re.compile(
-    r"(?:(?P<scheme>(?:https?:)?//)(?:[^/?#]*@)?(?P<host>[^/?#]*)"
-    r"|(?P<bare>(?:[\w-]+\.)+[^\W\d_]{2,}(?::\d+)?)(?=[/?#]|$)|(?=/))"
-    r"(?P<path>[^?#]*)(?:\?(?P<query>[^#]*))?",
-    re.IGNORECASE,
-)
-_TRACKING = re.compile(
-    r"(?:(?:utm|gad|mc|pk|mtm|hsa|_hs|_ga|vero|oly)_\w+|[gd]clid|gclsrc|[gw]braid|srsltid|_ga|_gl|msclkid|fbclid"
-    r"|ttclid|twclid|yclid|igshid|li_fat_id|epik|_hsenc|_hsmi|__hs\w+|mkt_tok|_kx|s_kwcid|ef_id|irclickid"
-    r"|ref_src|phpsessid|jsessionid)(?:=|$)",
-    re.IGNORECASE,
-)
-_PLAIN = r"^https?://[a-z0-9.-]*[a-z0-9](?:/[^?#%]*)?$"
-
-
-def url_key(url: str) -> str:
-    """Equal despite scheme, `www`, the host's case, escapes, fragment, trailing slash and tracking.
-
-    A name that is no address, such as a product code, is its own key.
-    """
-    if (parts := _ADDRESS.match(url)) is None:
-        return url
-    host = (parts["host"] or parts["bare"] or "").lower().removesuffix(":80").removesuffix(":443")
-    query = "&".join(sorted(unquote(pair.replace("+", " ")) for pair in _kept(parts["query"])))
-    place = host.rstrip(".").removeprefix("www.") + unquote(parts["path"]).rstrip("/")
-    return (place or "/") + (f"?{query}" if query else "")
+_PLAIN = r"^https?://[a-z0-9.-]*[a-z0-9](?:/[\x00-\x7f&&[^?#%]]*)?$"
 
 
 def url_keys(urls: pl.Series) -> pl.Series:
@@ -52,19 +24,6 @@ def untracked_urls(urls: pl.Series) -> pl.Series:
 def _unless_plain(urls: pl.Series, plain: pl.Series, function: Callable[[str], str]) -> pl.Series:
     others = (~urls.str.contains(_PLAIN)).arg_true()
     return plain.scatter(others, list(map(function, urls.gather(others).to_list()))) if len(others) else plain
-
-
-def untracked(url: str) -> str:
-    """The address fit to show and to export: no password, tracking or fragment."""
-    if (parts := _ADDRESS.match(url)) is None:
-        return url
-    query = "&".join(_kept(parts["query"]))
-    start = "".join(parts[name] or "" for name in ("scheme", "host", "bare", "path"))
-    return start + (f"?{query}" if query else "")
-
-
-def _kept(query: str | None) -> list[str]:
-    return [pair for pair in (query or "").split("&") if pair and not _TRACKING.match(pair)]
 
 
 def site_of(keys: pl.Expr) -> pl.Expr:

@@ -12,10 +12,11 @@ from clickworth.audience.ranker import Ranker, odds
 from clickworth.audience.search import NONE, Hits, Numbers, Term, TextSearch, Weights
 from clickworth.audience.signals import Signals
 from clickworth.audience.store import Snapshot
-from clickworth.audience.urls import on_sites, site_names, url_key
+from clickworth.audience.urls import on_sites, site_names
 from clickworth.audience.visits import Graph, linked
 from clickworth.errors import ClickworthError
 from clickworth.pages import Page
+from clickworth.text.urls import url_key
 
 _log = logging.getLogger(__name__)
 

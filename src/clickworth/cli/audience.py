@@ -200,7 +200,7 @@ def evaluate(
 ) -> None:
     """Show how many converters each method captures, beside random and the most active users."""
     from clickworth.audience.index import SIZES, AudienceIndex
-    from clickworth.report.audience import check_chart_target, write_evaluation
+    from clickworth.report.audience import check_chart_target, in_percent, write_evaluation
     from clickworth.workflows.audience import keyword_sources
 
     if chart is not None:
@@ -213,8 +213,9 @@ def evaluate(
         keywords=keyword_sources(keywords or ()),
         columns=column_overrides(column),
     )
-    note("\n".join(evaluation.notes))
-    emit(evaluation.table, form, output)
+    note("\n".join([f"Measured on {evaluation.subject}.", *evaluation.notes]))
+    is_printed = form is Format.table and output is None
+    emit(in_percent(evaluation.table) if is_printed else evaluation.table, form, output)
     if chart is not None:
         write_evaluation(evaluation, chart)
     note(f"Wrote the gains chart to {chart}" if chart else "For a gains chart, add --chart gains.html")

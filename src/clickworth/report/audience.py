@@ -39,6 +39,12 @@ def evaluation_html(evaluation: Evaluation) -> str:
     )
 
 
+def in_percent(table: pl.DataFrame) -> pl.DataFrame:
+    """An evaluation's table as people read it."""
+    shares = 100 * pl.col("size", "share", "low", "high")
+    return table.with_columns(shares.round(1).cast(pl.String) + "%")
+
+
 def check_chart_target(path: Path) -> None:
     """Call it before a long evaluation, too."""
     if path.suffix.lower() not in (".html", ".htm"):
