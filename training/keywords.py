@@ -9,32 +9,40 @@ Each stage learns from what the stage before it says of sites that it did not se
 import argparse
 import json
 import zlib
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from keywords_networks import Choices, Recipe, fit_chooser, fit_classifier
+from keywords_networks import Choices, Recipe, average, fit_chooser, fit_classifier
 
 from clickworth.errors import ClickworthError
-from clickworth.keywords.landing.composer import Step, compose, word_features
+from clickworth.keywords.landing.composer import Step, compose
+from clickworth.keywords.landing.expansion import UNWANTED
 from clickworth.keywords.landing.lexicon import WEIGHTS, Lexicon, shipped_lexicon
 from clickworth.keywords.landing.network import Network, columns
-from clickworth.keywords.landing.phrases import Candidates, describe_phrases, merge_variants
-from clickworth.keywords.landing.ranker import Ranker, Stages
-from clickworth.keywords.landing.reading import Reading, Zone, read, split_words
-from clickworth.keywords.landing.vocabulary import MAX_LENGTH, Vocabulary, choose_vocabulary
-from clickworth.keywords.landing.words import Usage, describe_words
+from clickworth.keywords.landing.phrases import Candidates, describe_phrases, shortlist
+from clickworth.keywords.landing.ranker import Ranker, Stages, rank_landing
+from clickworth.keywords.landing.reading import Gap, Reading, Zone, read, split_words
+from clickworth.keywords.landing.runs import MAX_LENGTH
+from clickworth.keywords.landing.vocabulary import Vocabulary, choose_vocabulary
+from clickworth.keywords.landing.words import Role, Usage, describe_words
 from clickworth.pages import Page, parse_html
 from clickworth.text.phrases import close_variant, linking_words, stemmer
 
-WORDS = Recipe(hidden=(48,), epochs=6, batch=512)
-COMPOSER = Recipe(hidden=(48, 16), epochs=8, batch=128)
-PHRASES = Recipe(hidden=(32,), epochs=4, batch=512, members=3)
-INNER_FOLDS = 4
+WORDS = Recipe(hidden=(64,), epochs=8, batch=512, input_dropout=0.2, members=2)
+COMPOSER = Recipe(hidden=(32, 12), epochs=8, batch=128, input_dropout=0.25, members=2)
+PHRASES = Recipe(hidden=(64,), epochs=4, batch=512, input_dropout=0.4)
+# A second opinion from the first features alone, those of the phrase as a whole, which overfit less.
+WHOLE_PHRASES = Recipe(hidden=(32,), epochs=5, batch=512, input_dropout=0.15, features=86)
+SOUNDNESS = Recipe(hidden=(64,), epochs=8, batch=128, input_dropout=0.4, members=2)
+SLIPS = Path(__file__).with_name("keywords_slips.jsonl")
+IRREGULAR_POSSESSIVES = ("men's", "children's")
+OUTER_FOLDS = 5
+INNER_FOLDS = 3
 MIN_SITES = 2
 DEEP_WORDS_KEPT = 0.2
 SAMPLED_CHOICES = 24
@@ -46,12 +54,17 @@ class Example:
     page: Page
     domain: str
     good: list[str]
-    bad: list[str]
+    sound: dict[str, bool]
+    """Whether some phrases that are not `good` read as searches at all."""
 
 
 def read_examples(data: Path) -> list[Example]:
     lines = (data / "pages/ad_keywords.jsonl").read_text("utf-8").splitlines()
     labels = {label["id"]: label for label in map(json.loads, lines)}
+    sound = {
+        judged["id"]: dict.fromkeys(judged["sound"], True) | dict.fromkeys(judged["slips"], False)
+        for judged in map(json.loads, SLIPS.read_text("utf-8").splitlines())
+    }
     examples = []
     for row in pl.read_parquet(data / "pages/landing_pages.parquet").iter_rows(named=True):
         try:
@@ -59,7 +72,7 @@ def read_examples(data: Path) -> list[Example]:
         except ClickworthError as error:
             print(f"Left out: {error}")
             continue
-        examples.append(Example(page, row["domain"], labels[row["id"]]["good"], labels[row["id"]]["bad"]))
+        examples.append(Example(page, row["domain"], labels[row["id"]]["good"], sound.get(row["id"], {})))
     return examples
 
 
@@ -73,10 +86,20 @@ def label_words(phrase: str) -> list[str]:
 
 
 def word_roles(reading: Reading, good: list[str]) -> np.ndarray:
-    """In the order of ROLES."""
+    """In the order of Role."""
     phrases = [list(map(stem, label_words(phrase))) for phrase in good]
     roles = [set().union(*phrases), set(phrases[0]), {p[0] for p in phrases}, {p[-1] for p in phrases}]
-    return np.array([[stem(word) in role for role in roles] for word in reading.words], np.float32)
+    parts = [
+        Counter(s for p in phrases for s in set(p)),
+        *(Counter(p[end] for p in phrases) for end in (0, -1)),
+    ]
+    return np.array(
+        [
+            [s in role for role in roles] + [part[s] / len(good) for part in parts]
+            for s in map(stem, reading.words)
+        ],
+        np.float32,
+    )
 
 
 def near_top(reading: Reading) -> np.ndarray:
@@ -90,7 +113,9 @@ def count_usage(
     sites: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
     for example, reading, role in zip(examples, readings, roles, strict=True):
         site = sites[example.domain]
-        counts = columns(np.ones(len(role)), np.maximum(near_top(reading), role[:, 0]), role)
+        counts = columns(
+            np.ones(len(role)), np.maximum(near_top(reading), role[:, Role.USED]), role[:, : Role.SHARE]
+        )
         for word, count in zip(reading.words, counts, strict=True):
             site[word] = np.maximum(site.get(word, count), count)
     total: dict[str, np.ndarray] = {}
@@ -112,11 +137,13 @@ def word_rows(reading: Reading, features: np.ndarray, roles: np.ndarray) -> tupl
     return features[kept], roles[kept], np.where(sure, 1, 1 / DEEP_WORDS_KEPT).astype(np.float32)[kept]
 
 
-def spell(reading: Reading, vocabulary: Vocabulary, phrases: Iterable[str]) -> list[list[int]]:
+def spell(vocabulary: Vocabulary, phrases: Iterable[str]) -> list[list[int]]:
     """Those phrases that the vocabulary can write, each with the edge after it."""
-    words = [reading.words[word] for word in vocabulary.words]
-    exact = {word.replace("'", ""): i for i, word in enumerate(words)}
-    similar = {stem(word): vocabulary.stems[i] for i, word in enumerate(words)}
+    words = vocabulary.words
+    # Labels write "mens" for "men's", but "guitars" does not mean "guitar's".
+    exact = {word.replace("'", ""): i for i, word in enumerate(words) if word.endswith(IRREGULAR_POSSESSIVES)}
+    exact |= {word: i for i, word in enumerate(words)}
+    similar = {stem(word): vocabulary.layout.stems[i] for i, word in enumerate(words)}
     spelt = (
         [
             exact.get(w, similar.get(stem(w)))
@@ -130,11 +157,11 @@ def spell(reading: Reading, vocabulary: Vocabulary, phrases: Iterable[str]) -> l
 
 def composer_rows(vocabulary: Vocabulary, phrases: list[list[int]]) -> list[Choices]:
     """Each step of each phrase, with a priority sample of the wrong choices that favours plausible ones."""
-    random, features, rows = np.random.default_rng(len(phrases)), word_features(vocabulary), []
+    random, features, rows = np.random.default_rng(len(phrases)), vocabulary.features, []
     for length in range(max(map(len, phrases), default=0)):
         written = np.array([phrase[: length + 1] for phrase in phrases if len(phrase) > length])
         step, each, right = Step.after(vocabulary, written[:, :-1]), np.arange(len(written)), written[:, -1]
-        weights = (np.append(vocabulary.chances[:, 0] + 0.03, 9) + step.choices[..., 3] / 2) * step.allowed
+        weights = (np.append(vocabulary.chances[:, 0] + 0.03, 9) + step.quoted / 2) * step.allowed
         weights[each, right] = 0
         weights = np.pad(weights, ((0, 0), (0, SAMPLED_CHOICES)))
         priorities = weights / random.random(weights.shape)
@@ -167,14 +194,17 @@ def fit_composer(pages: Sequence[list[Choices]]) -> Network:
     return fit_chooser(joined, COMPOSER)
 
 
-def phrase_rows(
-    example: Example, reading: Reading, vocabulary: Vocabulary, candidates: Candidates
-) -> tuple[np.ndarray, ...]:
-    words = [*(reading.words[word] for word in vocabulary.words), ""]
-    variants = [close_variant(" ".join(words[word] for word in phrase)) for phrase in candidates.words]
+def phrase_rows(example: Example, vocabulary: Vocabulary, candidates: Candidates) -> tuple[tuple, tuple]:
+    """For the phrase network, and for the soundness network."""
+    words = [*vocabulary.words, ""]
+    texts = [" ".join(words[word] for word in phrase).strip() for phrase in candidates.words]
     good = list(map(close_variant, example.good))
-    targets = np.array([[variant in good, variant == good[0]] for variant in variants], np.float32)
-    return describe_phrases(vocabulary, candidates), targets, np.ones(len(targets), np.float32)
+    targets = np.array([[v in good, v == good[0]] for v in map(close_variant, texts)], np.float32)
+    features, weights = describe_phrases(vocabulary, candidates), np.ones(len(texts), np.float32)
+    sound = dict.fromkeys(example.good, True) | example.sound
+    judged = [i for i, text in enumerate(texts) if text in sound]
+    soundness = np.array([sound[texts[i]] for i in judged], np.float32)[:, None]
+    return (features, targets, weights), (features[judged], soundness, weights[judged])
 
 
 def fit_rows(recipe: Recipe, pages: Sequence[tuple[np.ndarray, ...]]) -> Network:
@@ -196,7 +226,7 @@ def fit_stages(
 ) -> Stages:
     folds = folds_of([example.domain for example in examples], INNER_FOLDS)
     words = [
-        describe_words(reading, example.page.url, lexicon, usage[example.domain])
+        describe_words(example.page, reading, lexicon, usage[example.domain])
         for example, reading in zip(examples, readings, strict=True)
     ]
     by_word = list(map(word_rows, readings, (w.features for w in words), roles))
@@ -207,23 +237,64 @@ def fit_stages(
             readings, words, out_of_fold(fit_words, by_word, folds), strict=True
         )
     ]
-    spelt = map(spell, readings, vocabularies, (example.good for example in examples))
+    spelt = map(spell, vocabularies, (example.good for example in examples))
     by_step = list(map(composer_rows, vocabularies, spelt))
     drafts = map(compose, vocabularies, out_of_fold(fit_composer, by_step, folds))
-    candidates = map(merge_variants, vocabularies, drafts)
-    by_phrase = list(map(phrase_rows, examples, readings, vocabularies, candidates))
-    return Stages(fit_words(by_word), fit_composer(by_step), fit_rows(PHRASES, by_phrase))
+    candidates = map(shortlist, readings, vocabularies, drafts)
+    by_phrase, by_judged = zip(*map(phrase_rows, examples, vocabularies, candidates), strict=True)
+    phrases = average([fit_rows(PHRASES, by_phrase), fit_rows(WHOLE_PHRASES, by_phrase)])
+    return Stages(fit_words(by_word), fit_composer(by_step), phrases, fit_rows(SOUNDNESS, by_judged))
 
 
-def fit(examples: Sequence[Example]) -> Ranker:
+def everyday_words(examples: Sequence[Example], readings: Sequence[Reading]) -> tuple[str, ...]:
+    """Words that several sites, and most of those that use them, write in lower case: not names."""
+    lower, capital = defaultdict(set), defaultdict(set)
+    for example, reading in zip(examples, readings, strict=True):
+        inside = (
+            (reading.gaps[:-1] == Gap.SPACE) & (reading.zones >= Zone.LEAD) & ~reading.is_stop[reading.tokens]
+        )
+        for sites, case in ((lower, reading.capitals == 0), (capital, reading.capitals > 0)):
+            for word in np.unique(reading.tokens[inside & case]):
+                sites[reading.words[word]].add(example.domain)
+    brands = {reading.brand.lower() for reading in readings}
+    known = shipped_lexicon().rows.keys() - UNWANTED - brands
+    return tuple(
+        word
+        for word, sites in sorted(lower.items())
+        if len(sites) >= max(MIN_SITES, len(capital[word]) / 2) and word.isalpha() and word in known
+    )
+
+
+def fit(examples: Sequence[Example], neutral: Stages | None = None) -> Ranker:
+    """Both models learn from the English pages. A `neutral` one that is given is kept."""
     examples = [example for example in examples if example.page.language == "en"]
-    readings = [read(example.page, "en") for example in examples]
+    readings = [read(example.page) for example in examples]
     roles = list(map(word_roles, readings, (example.good for example in examples)))
     usage, by_site = count_usage(examples, readings, roles)
-    english, neutral = (
-        fit_stages(examples, readings, roles, lexicon, by_site) for lexicon in (shipped_lexicon(), None)
-    )
-    return Ranker(english, neutral, usage)
+    english = fit_stages(examples, readings, roles, shipped_lexicon(), by_site)
+    neutral = neutral or fit_stages(examples, readings, roles, None, by_site)
+    return Ranker(english, neutral, usage, everyday_words(examples, readings))
+
+
+def held_out_rankers(examples: Sequence[Example]) -> Iterator[tuple[Ranker, list[Example]]]:
+    """Rankers, each with the pages of the sites that none of its stages saw."""
+    foreign = {example.domain for example in examples if example.page.language != "en"}
+    folds = folds_of([example.domain for example in examples], OUTER_FOLDS)
+    # The few sites in other languages all go to the first fold, so that one neutral model is enough.
+    folds[[example.domain in foreign for example in examples]] = 0
+    neutral = None
+    for fold in range(OUTER_FOLDS):
+        ranker = fit([examples[i] for i in np.flatnonzero(folds != fold)], neutral)
+        neutral = ranker.neutral
+        yield ranker, [examples[i] for i in np.flatnonzero(folds == fold)]
+
+
+def held_out_keywords(data: Path, top: int = 20) -> dict[str, list[str]]:
+    return {
+        example.page.id: [keyword.text for keyword in rank_landing(example.page, top, ranker=ranker)]
+        for ranker, unseen in held_out_rankers(read_examples(data))
+        for example in unseen
+    }
 
 
 def main() -> None:

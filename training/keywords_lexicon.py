@@ -2,25 +2,32 @@
 
     python training/keywords_lexicon.py DATA
 
-DATA holds prices/broad.parquet. No search is kept, only statistics of words and of pairs.
+DATA holds prices/broad.parquet. No search is kept, only statistics of words and of pairs, and a small
+language model.
 """
 
 import argparse
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from keywords_networks import Recipe, fit_grammar
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
-from clickworth.keywords.landing.lexicon import MAX_WORDS, STEPS, WEIGHTS, Lexicon, PairTable
+from clickworth.keywords.landing.lexicon import DIMENSIONS, MAX_WORDS, STEPS, WEIGHTS, Lexicon, PairTable
 from clickworth.text.phrases import stemmer
+from clickworth.text.vectors import embed
 
 MIN_COUNT = 3
 MIN_TOGETHER = 2
 MIN_FOR_ENDING = 3
-DIMENSIONS = 24
+NEIGHBOUR_RANK = 24
+GRAMMAR = Recipe(hidden=(320, 384), epochs=6, batch=1024, decay=0.05)
+GRAMMAR_MIN_CPC = 0.2
+GRAMMAR_MAX_WORDS = 6
 PRIOR_SEARCHES = 4
 # A word's company tells what it is: things are bought, trades are near me, places come after "in".
 SEARCHED_WITH = (
@@ -109,7 +116,7 @@ def neighbour_vectors(adjacent: PairTable, words: int) -> tuple[np.ndarray, np.n
     weight = adjacent.values[:, 0] / STEPS
     weight /= (np.bincount(left, weight)[left] * np.bincount(right, weight)[right]) ** 0.35
     matrix = sparse.csr_array((weight, (left, right)), shape=(words, words))
-    u, s, vt = randomized_svd(matrix, DIMENSIONS, random_state=0)
+    u, s, vt = randomized_svd(matrix, NEIGHBOUR_RANK, random_state=0)
 
     def directions(vectors: np.ndarray) -> np.ndarray:
         return packed(2 * vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-6))
@@ -117,19 +124,33 @@ def neighbour_vectors(adjacent: PairTable, words: int) -> tuple[np.ndarray, np.n
     return directions(u * s**0.5), directions(vt.T * s**0.5)
 
 
+def paid_searches(searches: Searches) -> np.ndarray:
+    """Those that advertisers bid on and whose words are all known, a row each, filled out with zeros."""
+    lengths = np.bincount(searches.search)
+    place = np.arange(len(searches.tokens)) - (lengths.cumsum() - lengths)[searches.search]
+    fits = place < GRAMMAR_MAX_WORDS
+    rows = np.zeros((len(lengths), GRAMMAR_MAX_WORDS), np.intp)
+    rows[searches.search[fits], place[fits]] = searches.tokens[fits]
+    return rows[((rows > 0).sum(1) == lengths) & (searches.table["cpc"].to_numpy() >= GRAMMAR_MIN_CPC)]
+
+
 def count_lexicon(table: pl.DataFrame) -> Lexicon:
     searches = Searches(table)
     stem, commonest = stemmer("en"), {}
     singular = np.array([commonest.setdefault(stem(word), row) for word, row in searches.rows.items()])
     adjacent = adjacent_pairs(searches)
-    return Lexicon(
+    counted = Lexicon(
         searches.rows,
         word_traits(searches),
         *neighbour_vectors(adjacent, len(searches.rows)),
         adjacent,
         pairs_together(searches, singular),
         singular.astype(np.uint16),
+        grammar=None,
     )
+    words = list(searches.rows)
+    inputs = counted.grammar_inputs(counted.find(words), embed(words, DIMENSIONS))
+    return replace(counted, grammar=fit_grammar(inputs, paid_searches(searches), GRAMMAR))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,10 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from clickworth.keywords.landing.grammar import WIDTH, Grammar
 from clickworth.keywords.landing.network import Network
+
+NOISE_WORDS = 96
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,9 @@ class Recipe:
     decay: float = 0.1
     input_dropout: float = 0.1
     members: int = 1
+    """How many networks are trained and averaged."""
+    features: int | None = None
+    """How many of the leading features are used. All by default."""
 
 
 @dataclass(frozen=True)
@@ -68,11 +74,13 @@ def _finish(layers: nn.ModuleList, hidden: torch.Tensor) -> torch.Tensor:
     return hidden
 
 
-def _export(layers: nn.ModuleList, mean: np.ndarray, spread: np.ndarray) -> Network:
+def _export(layers: nn.ModuleList, scaling: tuple[np.ndarray, np.ndarray] | None = None) -> Network:
     weights = [layer.weight.detach().numpy().T.copy() for layer in layers]
     biases = [layer.bias.detach().numpy().copy() for layer in layers]
-    weights[0] /= spread[:, None]
-    biases[0] -= mean @ weights[0]
+    if scaling:
+        mean, spread = scaling
+        weights[0] /= spread[:, None]
+        biases[0] -= mean @ weights[0]
     return Network(tuple(weights), tuple(biases))
 
 
@@ -89,6 +97,8 @@ def average(networks: Sequence[Network]) -> Network:
 
 def fit_classifier(features: np.ndarray, targets: np.ndarray, weights: np.ndarray, recipe: Recipe) -> Network:
     """A logit for each column of `targets`."""
+    unused = features.shape[1] - features[:, : recipe.features].shape[1]
+    features = features[:, : recipe.features]
     mean, spread = _scaling(features)
     x, y = torch.from_numpy((features - mean) / spread), torch.from_numpy(targets)
     w = torch.from_numpy(weights / weights.mean())[:, None]
@@ -103,7 +113,9 @@ def fit_classifier(features: np.ndarray, targets: np.ndarray, weights: np.ndarra
             return functional.binary_cross_entropy_with_logits(logits, y[batch], w[batch])
 
         _train(layers, len(x), recipe, loss)
-        return _export(layers, mean, spread)
+        network = _export(layers, (mean, spread))
+        first, *rest = network.weights
+        return Network((np.pad(first, ((0, unused), (0, 0))), *rest), network.biases)
 
     return average([member(seed) for seed in range(recipe.members)])
 
@@ -137,6 +149,35 @@ def fit_chooser(steps: Choices, recipe: Recipe) -> Network:
             return -(logits + log_shares[batch]).log_softmax(1)[:, 0].mean()
 
         _train(layers, len(offered), recipe, loss)
-        return _export(layers, np.concatenate(means), np.concatenate(spreads))
+        return _export(layers, (np.concatenate(means), np.concatenate(spreads)))
 
     return average([member(seed) for seed in range(recipe.members)])
+
+
+def fit_grammar(words: np.ndarray, searches: np.ndarray, recipe: Recipe) -> Grammar:
+    """By telling each search's next word from words drawn at random, so that a logit is a log lift."""
+    torch.manual_seed(0)
+    inputs, rows = torch.from_numpy(words), torch.from_numpy(searches)
+    word = _layers(inputs.shape[1], recipe.hidden[0], 2 * WIDTH)
+    context = _layers(3 * WIDTH, recipe.hidden[1], WIDTH + 1)
+
+    def loss(batch: torch.Tensor) -> torch.Tensor:
+        filled = rows[batch] > 0
+        distinct, tokens = rows[batch].unique(return_inverse=True)
+        with torch.autocast("cpu", torch.bfloat16):
+            codes = _finish(word, word[0](inputs[distinct]))
+            seen = functional.embedding(tokens, codes[:, :WIDTH])
+            begun = torch.cat([seen, functional.pad(seen, (0, 0, 1, 0))[:, :-1], seen.cumsum(1)], -1)
+            outputs = _finish(context, context[0](begun[filled])).float()
+        goes_on = functional.pad(filled, (0, 1))[:, 1:][filled]
+        wanted, as_next = outputs[goes_on, :WIDTH], codes[:, WIDTH:].float()
+        real = functional.embedding(tokens.roll(-1, 1)[filled][goes_on], as_next)
+        noise = functional.embedding(tokens[filled][torch.randint(len(goes_on), (NOISE_WORDS,))], as_next)
+        return (
+            functional.softplus(1 - (wanted * real).sum(1)).mean()
+            + np.e * functional.softplus(wanted @ noise.T - 1).mean()
+            + functional.binary_cross_entropy_with_logits(outputs[:, WIDTH], (~goes_on).float())
+        )
+
+    _train(nn.ModuleList([*word, *context]), len(rows), recipe, loss)
+    return Grammar(_export(word), _export(context))

@@ -9,7 +9,16 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from clickworth.keywords.landing.network import Floats, Ints
+from clickworth.keywords.landing.grammar import Grammar
+from clickworth.keywords.landing.network import (
+    Flags,
+    Floats,
+    Ints,
+    Network,
+    columns,
+    pack_words,
+    unpack_words,
+)
 from clickworth.storage import Stored, load_model, save_model
 
 WEIGHTS = Path(__file__).parent / "weights"
@@ -17,6 +26,11 @@ MAX_WORDS = 1 << 16
 """So that a pair of rows fits 32 bits. Row 0 stands for every unknown word."""
 STEPS = 16
 """Statistics are kept as signed bytes, in sixteenths."""
+DIMENSIONS = 128
+"""Of the static word vectors."""
+AFTER_IN = 14
+"""The column of `traits` that tells places."""
+_PLACE_LIFT = 1.3
 _KIND, _VERSION = "query-lexicon", 1
 
 
@@ -28,22 +42,26 @@ class PairTable:
     """First row * MAX_WORDS + second row, ascending."""
     values: NDArray[np.int8]
 
+    def get(self, firsts: Ints, seconds: Ints) -> Floats:
+        wanted = (firsts * MAX_WORDS + seconds).astype(np.uint32)
+        at = np.minimum(self.keys.searchsorted(wanted), len(self.keys) - 1)
+        found: Floats = (
+            self.values.take(at, axis=0) * (self.keys[at] == wanted)[..., None] / np.float32(STEPS)
+        )
+        return found
+
     def among(self, rows: Ints) -> Floats:
         """A square of statistics: each of the rows with each."""
         # Ascending needles keep the binary search in the processor's cache.
         distinct, back = np.unique(rows, return_inverse=True)
-        wanted = (distinct[:, None] * MAX_WORDS + distinct).astype(np.uint32)
-        at = np.minimum(self.keys.searchsorted(wanted), len(self.keys) - 1)
-        found = self.values[at] * (self.keys[at] == wanted)[..., None]
-        square: Floats = found[back][:, back].astype(np.float32) / STEPS
-        return square
+        return self.get(distinct[:, None], distinct)[back].take(back, axis=1)
 
 
 @dataclass(frozen=True)
 class Lexicon:
     rows: dict[str, int]
     traits: NDArray[np.int8]
-    """A word's frequency, price and company. Column 0 is the log of its count."""
+    """A word's frequency, price and company. Column 0 is half the log of its count."""
     as_left: NDArray[np.int8]
     as_right: NDArray[np.int8]
     """One word's `as_left` times another's `as_right` guesses whether the second can follow the first."""
@@ -53,18 +71,33 @@ class Lexicon:
     """The log count of searches that hold both words, in any order and number, under the lower row first."""
     singular: NDArray[np.uint16]
     """The row under which `together` knows a word: that of the commonest word with its stem."""
+    grammar: Grammar
 
     def find(self, words: Sequence[str]) -> Ints:
         row = self.rows.get
-        return np.array([row(word, 0) for word in words], np.intp)
+        return np.array([row(word.replace("'", ""), 0) for word in words], np.intp)
+
+    def frequency(self, rows: Ints) -> Floats:
+        """On the scale of the pairs' counts."""
+        return self.traits[rows, 0] / np.float32(STEPS)
+
+    def is_place(self, rows: Ints) -> Flags:
+        """Whether searches have the word after "in" far more often than other words."""
+        return self.traits[rows, AFTER_IN] > _PLACE_LIFT * STEPS
+
+    def grammar_inputs(self, rows: Ints, vectors: Floats) -> Floats:
+        """For `grammar.word`, each part scaled to about one."""
+        return columns(vectors * 8, self.traits[rows] / 32, self.as_left[rows] / 8, self.as_right[rows] / 8)
 
     def save(self, folder: Path) -> None:
         arrays = {
-            "words": np.frombuffer("\n".join(self.rows).encode(), np.uint8),
+            "words": pack_words(self.rows),
             "traits": self.traits,
             "as_left": self.as_left,
             "as_right": self.as_right,
             "singular": self.singular,
+            **self.grammar.word.arrays("word"),
+            **self.grammar.context.arrays("context"),
         }
         for name, table in (("adjacent", self.adjacent), ("together", self.together)):
             arrays[f"{name}_lengths"] = np.bincount(table.keys // MAX_WORDS).astype(np.uint16)
@@ -81,7 +114,7 @@ class Lexicon:
             firsts = np.repeat(np.arange(len(lengths), dtype=np.uint32) * MAX_WORDS, lengths)
             return PairTable(firsts + arrays[f"{name}_seconds"], arrays[f"{name}_values"])
 
-        words = arrays["words"].tobytes().decode().split("\n")
+        words = unpack_words(arrays["words"])
         return cls(
             dict(zip(words, range(len(words)), strict=True)),
             arrays["traits"],
@@ -90,6 +123,7 @@ class Lexicon:
             table("adjacent"),
             table("together"),
             arrays["singular"],
+            Grammar(Network.from_arrays(arrays, "word"), Network.from_arrays(arrays, "context")),
         )
 
 

@@ -1,6 +1,6 @@
 """The small neural networks that every stage uses, run with NumPy."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -49,3 +49,11 @@ def sigmoid(logits: Floats) -> Floats:
 def columns(*parts: NDArray[Any]) -> Floats:
     """Vectors and matrices side by side, as one matrix of features."""
     return np.concatenate([p[:, None] if p.ndim == 1 else p for p in parts], axis=1, dtype=np.float32)
+
+
+def pack_words(words: Iterable[str]) -> NDArray[np.uint8]:
+    return np.frombuffer("\n".join(words).encode(), np.uint8)
+
+
+def unpack_words(packed: NDArray[np.uint8]) -> list[str]:
+    return packed.tobytes().decode().split("\n")

@@ -1,15 +1,29 @@
-"""Stage three: judge whole phrases, each against the page and against the others."""
+"""Stage three: what tells whether a whole phrase is worth a bid, and whether it reads as a search."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
-from clickworth.keywords.landing.composer import Drafts, phrase_numbers, word_features
+from clickworth.keywords.landing.composer import Drafts
 from clickworth.keywords.landing.network import Floats, Ints, columns
-from clickworth.keywords.landing.vocabulary import BANDS, MAX_LENGTH, Vocabulary
+from clickworth.keywords.landing.reading import Reading, Zone
+from clickworth.keywords.landing.runs import BANDS, MAX_LENGTH
+from clickworth.keywords.landing.vocabulary import Vocabulary
+from clickworth.keywords.landing.wording import is_well_formed
+from clickworth.keywords.landing.words import Role
 from clickworth.text.vectors import unit
 
-MAX_CANDIDATES = 200
+MAX_CANDIDATES = 240
+_NONE = 9
+"""Above any feature, so that a minimum passes it by."""
+
+
+class Verdict(IntEnum):
+    """What the phrase network predicts."""
+
+    GOOD = 0
+    CORE = 1
 
 
 @dataclass(frozen=True)
@@ -17,37 +31,43 @@ class Candidates:
     """One wording for each set of stems, likeliest first."""
 
     words: Ints
+    lengths: Ints
     log_chances: Floats
     """Of that wording's steps."""
     chances: Floats
     """Of all wordings together."""
     holds: Floats
-    """By phrase and vocabulary word: 1 at the first word of each stem in it, linking words aside."""
+    """By phrase and vocabulary word: 1 at each of its stems, linking words aside."""
 
 
-def merge_variants(vocabulary: Vocabulary, drafts: Drafts) -> Candidates:
-    edge = len(vocabulary.words)
-    totals = drafts.log_chances.sum(1)
+def shortlist(reading: Reading, vocabulary: Vocabulary, drafts: Drafts) -> Candidates:
+    edge, totals = vocabulary.edge, drafts.log_chances.sum(1)
     order = np.argsort(-totals, kind="stable")
-    stems = np.append(np.where(vocabulary.is_link, edge, vocabulary.stems), edge)[drafts.words[order]]
+    order = order[is_well_formed(reading, vocabulary, drafts.words[order])]
+    stems = np.append(np.where(vocabulary.is_link, edge, vocabulary.layout.stems), edge)[drafts.words[order]]
     keys = np.sort(stems, axis=1) @ (edge + 1) ** np.arange(MAX_LENGTH)
     _, first, back = np.unique(keys, return_index=True, return_inverse=True)
-    chances = np.bincount(back, np.exp(totals[order])).astype(np.float32)
+    chances = np.bincount(back, np.exp(totals[order])).astype(np.float32) + np.float32(1e-9)
     kept = np.argsort(-chances, kind="stable")[:MAX_CANDIDATES]
     holds = np.zeros((len(kept), edge + 1), np.float32)
     np.put_along_axis(holds, stems[first[kept]], 1, axis=1)
     best = order[first[kept]]
-    return Candidates(drafts.words[best], drafts.log_chances[best], chances[kept], holds[:, :edge])
+    words = drafts.words[best]
+    return Candidates(words, (words < edge).sum(1), drafts.log_chances[best], chances[kept], holds[:, :edge])
 
 
 def describe_phrases(vocabulary: Vocabulary, candidates: Candidates) -> Floats:
-    words, logs = candidates.words, candidates.log_chances
-    lengths = (words < len(vocabulary.words)).sum(1)
+    """The features of the phrase as a whole come first, then the many of its pairs and words."""
+    words, lengths, logs, holds = (
+        candidates.words,
+        candidates.lengths,
+        candidates.log_chances,
+        candidates.holds,
+    )
     each = np.arange(len(words))
-    features = word_features(vocabulary)
-    mean = candidates.holds / candidates.holds.sum(1, keepdims=True)
-    weakest = np.where(candidates.holds > 0, vocabulary.chances[:, 0], 2).argmin(1)
-    log_chance = np.log(candidates.chances + 1e-9)
+    first, last = words[:, 0], words[each, lengths - 1]
+    log_chance = np.log(candidates.chances)
+    brand = holds @ vocabulary.in_brand.astype(np.float32)
     return columns(
         log_chance,
         log_chance - log_chance[0],
@@ -56,60 +76,117 @@ def describe_phrases(vocabulary: Vocabulary, candidates: Candidates) -> Floats:
         logs.min(1),
         logs[:, 0],
         logs[each, lengths],
-        np.eye(MAX_LENGTH + 1)[lengths],
-        lengths - candidates.holds.sum(1),
-        _on_page(vocabulary, candidates, lengths),
-        _cohesion(vocabulary, words, lengths),
+        lengths[:, None] == np.arange(1, MAX_LENGTH + 1),
+        lengths - holds.sum(1),
+        brand == holds.sum(1),
+        brand > 0,
+        (brand > 0) & (brand < (vocabulary.in_brand & ~vocabulary.is_link).sum()),
+        np.where(holds > 0, vocabulary.chances[:, Role.USED], 1).min(1),
+        _against_summaries(vocabulary, holds),
+        _on_page(vocabulary, candidates),
         _among_others(vocabulary, candidates),
-        mean @ vocabulary.features,
-        features[weakest],
-        vocabulary.chances[words[:, 0]],
-        vocabulary.chances[words[each, lengths - 1]],
+        _fluency(vocabulary, words, lengths),
+        _cohesion(vocabulary, words, lengths),
+        _out_of_place(vocabulary, words, lengths),
+        holds / holds.sum(1, keepdims=True) @ vocabulary.features[:-1],
+        *(part[end] for end in (first, last) for part in (vocabulary.chances, vocabulary.kinds)),
     )
 
 
-def _on_page(vocabulary: Vocabulary, candidates: Candidates, lengths: Ints) -> Floats:
-    """How often the page has the phrase as it stands, whole, and spread over one line."""
-    counts = np.zeros((len(lengths), BANDS + 3), np.float32)
-    for length in np.unique(lengths):
-        these, runs = np.flatnonzero(lengths == length), vocabulary.runs[length - 1]
-        same = phrase_numbers(vocabulary, candidates.words[these, :length])[:, None] == runs.phrases
-        opens, closes = vocabulary.opens[runs.starts], vocabulary.closes[runs.starts + length - 1]
-        counts[these] = same @ columns(np.eye(BANDS)[runs.bands], opens, closes, opens & closes)
-    total = counts[:, :BANDS].sum(1, keepdims=True)
-    sizes = candidates.holds.sum(1, keepdims=True)
-    held = candidates.holds @ vocabulary.lines.T
-    content = vocabulary.lines @ (
-        (vocabulary.stems == np.arange(len(vocabulary.stems))) & ~vocabulary.is_link
-    )
-    filled = (held == sizes) * sizes / np.maximum(content, 1)
-    best_fill = [(filled * band).max(1) for band in vocabulary.line_bands.T]
+def _against_summaries(vocabulary: Vocabulary, holds: Floats) -> Floats:
+    """How much of the phrase the title, the URL and the like hold, and how much of each the phrase holds."""
+    once = (vocabulary.layout.stems == np.arange(vocabulary.edge)) & ~vocabulary.is_link
+    offer = (once & ~vocabulary.in_brand).astype(np.float32)
+    zones = vocabulary.in_zone[:, : Zone.HEADING] * offer[:, None]
+    shared, sizes = holds @ zones, holds @ offer[:, None]
+    worth = vocabulary.chances[:, Role.CORE, None] * zones
     return columns(
-        np.log1p(counts),
-        total > 0,
-        counts[:, BANDS:] / (total + 0.5),
-        np.log1p((held == sizes) @ vocabulary.line_bands),
-        *best_fill,
+        (shared == sizes) & (sizes > 0),
+        2 * shared / (sizes + zones.sum(0) + 1e-6),
+        (shared == sizes) & (shared == zones.sum(0)) & (sizes > 0),
+        holds @ worth / (worth.sum(0) + 0.1),
+    )
+
+
+def _out_of_place(vocabulary: Vocabulary, words: Ints, lengths: Ints) -> Floats:
+    """The most that a word before the last is like a last word, and the like: "moving companies movers"."""
+    traits = columns(vocabulary.chances, vocabulary.kinds)
+    traits = np.vstack([traits, traits.min(0)])
+    before_last = np.where(np.arange(MAX_LENGTH) < lengths[:, None] - 1, words, vocabulary.edge)
+    return columns(traits[before_last.T].max(0), traits[:, : len(Role)][words.T[1:]].max(0))
+
+
+def _on_page(vocabulary: Vocabulary, candidates: Candidates) -> Floats:
+    """How often the page has the phrase, its first two words and its last two; and its words in one line."""
+    layout, words, lengths = vocabulary.layout, candidates.words, candidates.lengths
+    counts = np.zeros((len(lengths), 3, BANDS + 3), np.float32)
+    for length in np.unique(lengths):
+        these = lengths == length
+        counts[these, 0] = layout.occurrences(words[these, :length])
+    several = lengths > 1
+    if several.any():
+        counts[several, 1] = layout.occurrences(words[several, :2])
+        counts[several, 2] = layout.occurrences(
+            np.take_along_axis(words[several], lengths[several, None] - [2, 1], axis=1)
+        )
+    totals = counts[..., :BANDS].sum(2, keepdims=True)
+    sizes = candidates.holds.sum(1, keepdims=True)
+    whole = (candidates.holds @ layout.lines.T == sizes).astype(np.float32)
+    once = (layout.stems == np.arange(vocabulary.edge)) & ~vocabulary.is_link
+    filled = whole * sizes / np.maximum(layout.lines @ once.astype(np.float32), 1)
+    return columns(
+        np.log1p(counts[:, 0]),
+        totals[..., 0] > 0,
+        (counts[..., BANDS:] / (totals + 0.5)).reshape(len(lengths), -1),
+        np.log1p(whole @ layout.line_bands),
+        *((filled * band).max(1) for band in layout.line_bands.T),
     )
 
 
 def _cohesion(vocabulary: Vocabulary, words: Ints, lengths: Ints) -> Floats:
-    """The pair features at both edges, and the least and mean of those inside."""
-    edge, each = len(vocabulary.words), np.arange(len(words))
-    inside = (np.arange(1, MAX_LENGTH) < lengths[:, None])[..., None]
+    """The pair features at both edges and of the last two words, and their range inside the phrase."""
+    edge, each = vocabulary.edge, np.arange(len(words))
+    several = lengths[:, None] > 1
+
+    def summary(features: Floats, present: np.ndarray) -> Floats:
+        present = present[..., None]
+        kept = features * present
+        least = np.where(present, features, _NONE).min(1) * several
+        return columns(least, kept.max(1), kept.sum(1) / np.maximum(present.sum(1), 1))
+
     pairs = vocabulary.pairs[words[:, :-1], words[:, 1:]]
     left, right = np.triu_indices(MAX_LENGTH, 1)
-    both = (right < lengths[:, None])[..., None]
-    company = vocabulary.company[words[:, left] % edge, words[:, right] % edge]
-    several = lengths[:, None] > 1
     return columns(
-        vocabulary.pairs[edge, words[:, 0], :6],
-        vocabulary.pairs[words[each, lengths - 1], edge, :6],
+        vocabulary.pairs[edge, words[:, 0]],
+        vocabulary.pairs[words[each, lengths - 1], edge],
         pairs[each, np.maximum(lengths - 2, 0)] * several,
-        np.where(inside, pairs, 9).min(1) * several,
-        (pairs * inside).sum(1) / np.maximum(inside.sum(1), 1),
-        np.where(both, company, 9).min(1) * several,
-        (company * both).sum(1) / np.maximum(both.sum(1), 1),
+        summary(pairs, np.arange(1, MAX_LENGTH) < lengths[:, None]),
+        summary(vocabulary.company[words[:, left] % edge, words[:, right] % edge], right < lengths[:, None]),
+    )
+
+
+def _fluency(vocabulary: Vocabulary, words: Ints, lengths: Ints) -> Floats:
+    """The language model's view of each step, of the ending, and of ending a word sooner."""
+    if not vocabulary.fluency:
+        return np.zeros((len(words), 0), np.float32)
+    steps, endings = np.zeros((2, len(words), MAX_LENGTH + 1), np.float32)
+    for length in range(1, lengths.max() + 1):
+        these = np.flatnonzero(lengths >= length)
+        logits = vocabulary.fluency(words[these, :length])
+        endings[these, length] = logits[:, -1]
+        longer = lengths[these] > length
+        steps[these[longer], length] = logits[longer, words[these[longer], length % MAX_LENGTH]]
+    each, places = np.arange(len(words)), np.arange(MAX_LENGTH + 1)
+    inside = (places > 0) & (places < lengths[:, None])
+    return columns(
+        steps.sum(1),
+        steps.sum(1) / np.maximum(lengths - 1, 1),
+        np.where(inside, steps, 3).min(1),
+        steps[:, 1],
+        steps[each, lengths - 1],
+        endings[each, lengths],
+        endings[each, lengths - 1],
+        (endings * inside).max(1),
     )
 
 
@@ -118,29 +195,21 @@ def _among_others(vocabulary: Vocabulary, candidates: Candidates) -> Floats:
     holds, chances = candidates.holds, candidates.chances / candidates.chances.sum()
     sizes, shared = holds.sum(1), holds @ holds.T
     others = ~np.eye(len(holds), dtype=bool)
-    within, around = (shared == sizes[:, None]) & others, (shared == sizes) & others
+    within, around = ((shared == sizes[:, None]) & others) * chances, ((shared == sizes) & others) * chances
     overlap = shared / (sizes[:, None] + sizes - shared)
-    earlier = np.tri(len(holds), k=-1, dtype=bool)
+    earlier = np.tri(len(holds), k=-1, dtype=np.float32)
     share = chances @ holds
-    core = vocabulary.chances[:, 1] * (share > 0)
+    core = vocabulary.chances[:, Role.CORE] * (share > 0)
     vectors = unit(holds @ vocabulary.vectors)
     alike = vectors @ vectors.T
-    rarest = np.where(holds > 0, share, 2).min(1)
+    rarest = np.where(holds > 0, share, _NONE).min(1)
     return columns(
-        np.log(within @ chances + 1e-3),
-        np.log(around @ chances + 1e-3),
-        np.log((within * chances).max(1) + 1e-3),
-        np.log((around * chances).max(1) + 1e-3),
-        overlap @ chances,
-        overlap[:, 0],
-        (overlap * earlier).max(1),
+        np.log(columns(within.sum(1), around.sum(1), within.max(1), around.max(1)) + 1e-3),
         np.log(rarest + 1e-4),
-        chances / (rarest + 1e-9),
+        chances / rarest,
         holds @ share,
         holds @ core / (core.sum() + 1e-6),
         holds @ np.log((core + 0.01) / (1.01 - core)),
-        alike @ chances,
-        alike[:, 0],
-        (alike * earlier).max(1),
+        *(columns(square @ chances, square[:, 0], (square * earlier).max(1)) for square in (overlap, alike)),
         np.full(len(holds), np.log(chances[0])),
     )

@@ -1,6 +1,7 @@
-"""The three stages in a row."""
+"""The stages in a row."""
 
-from dataclasses import dataclass, field
+import logging
+from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
@@ -8,29 +9,24 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from clickworth.errors import ClickworthError
 from clickworth.keywords.keyword import Keyword
 from clickworth.keywords.landing.composer import compose
-from clickworth.keywords.landing.lexicon import WEIGHTS, shipped_lexicon
-from clickworth.keywords.landing.network import Network, sigmoid
-from clickworth.keywords.landing.phrases import describe_phrases, merge_variants
-from clickworth.keywords.landing.reading import read
+from clickworth.keywords.landing.expansion import expand_keywords
+from clickworth.keywords.landing.lexicon import WEIGHTS, Lexicon, shipped_lexicon
+from clickworth.keywords.landing.network import Network, pack_words, sigmoid, unpack_words
+from clickworth.keywords.landing.phrases import describe_phrases, shortlist
+from clickworth.keywords.landing.reading import Reading, read
 from clickworth.keywords.landing.selection import select
-from clickworth.keywords.landing.vocabulary import choose_vocabulary
+from clickworth.keywords.landing.vocabulary import choose_vocabulary, usable_words
+from clickworth.keywords.landing.wording import write_out
 from clickworth.keywords.landing.words import Usage, describe_words
+from clickworth.keywords.scripts import require_spaces
 from clickworth.pages import Page
 from clickworth.storage import Stored, load_model, save_model
 
 _KIND, _VERSION = "landing-ranker", 1
-_STAGES = ("words", "composer", "phrases")
-_WITHOUT_SPACES = {
-    "zh": "Chinese",
-    "ja": "Japanese",
-    "th": "Thai",
-    "km": "Khmer",
-    "lo": "Lao",
-    "my": "Burmese",
-}
+_EXPANDED_FROM = 20
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -38,6 +34,8 @@ class Stages:
     words: Network
     composer: Network
     phrases: Network
+    soundness: Network
+    """Whether a phrase reads as a search, from the same features as `phrases`."""
 
 
 @dataclass(frozen=True)
@@ -46,26 +44,31 @@ class Ranker:
     neutral: Stages
     """For all other languages: it sees where words stand, and nothing of what they mean."""
     usage: Usage = field(repr=False)
+    everyday: tuple[str, ...] = field(repr=False)
+    """The words that an expansion may bring in."""
 
     def save(self, folder: Path) -> None:
         arrays: dict[str, NDArray[Any]] = {
-            "usage.words": np.frombuffer("\n".join(self.usage).encode(), np.uint8),
+            "usage.words": pack_words(self.usage),
             "usage.counts": np.array(list(self.usage.values()), np.uint16),
+            "everyday": pack_words(self.everyday),
         }
         for name, stages in (("english", self.english), ("neutral", self.neutral)):
-            for stage in _STAGES:
-                arrays |= getattr(stages, stage).arrays(f"{name}.{stage}")
+            for stage in fields(Stages):
+                arrays |= getattr(stages, stage.name).arrays(f"{name}.{stage.name}")
         save_model(folder, _KIND, Stored(_VERSION, {}, arrays), compress=True)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         arrays = load_model(folder, _KIND, _VERSION).arrays
         english, neutral = (
-            Stages(*(Network.from_arrays(arrays, f"{name}.{stage}") for stage in _STAGES))
+            Stages(*(Network.from_arrays(arrays, f"{name}.{stage.name}") for stage in fields(Stages)))
             for name in ("english", "neutral")
         )
-        words = arrays["usage.words"].tobytes().decode().split("\n")
-        return cls(english, neutral, dict(zip(words, arrays["usage.counts"].astype(np.float32), strict=True)))
+        usage = zip(
+            unpack_words(arrays["usage.words"]), arrays["usage.counts"].astype(np.float32), strict=True
+        )
+        return cls(english, neutral, dict(usage), tuple(unpack_words(arrays["everyday"])))
 
 
 @cache
@@ -76,20 +79,35 @@ def shipped_ranker() -> Ranker:
 def rank_landing(
     page: Page, top: int, *, expand: bool = False, ranker: Ranker | None = None
 ) -> list[Keyword]:
-    """The searches that a specialist would bid on, best first. A score is the chance of that."""
-    if page.language in _WITHOUT_SPACES:
-        raise ClickworthError(
-            f"{page.id} is in {_WITHOUT_SPACES[page.language]}, which clickworth cannot split into words. "
-            "Use a version of the page in another language."
-        )
-    ranker = ranker or shipped_ranker()
-    english = page.language == "en"
-    stages, lexicon = (ranker.english, shipped_lexicon()) if english else (ranker.neutral, None)
-    reading = read(page, page.language)
-    if reading.is_stop.all():
+    """The searches that a specialist would bid on, best first. A larger `top` only adds to the end.
+
+    A score is about the chance that the phrase is among a specialist's dozen picks for the page.
+    """
+    require_spaces(page)
+    ranker, reading = ranker or shipped_ranker(), read(page)
+    lexicon = shipped_lexicon() if page.language == "en" else None
+    keywords = _rank(page, reading, ranker, lexicon, max(top, _EXPANDED_FROM))
+    if expand and lexicon:
+        keywords += expand_keywords(reading, keywords[:_EXPANDED_FROM], lexicon, ranker.everyday)
+        keywords.sort(key=lambda keyword: -keyword.score)
+    elif expand:
+        _log.warning("%s is not in English, and --expand knows only English searches.", page.id)
+    return keywords[:top]
+
+
+def _rank(page: Page, reading: Reading, ranker: Ranker, lexicon: Lexicon | None, top: int) -> list[Keyword]:
+    if (reading.is_stop | reading.is_link).all():
         return []
-    words = describe_words(reading, page.url, lexicon, ranker.usage)
+    stages = ranker.english if lexicon else ranker.neutral
+    words = describe_words(page, reading, lexicon, ranker.usage)
+    if not usable_words(reading, words).any():
+        return []
     vocabulary = choose_vocabulary(reading, words, stages.words(words.features), lexicon)
-    candidates = merge_variants(vocabulary, compose(vocabulary, stages.composer))
-    chances = sigmoid(stages.phrases(describe_phrases(vocabulary, candidates)))
-    return select(reading, vocabulary, candidates, chances, top)
+    candidates = shortlist(reading, vocabulary, compose(vocabulary, stages.composer))
+    if not len(candidates.words):
+        return []
+    features = describe_phrases(vocabulary, candidates)
+    verdicts, sound = sigmoid(stages.phrases(features)), sigmoid(stages.soundness(features))[:, 0]
+    picks = select(candidates.holds, verdicts, sound, top)
+    texts = write_out(reading, vocabulary, candidates.words[[row for row, _ in picks]])
+    return [Keyword(text, score) for text, (_, score) in zip(texts, picks, strict=True)]

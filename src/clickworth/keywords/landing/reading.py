@@ -15,13 +15,16 @@ from clickworth.pages import Page
 from clickworth.text.phrases import linking_words, stemmer
 from clickworth.text.stopwords import stop_words
 
-LEAD_WORDS = 260
+LEAD_WORDS = 280
+_LONGEST_TITLE = 200
 # `\w` leaves out combining accents, and the vowel signs of Hebrew, Arabic and the Indic scripts.
 _LETTERS = r"[\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff]+"
-_WORD = re.compile(rf"({_LETTERS}(?:(?:'|(?<=\d)[.,](?=\d)){_LETTERS})*(?:\+\+|(?<=\b[CF])#)?)")
+_WORD = re.compile(rf"({_LETTERS}(?:(?:'|(?<=\d)[.,/](?=\d)){_LETTERS})*(?:\+\+|(?<=\b[CF])#)?)")
 _ELISION = re.compile(r"(?i)\b([cdjlmnst]|qu|dell|all|nell|sull)'")
+_ELIDED = "’"
 _ELIDING_LANGUAGES = ("ca", "fr", "it")
-_ADDRESS = re.compile(r"(?:https?://|www\.|@(?=\w+\.))\S+")
+# Addresses, and boasts such as "#1".
+_NOT_WORDS = re.compile(r"(?:https?://|www\.|@(?=\w+\.))\S+|#\d+")
 _SPELLINGS = {"’": "'", "‐": "-", "‑": "-", "_": " ", "\xad": "", "™": "", "®": "", "℠": "", "\0": " "}
 _AND = {"en": "and", "de": "und", "es": "y", "fr": "et", "it": "e", "nl": "en", "pt": "e"}
 _FILE_ENDING = re.compile(r"\.\w{2,5}$")
@@ -64,6 +67,10 @@ class Reading:
     is_link: Flags
     """By word: "for", "with" and the like, which ad platforms ignore."""
     is_stop: Flags
+    is_compound: Flags
+    """By word: whether it is ever glued to another, as in "all-in-one"."""
+    is_bound: Flags
+    """By word: whether it always is."""
     tokens: Ints
     zones: Ints
     capitals: Ints
@@ -76,15 +83,15 @@ class Reading:
 
 def split_words(text: str, language: str) -> list[str]:
     """Separators and words in turn, with a separator at both ends."""
-    if "://" in text or "@" in text or "www." in text:
-        text = _ADDRESS.sub("|", text)
+    if "://" in text or "@" in text or "www." in text or "#" in text:
+        text = _NOT_WORDS.sub("|", text)
     if language in _ELIDING_LANGUAGES:
-        text = _ELISION.sub(r"\1 ", text)
+        text = _ELISION.sub(rf"\1{_ELIDED}", text)
     return _WORD.split(text.replace(" & ", f" {_AND.get(language, '&')} "))
 
 
-def read(page: Page, language: str) -> Reading:
-    brand = find_brand(page)
+def read(page: Page) -> Reading:
+    brand, language = find_brand(page), page.language
     parts = split_words(_NEXT_ZONE.join(map(_plain, _zone_texts(page, brand))), language)
     written, separators = parts[1::2], parts[::2]
 
@@ -103,6 +110,9 @@ def read(page: Page, language: str) -> Reading:
     words, stem = list(numbers), stemmer(language)
     stems: dict[str, int] = {}
     links, stops = linking_words(language), stop_words(language)
+    tokens = word_of[spelt]
+    glued = (gaps == Gap.GLUE) & np.fromiter(map(_ELIDED.__ne__, separators), bool, len(gaps))
+    compounds = np.bincount(tokens, glued[:-1] | glued[1:])
     return Reading(
         language,
         brand,
@@ -110,7 +120,9 @@ def read(page: Page, language: str) -> Reading:
         np.array([stems.setdefault(stem(word), len(stems)) for word in words], np.intp),
         np.array([word in links for word in words], bool),
         np.array([word in stops for word in words], bool),
-        word_of[spelt],
+        compounds > 0,
+        (compounds > 0) & (compounds == np.bincount(tokens, zones != Zone.URL)),
+        tokens,
         zones,
         capitals[spelt],
         gaps,
@@ -120,7 +132,10 @@ def read(page: Page, language: str) -> Reading:
 
 def _zone_texts(page: Page, brand: str) -> list[str]:
     """In the order of Zone."""
-    parts = TITLE_BREAK.split(page.title)
+    # Copy without a title usually opens with one.
+    parts = TITLE_BREAK.split(
+        page.title or page.text.lstrip()[:_LONGEST_TITLE].partition("\n")[0].partition(". ")[0]
+    )
     offer = next((part for part in parts if part.strip("®™ ").lower() not in ("", "home", brand.lower())), "")
     try:
         path = _FILE_ENDING.sub("", unquote(urlsplit(page.url).path))
@@ -151,7 +166,7 @@ def _gap_and_zones(separator: str) -> int:
     """A Gap, plus len(Gap) for each zone that ends here."""
     if "\n" in separator:
         return Gap.LINE + len(Gap) * separator.count(_NEXT_ZONE)
-    if separator in ("-", "&", "."):
+    if separator in ("-", "&", ".", _ELIDED):
         return Gap.GLUE
     if separator.strip() in ("", "$", "£", "€"):
         return Gap.SPACE

@@ -1,0 +1,138 @@
+"""Related searches with a word that the page does not use.
+
+New words come from closed lists of everyday words, so no rival's brand can appear, and people must have
+searched for each together with the keyword's own words.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, zip_longest
+
+import numpy as np
+
+from clickworth.keywords.keyword import Keyword
+from clickworth.keywords.landing.lexicon import DIMENSIONS, Lexicon
+from clickworth.keywords.landing.network import Floats, Ints
+from clickworth.keywords.landing.reading import Reading
+from clickworth.text.phrases import close_variant, linking_words, words
+from clickworth.text.vectors import embed
+
+SEEDS = 8
+PER_SEED = 4
+MAX_EXPANSIONS = 15
+_SEED_WORDS = range(2, 5)
+# An expansion is a guess: at best it is worth this much of the keyword that it comes from.
+_GUESS = 0.5
+_SYNONYM = 0.5
+_MIN_AFFINITY = 0.5
+_MIN_MODIFIER_AFFINITY = 2.0
+_MIN_FLUENCY = 0.5
+_TRIED = 4
+_SEARCHES = 830_000
+"""About how many the lexicon counted."""
+_BEFORE = ("best", "buy", "affordable")
+_AFTER = ("near me", "for sale", "price", "pricing", "cost", "deals", "reviews", "quote", "companies")
+_INTENT_WORDS = frozenset(words(" ".join(_BEFORE + _AFTER))) - {"for"}
+UNWANTED = frozenset(
+    words(
+        "adult adults bra cannabis casino erotic escort fetish gay hot lingerie mature naked nude porn sex "
+        "sexual sexy strip teen teens underwear xxx career careers cheap diy fake free job jobs login old "
+        "salary used worst"
+    )
+)
+"""Adult terms, and the words of searchers who will not buy."""
+
+
+def expand_keywords(
+    reading: Reading, keywords: Sequence[Keyword], lexicon: Lexicon, everyday: tuple[str, ...]
+) -> list[Keyword]:
+    """Best first."""
+    on_page = close_variant(" ".join(reading.words))
+    seeds = [
+        keyword
+        for keyword in keywords
+        if len(words(keyword.text)) in _SEED_WORDS
+        and (UNWANTED | _INTENT_WORDS | linking_words("en")).isdisjoint(words(keyword.text))
+    ]
+    found: dict[frozenset[str], Keyword] = {}
+    for seed in seeds[:SEEDS]:
+        parts = seed.text.split()
+        kinds = (
+            _with_intent(parts, lexicon),
+            _with_synonym(parts, lexicon, everyday, close_variant(reading.brand)),
+            _with_modifier(parts, lexicon, everyday),
+        )
+        new = (_new_and_fluent(drafts, on_page, lexicon) for drafts in kinds)
+        in_turn = [text for text in chain.from_iterable(zip_longest(*new)) if text]
+        for place, text in enumerate(in_turn[:PER_SEED]):
+            score = seed.score * _GUESS / (1 + place / 2)
+            found.setdefault(close_variant(text), Keyword(text, score, expanded=True))
+    return sorted(found.values(), key=lambda keyword: -keyword.score)[:MAX_EXPANSIONS]
+
+
+def _new_and_fluent(drafts: Iterator[list[str]], on_page: frozenset[str], lexicon: Lexicon) -> list[str]:
+    texts = (" ".join(draft) for draft in drafts)
+    new = [text for text in texts if not close_variant(text) <= on_page and not _repeats(text)]
+    return [text for text in new[:_TRIED] if _fluency(words(text), lexicon) >= _MIN_FLUENCY]
+
+
+def _repeats(text: str) -> bool:
+    return len(close_variant(text)) < len(set(words(text)) - linking_words("en"))
+
+
+def _affinity(seed: list[str], others: Ints, lexicon: Lexicon) -> Floats:
+    """By other word and word of the seed: the log of how far searches with both are above chance."""
+    own = lexicon.find(words(" ".join(seed)))
+    expected = np.exp(2 * (lexicon.frequency(others)[:, None] + lexicon.frequency(own))) / _SEARCHES
+    first, second = lexicon.singular[others, None].astype(np.intp), lexicon.singular[own].astype(np.intp)
+    seen = np.expm1(2 * lexicon.together.get(np.minimum(first, second), np.maximum(first, second))[..., 0])
+    lifts: Floats = np.log((seen + 1) / (expected + 1))
+    return lifts
+
+
+def _with_intent(seed: list[str], lexicon: Lexicon) -> Iterator[list[str]]:
+    """With the words of someone about to buy: "near me" for a trade, "for sale" for a thing."""
+    intents = _BEFORE + _AFTER
+    lifts = _affinity(seed, lexicon.find([max(intent.split(), key=len) for intent in intents]), lexicon)
+    # The last word is what is sold, and counts for as much as all the others.
+    affinity = np.minimum(lifts[:, -1], lifts.mean(1) + lifts.min(1).clip(max=0)) + _MIN_AFFINITY / 2
+    for i in np.argsort(-affinity, kind="stable"):
+        if affinity[i] >= _MIN_AFFINITY:
+            yield [intents[i], *seed] if intents[i] in _BEFORE else [*seed, intents[i]]
+
+
+def _with_modifier(seed: list[str], lexicon: Lexicon, everyday: tuple[str, ...]) -> Iterator[list[str]]:
+    """With a word that people put before the first, in searches that also have the last."""
+    others = lexicon.find(everyday)
+    before = lexicon.adjacent.get(others, lexicon.find(seed[:1]))[:, 0] > 0
+    affinity = _affinity(seed, others, lexicon).min(1) * before * (len(seed) < _SEED_WORDS[-1])
+    for i in np.argsort(-affinity, kind="stable")[: (affinity >= _MIN_MODIFIER_AFFINITY).sum()]:
+        yield [everyday[i], *seed]
+
+
+@lru_cache(2)
+def _vectors(everyday: tuple[str, ...]) -> Floats:
+    return embed(everyday, DIMENSIONS)
+
+
+def _with_synonym(
+    seed: list[str], lexicon: Lexicon, everyday: tuple[str, ...], brand: frozenset[str]
+) -> Iterator[list[str]]:
+    """With one word swapped for another that people put beside the same neighbours."""
+    rows, others = lexicon.find(seed), lexicon.find(everyday)
+    alike = embed(seed, DIMENSIONS) @ _vectors(everyday).T
+    places, swaps = np.nonzero(alike >= _SYNONYM)
+    for i in np.argsort(-alike[places, swaps], kind="stable"):
+        place, other = places[i], swaps[i]
+        swapped = np.where(np.arange(len(seed)) == place, others[other], rows)
+        searched = lexicon.adjacent.get(swapped[:-1], swapped[1:])[:, 0] > 0
+        if searched[max(place - 1, 0) : place + 1].all() and brand.isdisjoint(close_variant(seed[place])):
+            yield [*seed[:place], everyday[other], *seed[place + 1 :]]
+
+
+def _fluency(parts: list[str], lexicon: Lexicon) -> float:
+    """The language model's mean log lift from word to word, less any doubt about ending there."""
+    codes = lexicon.grammar.word(lexicon.grammar_inputs(lexicon.find(parts), embed(parts, DIMENSIONS)))
+    places = np.arange(len(parts))[None]
+    *steps, ending = (lexicon.grammar.after(codes, places[:, :n])[0, n] for n in range(1, len(parts) + 1))
+    return float(np.mean(steps) + min(*steps, ending, 0))
