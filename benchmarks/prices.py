@@ -98,7 +98,6 @@ def speed(data: Path) -> None:
 
     phrases, model = held_out(data)["keyword"].to_list()[:10_000], PriceModel.shipped()
     peer = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
-    print(f"Load and price 60 keywords: {seconds(lambda: model.predict(phrases[:60], language='en')):.2f} s")
     jobs = {
         "sentence-transformers": lambda: peer.encode(phrases),
         "shipped, language given": lambda: model.predict(phrases, language="en"),

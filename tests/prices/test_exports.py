@@ -2,6 +2,7 @@
 # ruff: noqa: E501
 
 import logging
+import unicodedata
 
 import polars as pl
 import pytest
@@ -63,8 +64,9 @@ def test_report_merges_repeats_and_drops_totals_and_negatives(save, caplog):
     assert "the price is 'Avg. CPC', in CAD" in caplog.text
 
 
-def test_german_search_terms(save):
-    table = read_prices(save(GERMAN_TERMS, encoding="utf-16"))
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_german_search_terms(save, form):
+    table = read_prices(save(unicodedata.normalize(form, GERMAN_TERMS), encoding="utf-16"))
     assert rows(table, "cpc", "clicks", "conversions", "added", "excluded") == [
         ("eichentisch", 1.24, 3280, 12.5, True, False),
         ("tisch gratis", 0.5, 2, 0.0, False, True),

@@ -112,7 +112,7 @@ def _read_export(source: TableSource, overrides: Mapping[str, str], given: str |
     money = _price_columns(table, overrides)
     prices = _prices(table, money)
     currency, stated = currency_of(table, [n for n in money if n != "clicks"], given)
-    state = table.text("added")
+    state = table.text("added").str.normalize("NFKC")
     frame = prices.with_columns(
         *_results(table),
         keyword=bare_keywords(table.text(name)),

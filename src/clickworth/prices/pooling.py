@@ -51,7 +51,8 @@ class WordMean:
         ids = np.array([rows[word] for word in chain.from_iterable(split)], np.intp)
         counts = np.array([len(phrase) for phrase in split], np.int64)
         sums = sum_rows(_word_vectors(self.vectors).lookup(list(rows)) * weights, ids, counts)
-        return np.divide(sums, sum_rows(weights, ids, counts).clip(1), dtype=np.float32)
+        sums /= sum_rows(weights, ids, counts).clip(1)
+        return sums
 
     def _weight(self, word: str) -> float:
         if self.pooling == "mean":

@@ -12,7 +12,7 @@ from clickworth.prices.sources import GENERIC_GUESS, SHIPPED_MODEL
 CURRENCY = "USD"
 DESCRIPTION = (
     "Prices come from the shipped model, which learned from US searches of October 2020 in English. "
-    "It is rough: four prices in ten are off by more than a factor of two. "
+    "It is rough: expect about half of its prices to be off by more than a factor of two. "
     "A keyword export of your own, even of 20 rows, gives better ones."
 )
 
