@@ -37,6 +37,8 @@ def test_a_title_is_cut_only_between_whole_phrases_and_keeps_its_case(write):
         {"title": "Oak Desks Built to Last for Years, Free Shipping, if You Collect Points"},
         {"text": "We do not offer free shipping on oak desks."},
         {"text": "No Free Shipping"},
+        {"text": "Most shops have free shipping\nOur competitor sells oak desks with free shipping."},
+        {"text": "Premium plan only\nFree Shipping", "headings": (Heading(2, "Premium plan only"),)},
         {"text": "Free Shipping Not Offered"},
         {"text": "Desk A\nFree Shipping\nDesk B\nFree Shipping\nDesk C\nDesk D\nFree Shipping"},
     ],

@@ -23,7 +23,7 @@ def bid(make_offer):
         frame = pl.DataFrame({"cpc": map(float, prices)}).with_columns(
             low=pl.col("cpc") / 2, high=pl.col("cpc") * 2, source=pl.lit("paid")
         )
-        return set_bids(chosen, frame, currency, Settings(**settings))
+        return set_bids(chosen, frame, currency, Settings(**settings), [False] * len(chosen))
 
     return run
 
@@ -65,9 +65,18 @@ def test_a_tight_budget_goes_to_the_cheap_clicks(bid):
 
 def test_an_ample_budget_is_not_forecast_to_be_spent(bid):
     forecast = bid([2], [3040], budget=500).forecast
-    # 100 searches a day, half of them won, 5% of those clicked.
+    # 100 searches a day, half of them won, 5% of those clicked, at 80% of the bid.
     assert forecast.outcome.clicks == pytest.approx(2.5, rel=0.15)
-    assert forecast.outcome.spend == pytest.approx(5, rel=0.15)
+    assert forecast.outcome.spend == pytest.approx(4, rel=0.15)
+
+
+def test_a_few_small_volumes_do_not_pass_for_the_whole_campaign(bid):
+    forecast = bid([2, 2, 2, 2], [30], budget=50).forecast
+    assert (forecast.curve, forecast.outcome.low > 20) == ((), True)
+
+
+def test_a_conversion_value_lowers_bids_to_leave_a_profit_even_without_a_budget(bid):
+    assert bids(bid([1], [500], conversion_value=50, conversion_rate=0.02))[0] < 0.8
 
 
 def test_no_volume_is_invented(bid):
@@ -83,7 +92,7 @@ def test_the_chosen_bids_match_an_exhaustive_search(value):
 
     def gain(bids):
         clicks = volumes * bids**2 / (bids**2 + prices**2)
-        return clicks @ (np.ones(3) if value is None else value - bids)
+        return clicks @ (np.ones(3) if value is None else value - 0.8 * bids)
 
     chosen = market.best_bids(prices, 20, value, np.zeros(3, bool))
     others = (prices * shares for shares in itertools.product([0, *np.linspace(0.3, 1, 15)], repeat=3))

@@ -1,5 +1,6 @@
 import pytest
 
+from clickworth.campaign.account import Account
 from clickworth.campaign.assemble import assemble
 from clickworth.campaign.intent import intent_of
 from clickworth.campaign.pricing import Pricing
@@ -10,11 +11,11 @@ from clickworth.prices import PriceModel
 
 
 def chosen(offers, volumes=None, **settings):
-    return select(offers, Settings(**settings), volumes or {}, [], lambda _: False)
+    return select(offers, Settings(**settings), Account(volumes or {}))
 
 
 def planned(*offers, **settings):
-    return assemble(offers, Pricing(PriceModel.shipped(), "USD", 1), Settings(**settings))
+    return assemble(offers, Pricing(PriceModel.shipped(), "USD", 1), Settings(**settings), Account())
 
 
 def test_one_of_each_close_variant_and_none_that_platforms_refuse(make_offer):
@@ -99,3 +100,29 @@ def test_negatives_spare_our_keywords_and_the_pages_own_subject(make_offer):
     assert "free" not in negatives(desks, include=["free standing desks"])
     assert "free" not in negatives(make_offer(["oak desks"], "Oak desks with free shipping"))
     assert not {"jobs", "salary"} & negatives(make_offer(["temp agency"], "Temp agency", title="Staffing"))
+
+
+def test_an_export_keyword_joins_if_the_page_announces_it_or_it_has_converted(make_offer):
+    offer = make_offer(["cpr classes dallas"], "CPR training for nurses", title="CPR and BLS certification")
+    account = Account(dict.fromkeys(["cpr certification", "cpr training", "cpr nurses"]), {"cpr training": 9})
+    texts = [candidate.text for candidate in select([offer], Settings(), account)]
+    assert texts == ["cpr training", "cpr classes dallas", "cpr certification"]
+
+
+def test_what_the_page_says_it_does_not_sell_is_not_bid_on(make_offer):
+    text = "Wool socks\nWe do not sell compression socks, diabetic socks or kids socks."
+    offer = make_offer(["wool socks", "diabetic socks"], text, title="Wool Socks")
+    assert [candidate.text for candidate in chosen([offer], {"kids wool socks": 900})] == ["wool socks"]
+
+
+def test_a_local_business_does_not_bid_nationwide(make_offer):
+    keywords = ["plumber austin", "austin drain repair", "emergency plumber", "acme plumbing"]
+    offer = make_offer(keywords, "Call us today.", title="Plumber in Austin")
+    plan = planned(offer)
+    assert [(k.text, k.limited_by) for k in plan.keywords if k.paused] == [("emergency plumber", "location")]
+    assert "Austin" in plan.notes[0]
+    assert not any(k.paused for k in planned(offer, location="Austin, Texas, US").keywords)
+    desks = make_offer(
+        ["solid wood desks", "solid desks", "oak desks"], "Call us.", title="Desks in Solid Wood"
+    )
+    assert not any(k.paused for k in planned(desks).keywords)

@@ -41,7 +41,7 @@ def test_the_command_is_light_and_gives_the_librarys_plan(desks, desk_plan, tmp_
     assert "polars" in imported
     assert not imported & {"torch", "sklearn", "scipy", "lightgbm", "onnxruntime", "httpx"}
     assert (tmp_path / "plan.json").read_text("utf-8") == desk_plan.to_json()
-    assert "40.00 USD a day buys" in done.stdout
+    assert "Budget 40.00 USD a day" in done.stdout
 
 
 def test_known_prices_and_volumes_win_from_an_export_or_its_model(desks, desk_prices, tmp_path):
@@ -73,6 +73,21 @@ def test_a_page_without_an_address_needs_a_final_url(desks):
     assert plan_campaign(page, final_url="shop.example/a").groups[0].ad.final_url == "https://shop.example/a"
 
 
+def test_a_final_url_keeps_the_platforms_placeholders(desks):
+    url = "https://shop.example/a?kw={keyword}"
+    assert plan_campaign(desks, final_url=url).groups[0].ad.final_url == url
+
+
+def test_an_export_without_prices_still_gives_volumes(desks):
+    plan = plan_campaign(desks, prices=[{"keyword": "electric standing desk", "cpc": None, "volume": 900}])
+    assert {(k.volume, k.source) for k in plan.keywords} == {(900, "shipped_model"), (None, "shipped_model")}
+
+
+def test_a_placeholder_page_is_refused(desks):
+    with pytest.raises(ClickworthError, match="placeholder"):
+        plan_campaign(replace(read_page(desks), text="Welcome\nComing soon"))
+
+
 def test_the_shipped_headline_model_is_not_used_for_ads(desks):
     with pytest.raises(ClickworthError, match="viral news"):
         plan_campaign(desks, headline_model=HeadlineModel.shipped())
@@ -96,6 +111,7 @@ def test_a_bad_page_is_reported_and_the_rest_are_planned(cli, desks, tmp_path):
         ("--conversion-value 60 --conversion-rate 2", "give 0.02"),
         ("--include 50%", "refuse '%'"),
         ("--final-url javascript:alert(1)", "final URL"),
+        ("--final-url desks", "final URL"),
         ("--max-keywords 0", "between 1 and"),
         ("--prices missing.csv", "missing.csv"),
     ],

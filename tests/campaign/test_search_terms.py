@@ -32,6 +32,11 @@ def test_waste_needs_evidence_and_converting_terms_are_proposed():
     assert texts(advice.new_converting_terms) == ["walnut standing desk"]
 
 
+def test_close_variants_share_their_luck():
+    advice = review([*ROWS[:2], ("standing desks", 200, 400.0, 0.0, False)])
+    assert (advice.wasteful_terms, advice.wasteful_words) == ((), ())
+
+
 def test_a_valuable_conversion_raises_the_patience():
     assert not review(ROWS, value=5000).wasteful_terms
 
@@ -49,9 +54,19 @@ def test_terms_that_all_convert_alike_are_hardly_ever_condemned():
 def test_a_report_shapes_the_plan(desks, tmp_path):
     lines = [f"{t},{'Added' if added else 'None'},{n},USD,{cost},{won}" for t, n, cost, won, added in ROWS]
     header = "Search terms report\nAll time\nSearch term,Added/Excluded,Clicks,Currency code,Cost,Conversions"
-    (tmp_path / "terms.csv").write_text("\n".join([header, *lines]))
+    (tmp_path / "terms.csv").write_text(
+        "\n".join(
+            [
+                header,
+                *lines,
+                "standing desk frame?,Excluded,4,USD,8,0",
+                "wood standing desk,Excluded,4,USD,8,0",
+            ]
+        )
+    )
     plan = plan_campaign(desks, prices=tmp_path / "terms.csv")
     wasted = {(n.text, n.match) for n in plan.negatives if n.reason == "wasted money"}
     assert wasted == {("plans", "Phrase"), ("oak desk plans", "Exact"), ("electric standing desk", "Exact")}
     assert plan.role_of("walnut standing desk") == "keyword"
     assert plan.role_of("electric standing desk") == "negative"
+    assert plan.role_of("wood standing desk") == plan.role_of("standing desk frame") == "negative"

@@ -26,6 +26,7 @@ HeadlineScorer: TypeAlias = Callable[[Sequence[str]], ArrayLike]
 _KEYWORD_HEADLINES = 4
 _LEADING_KEYWORDS = 8
 _WANTED_HEADLINES = 8
+_NAMES_THE_THEME = 0.3
 _MIN_FITNESS = 0.4
 # Texts this alike would repeat each other when shown side by side.
 _TOO_ALIKE = 0.92
@@ -123,7 +124,9 @@ class AdWriter:
         """Those near enough to the theme, given where on the page they stand, best first."""
         texts = [snippet.text for snippet in snippets]
         likeness = embed([text.lower() for text in texts]) @ embed([theme])[0]
-        fitness = likeness.clip(min=0) + [snippet.weight for snippet in snippets]
+        stems = self._offer.variant(theme)
+        weights = [s.weight + _NAMES_THE_THEME * (stems <= self._offer.variant(s.text)) for s in snippets]
+        fitness = likeness.clip(min=0) + weights
         order = np.argsort(-fitness - _TASTE * _taste(texts, scorer), kind="stable")
         return [texts[i] for i in order if fitness[i] >= _MIN_FITNESS]
 

@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from clickworth.campaign.account import Account
 from clickworth.campaign.ads import AdWriter, HeadlineScorer
 from clickworth.campaign.bids import set_bids
 from clickworth.campaign.groups import group_keywords, theme
 from clickworth.campaign.limits import NAME_LENGTH
+from clickworth.campaign.local import town_of
 from clickworth.campaign.locations import choose_location
-from clickworth.campaign.negatives import choose_negatives, wasteful_test
+from clickworth.campaign.negatives import choose_negatives
 from clickworth.campaign.notes import notes_on
-from clickworth.campaign.offer import Offer
+from clickworth.campaign.offer import Candidate, Offer
 from clickworth.campaign.phrasing import tidy
-from clickworth.campaign.plan import AdGroup, Plan, PlannedKeyword, SearchTermAdvice
+from clickworth.campaign.plan import AdGroup, Plan, PlannedKeyword
 from clickworth.campaign.pricing import Pricing
 from clickworth.campaign.selection import select
 from clickworth.campaign.settings import Settings
@@ -22,15 +24,15 @@ def assemble(
     offers: Sequence[Offer],
     pricing: Pricing,
     settings: Settings,
-    search_terms: SearchTermAdvice | None = None,
+    account: Account,
     scorer: HeadlineScorer | None = None,
 ) -> Plan:
-    first, advice = offers[0], search_terms or SearchTermAdvice()
-    location = choose_location(first, settings.location, settings.microsoft_location_id)
-    volumes = dict(pricing.model.known.select("keyword", "volume").iter_rows())
-    converting = [term.text for term in advice.new_converting_terms]
-    chosen = select(offers, settings, volumes, converting, wasteful_test(advice, first.page.language))
-    bidding = set_bids(chosen, pricing.prices(chosen), pricing.currency, settings)
+    first = offers[0]
+    location = choose_location(offers, settings.location, settings.microsoft_location_id)
+    chosen = select(offers, settings, account)
+    towns = {offer.page.id: town for offer in offers if not settings.location and (town := town_of(offer))}
+    out_of_area = [_is_out_of_area(candidate, towns.get(candidate.offer.page.id)) for candidate in chosen]
+    bidding = set_bids(chosen, pricing.prices(chosen), pricing.currency, settings, out_of_area)
     groups: list[AdGroup] = []
     for offer in offers:
         own = [k for candidate, k in zip(chosen, bidding.keywords, strict=True) if candidate.offer is offer]
@@ -49,13 +51,21 @@ def assemble(
         languages=tuple(dict.fromkeys(candidate.offer.page.language for candidate in chosen)),
         location=location,
         groups=tuple(_named_apart(groups)),
-        negatives=tuple(choose_negatives(offers, chosen, settings.exclude, advice)),
+        negatives=tuple(choose_negatives(offers, chosen, settings.exclude, account)),
         forecast=bidding.forecast,
-        search_terms=search_terms,
+        search_terms=account.advice,
         price_basis=pricing.describe(),
         notes=(),
     )
-    return replace(plan, notes=notes_on(plan, offers, settings, pricing))
+    return replace(plan, notes=notes_on(plan, offers, settings, pricing, list(towns.values())))
+
+
+def _is_out_of_area(candidate: Candidate, town: str | None) -> bool:
+    """Across a whole country, a local business can use only the searches that name it or its town."""
+    offer, text = candidate.offer, candidate.text
+    if town is None or candidate.origin == "included":
+        return False
+    return not (offer.names_brand(text) or offer.variant(town) <= offer.variant(text))
 
 
 def _ad_groups(

@@ -1,7 +1,7 @@
 """A bid for each keyword, the limits on them, and what they buy."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,8 +30,14 @@ class Bidding:
     forecast: Forecast
 
 
-def set_bids(chosen: Sequence[Candidate], prices: pl.DataFrame, currency: str, settings: Settings) -> Bidding:
-    """`prices` has `cpc, low, high, source` for each candidate, in `currency`."""
+def set_bids(
+    chosen: Sequence[Candidate],
+    prices: pl.DataFrame,
+    currency: str,
+    settings: Settings,
+    out_of_area: Sequence[bool],
+) -> Bidding:
+    """`prices` has `cpc, low, high, source` for each candidate. Those `out_of_area` are paused."""
     likely, lows, highs = (
         np.array([rounded(p, currency) for p in prices[n]]) for n in ("cpc", "low", "high")
     )
@@ -50,28 +56,22 @@ def set_bids(chosen: Sequence[Candidate], prices: pl.DataFrame, currency: str, s
     included = np.array([candidate.origin == "included" for candidate in chosen])
     # Where even the low end of the range is above break-even, a bid would only collect the odd click.
     hopeless = (lows > break_even) & ~included
-    has_volumes = bool((volumes[~hopeless] > 0).any())
+    highest = np.where(hopeless | np.array(out_of_area), 0, ceilings)
+    has_volumes = bool((volumes[highest > 0] > 0).any())
+    # An assumed budget is no reason to leave the likely price.
+    is_optimised = has_volumes and (settings.budget or settings.break_even) is not None
 
-    def best_bids(daily_budget: float) -> Floats:
-        kept = included | np.isnan(volumes)
-        bids = market.best_bids(np.where(hopeless, 0, ceilings), daily_budget, settings.break_even, kept)
-        return np.array([rounded(bid, currency) if bid else 0.0 for bid in bids])
+    def bids_for(daily_budget: float) -> Floats:
+        if not is_optimised:
+            return highest
+        best = market.best_bids(highest, daily_budget, settings.break_even, included | np.isnan(volumes))
+        return np.array([rounded(bid, currency) if bid else 0.0 for bid in best])
 
-    bids = np.where(hopeless, 0, ceilings)
-    if has_volumes and settings.budget is not None:
-        bids = best_bids(budget)
-    if has_volumes:
-        largest = 1.25 * max(budget, min(market.spend(best_bids(math.inf)), 4 * budget))
-        budgets = np.linspace(0, largest, _CURVE_POINTS + 1)[1:]
-        curve = tuple(market.outcome(best_bids(other), other) for other in budgets.tolist())
-        forecast = Forecast(market.outcome(bids, budget), int((~np.isnan(volumes) & (bids > 0)).sum()), curve)
-    else:
-        outcome = market.outcome_without_volumes(bids, budget) if bids.any() else Outcome(budget, 0, 0, 0, 0)
-        forecast = Forecast(outcome, 0, ())
+    bids = bids_for(budget)
 
     def limit_on(i: int) -> BidLimit | None:
         if bids[i] < ceilings[i] and not hopeless[i]:
-            return "budget"
+            return "location" if out_of_area[i] else "budget"
         return None if ceilings[i] == wanted[i] else "break_even" if break_even <= max_cpc else "max_cpc"
 
     keywords = [
@@ -93,7 +93,20 @@ def set_bids(chosen: Sequence[Candidate], prices: pl.DataFrame, currency: str, s
         )
         for i, candidate in enumerate(chosen)
     ]
-    return Bidding(keywords, budget, max_cpc, forecast)
+    return Bidding(keywords, budget, max_cpc, _forecast(market, bids_for, budget))
+
+
+def _forecast(market: Market, bids_for: Callable[[float], Floats], budget: float) -> Forecast:
+    bids = bids_for(budget)
+    counted = int((~np.isnan(market.volumes) & (bids > 0)).sum())
+    # A few known volumes among many unknown ones would pass for the whole campaign's traffic.
+    if market.spend(bids) >= budget / 2 or (market.spend(bids) and 2 * counted >= np.count_nonzero(bids)):
+        largest = 1.25 * max(budget, min(market.spend(bids_for(math.inf)), 4 * budget))
+        budgets = np.linspace(0, largest, _CURVE_POINTS + 1)[1:].tolist()
+        curve = tuple(market.outcome(bids_for(other), other) for other in budgets)
+        return Forecast(market.outcome(bids, budget), counted, curve)
+    outcome = market.outcome_without_volumes(bids, budget) if bids.any() else Outcome(budget, 0, 0, 0, 0)
+    return Forecast(outcome, counted, ())
 
 
 def _limit(amount: float | None, name: str, currency: str) -> float | None:

@@ -59,7 +59,7 @@ def _likenesses(phrases: Sequence[str], offer: Offer) -> tuple[Vectors, Vectors]
 
     def likeness(worded: Vectors, meant: Vectors) -> Vectors:
         both = unit(np.hstack([unit(worded), unit(meant)]))
-        return np.matmul(both, both.T, dtype=np.float32)
+        return np.asarray(both @ both.T, np.float32)
 
     rarity = np.log((len(phrases) + 2) / holds.sum(axis=0))
     return likeness(holds * rarity, meanings - _SHARED * meanings.mean(axis=0)), likeness(holds, meanings)

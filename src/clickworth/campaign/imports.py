@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import polars as pl
 
 from clickworth.campaign.money import decimals
-from clickworth.campaign.plan import MATCH_TYPES, Plan
+from clickworth.campaign.plan import MATCH_TYPES, Negative, Plan
 from clickworth.tables import csv_bytes
 
 Row = dict[str, str | int | None]
@@ -26,6 +26,13 @@ _CAMPAIGN_ID = -1
 
 def google_ads_csv(plan: Plan) -> bytes:
     return _csv({"Campaign": plan.name} | row for row in _google_rows(plan))
+
+
+def negatives_csv(plan: Plan) -> bytes:
+    """For campaigns that are already running. It names none: the user picks them when importing."""
+    rows = [(n.text, _google_negative(n), n.reason) for n in plan.negatives]
+    schema = dict.fromkeys(["Keyword", "Criterion Type", "Comment"], pl.String)
+    return csv_bytes(pl.DataFrame(rows, schema=schema, orient="row"), bom=True)
 
 
 def microsoft_ads_csv(plan: Plan) -> bytes:
@@ -64,7 +71,11 @@ def _google_rows(plan: Plan) -> Iterator[Row]:
             | _numbered("Description", group.ad.descriptions)
         )
     for negative in plan.negatives:
-        yield {"Keyword": negative.text, "Criterion Type": f"Campaign Negative {negative.match}"}
+        yield {"Keyword": negative.text, "Criterion Type": _google_negative(negative)}
+
+
+def _google_negative(negative: Negative) -> str:
+    return f"Campaign Negative {negative.match}"
 
 
 def _microsoft_rows(plan: Plan) -> Iterator[Row]:

@@ -26,10 +26,19 @@ def keyword_text(phrase: str) -> str:
     return " ".join(word.lstrip("+") for word in normal(phrase).strip('"[]“” ').split()).lstrip("- ")
 
 
+def negative_text(phrase: str) -> str:
+    """Platforms ignore the signs that they refuse, so "what is cpr" blocks "what is cpr?"."""
+    return keyword_text("".join(" " if _is_refused(c) else c for c in normal(phrase)))
+
+
+def _is_refused(character: str) -> bool:
+    return character not in _KEYWORD_SIGNS and unicodedata.category(character)[0] not in "LMN"
+
+
 def keyword_problem(phrase: str) -> str | None:
     """Why the platforms would refuse this keyword, if they would."""
     text = keyword_text(phrase)
-    refused = [c for c in text if c not in _KEYWORD_SIGNS and unicodedata.category(c)[0] not in "LMN"]
+    refused = list(filter(_is_refused, text))
     if refused:
         return f"ad platforms refuse {refused[0]!r} in a keyword"
     if not words(text):

@@ -1,6 +1,7 @@
 """Where the campaign runs. Without a location it would run everywhere."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pycountry
@@ -44,14 +45,26 @@ _HOME_MARKETS |= {
 }
 
 
-def choose_location(offer: Offer, given: str | None, microsoft_id: int | None) -> Location:
+def choose_location(offers: Sequence[Offer], given: str | None, microsoft_id: int | None) -> Location:
     """`given` is a country, or a place in one: "Austin, Texas, United States"."""
-    location = _named(given) if given is not None else _guessed(offer)
+    location, *others = [_named(given)] if given is not None else map(_guessed, offers)
+    if differing := next((other for other in others if other.country != location.country), None):
+        raise ClickworthError(
+            f"The pages seem to be for both {location.name} and {differing.name}. "
+            "Plan each market apart, or name one with --location."
+        )
     return location if microsoft_id is None else replace(location, microsoft_id=microsoft_id)
+
+
+def is_country(name: str) -> bool:
+    """Georgia is as likely to be the state."""
+    return name.lower() != "georgia" and _country(name, "") is not None
 
 
 def _named(given: str) -> Location:
     *places, country = (" ".join(part.split()) for part in given.split(","))
+    if places and all(map(is_country, places)):
+        raise ClickworthError(f"--location {given!r} names several countries. Plan a campaign for each.")
     # After a town, two letters are as likely a state as a country: "Los Angeles, CA" is not in Canada.
     may_be_a_state = country.lower() == "georgia" or (
         len(country) == 2 and country.upper() not in ("US", "UK", "GB")

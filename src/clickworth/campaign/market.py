@@ -2,7 +2,7 @@
 
 No data here links bids to clicks, so the link is assumed. A bid b on a keyword whose likely price is p wins
 the share b² / (b² + p²) of its searches: half at the likely price. A shown ad is clicked at `CLICK_RATE`, and
-a click costs the whole bid, which errs on the dear side.
+a click costs about `PAID_SHARE` of the bid, since the winner pays only enough to beat the next ad.
 """
 
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from clickworth.campaign.plan import Outcome
 
 CLICK_RATE = 0.05
+PAID_SHARE = 0.8
+_PAID_SHARES = (0.6, 1.0)
 DAYS_A_MONTH = 30.4
 _Z80 = 1.2816
 # 80% of campaigns are taken to get between half and twice the assumed clicks from their searches.
@@ -44,7 +46,7 @@ class Market:
 
     def spend(self, bids: Floats) -> float:
         """A day, on the keywords of known volume, if no budget stopped it."""
-        return float(self._clicks(bids, self.prices) @ bids)
+        return PAID_SHARE * float(self._clicks(bids, self.prices) @ bids)
 
     def best_bids(
         self, ceilings: Floats, budget: float, click_value: float | None, kept: NDArray[np.bool_]
@@ -59,7 +61,7 @@ class Market:
         wins = _win_share(tried, self.prices[:, None])
 
         def bids_at(worth: float) -> Floats:
-            gains = wins * (worth - tried)
+            gains = wins * (worth - PAID_SHARE * tried)
             best = tried[np.arange(len(tried)), gains.argmax(axis=1)]
             return np.where((gains.max(axis=1) > 0) | kept, best, 0)
 
@@ -75,16 +77,17 @@ class Market:
         random = np.random.default_rng(0)
         traffic = np.exp(_TRAFFIC_SPREAD * random.standard_normal((_DRAWS, 1)))
         clicks = self._clicks(bids, self._draw_prices(random)) * traffic
-        bought = clicks.sum(axis=1) * budget / np.maximum(clicks @ bids, budget)
-        spend = float(np.median(np.minimum(clicks @ bids, budget)))
-        return _outcome(budget, spend, bought)
+        cost = (clicks @ bids) * random.uniform(*_PAID_SHARES, _DRAWS)
+        bought = clicks.sum(axis=1) * budget / np.maximum(cost, budget)
+        return _outcome(budget, float(np.median(np.minimum(cost, budget))), bought)
 
     def outcome_without_volumes(self, bids: Floats, budget: float) -> Outcome:
-        """With searches enough, as many for each keyword, and a click at its price up to the bid."""
-        prices = self._draw_prices(np.random.default_rng(0))
+        """If there are searches enough to spend the budget, and as many for each keyword."""
+        random = np.random.default_rng(0)
+        prices = self._draw_prices(random)
         wins = _win_share(bids, prices)
-        click_cost = (wins * np.minimum(bids, prices)).sum(axis=1) / wins.sum(axis=1)
-        return _outcome(budget, budget, budget / click_cost)
+        paid = np.minimum(bids * random.uniform(*_PAID_SHARES, (_DRAWS, 1)), prices)
+        return _outcome(budget, budget, budget * wins.sum(axis=1) / (wins * paid).sum(axis=1))
 
     def _draw_prices(self, random: np.random.Generator) -> Floats:
         shared, own = random.standard_normal((_DRAWS, 1)), random.standard_normal((_DRAWS, len(self.prices)))

@@ -11,6 +11,7 @@ from clickworth.text.tokens import clauses
 
 _MOST_CHARACTERS = 30_000
 _CHANGES_THE_SENSE = frozenset(["a", "an", "and", "from", "on", "the", "to"])
+_DENIED = re.compile(r"(?i)(?:\b(?:not|never|cannot|nicht|keine?|não)|n['’]t)\b[^.!?\n]*")
 _ELIDED = re.compile(r"(?i)\b([dl]|dell|all) (?=[aeiouhéèêî])")
 _SEARCHERS_WORDS = re.compile(r"\b(?:near me|vs|reviews?|alternatives?)\b")
 
@@ -19,9 +20,8 @@ class Mentions:
     def __init__(self, offer: Offer) -> None:
         page = offer.page
         self._offer, self._language = offer, page.language
-        main = [heading.text for heading in page.headings if heading.level == 1]
-        self._summary = clauses("\n".join([page.title, page.description, *main]), page.language)
-        said = [*self._summary, *clauses(page.text[:_MOST_CHARACTERS], page.language)]
+        self._summary = clauses(_DENIED.sub("", "\n".join([*offer.titles, page.description])), page.language)
+        said = [*self._summary, *clauses(_DENIED.sub("", page.text[:_MOST_CHARACTERS]), page.language)]
         self._clauses = [clause for clause in said if not NEGATION.search(" ".join(clause))]
         self._stems = {word: offer.variant(word) for clause in said for word in clause}
         self._holding: defaultdict[str, set[int]] = defaultdict(set)
@@ -50,6 +50,8 @@ class Mentions:
         if CLAIM.search(keyword) or SELLING_POINT.search(keyword) or _SEARCHERS_WORDS.search(keyword):
             return False
         offer = self._offer
+        if all(keyword != own.text for own in offer.keywords):  # an export's words may come in any order
+            return False
         stems = offer.variant(keyword) - offer.variant(offer.brand)
         if offer.names_brand(keyword):
             return any(stems == offer.variant(other.text) for other in offer.keywords) and bool(

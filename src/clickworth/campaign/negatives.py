@@ -1,8 +1,10 @@
 """Searches to stay out of. No negative blocks one of the campaign's own keywords."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from clickworth.campaign.limits import keyword_problem, keyword_text
+from clickworth.campaign.account import Account
+from clickworth.campaign.limits import keyword_problem, negative_text
 from clickworth.campaign.offer import Candidate, Offer
 from clickworth.campaign.plan import Negative, SearchTermAdvice
 from clickworth.text.phrases import close_variant, stemmer, words
@@ -61,35 +63,55 @@ _UNWANTED = {
 
 
 def choose_negatives(
-    offers: Sequence[Offer], chosen: Sequence[Candidate], exclude: Iterable[str], advice: SearchTermAdvice
+    offers: Sequence[Offer], chosen: Sequence[Candidate], exclude: Iterable[str], account: Account
 ) -> list[Negative]:
-    wanted = [Negative(keyword_text(phrase), "Phrase", "excluded by you") for phrase in exclude]
-    wanted += [*_wasteful(advice), *_usual(offers)]
+    wanted = [Negative(negative_text(phrase), "Phrase", "excluded by you") for phrase in exclude]
     negatives: dict[str, Negative] = {}
-    for negative in wanted:
-        is_safe = not any(blocks(negative, own.text, own.offer.page.language) for own in chosen)
-        if is_safe and not keyword_problem(negative.text):
+    for negative in (*wanted, *_from_account(account), *_usual(offers)):
+        if not keyword_problem(negative.text):
             negatives.setdefault(negative.text, negative)
-    return list(negatives.values())
+    blocking: set[Negative] = set()
+    for language in {own.offer.page.language for own in chosen}:
+        blockers = _blockers(negatives.values(), language)
+        blocking.update(
+            n for own in chosen if own.offer.page.language == language for n in blockers(own.text)
+        )
+    return [negative for negative in negatives.values() if negative not in blocking]
 
 
-def wasteful_test(advice: SearchTermAdvice, language: str) -> Callable[[str], bool]:
-    """Whether the account's own results speak against bidding on a phrase."""
-    negatives = list(_wasteful(advice))
-    return lambda phrase: any(blocks(negative, phrase, language) for negative in negatives)
+def unwanted_test(account: Account, language: str) -> Callable[[str], bool]:
+    """Whether the account has excluded a phrase, or its results speak against it."""
+    blockers = _blockers(_from_account(account), language)
+    return lambda phrase: bool(blockers(phrase))
 
 
-def blocks(negative: Negative, phrase: str, language: str) -> bool:
-    """Judged more widely than the platforms do, so that a close variant of a keyword is safe as well."""
-    if negative.match == "Exact":
-        return close_variant(negative.text, language) == close_variant(phrase, language)
+def _blockers(negatives: Iterable[Negative], language: str) -> Callable[[str], list[Negative]]:
+    """Those that block a phrase. Judged more widely than platforms do, so close variants are safe."""
     stem = stemmer(language)
-    return set(map(stem, words(negative.text))) <= set(map(stem, words(phrase)))
+    exact: defaultdict[frozenset[str], list[Negative]] = defaultdict(list)
+    partial = []
+    for negative in negatives:
+        if negative.match == "Exact":
+            exact[close_variant(negative.text, language)].append(negative)
+        else:
+            partial.append((set(map(stem, words(negative.text))), negative))
+
+    def blockers(phrase: str) -> list[Negative]:
+        stems = set(map(stem, words(phrase)))
+        return exact.get(close_variant(phrase, language), []) + [
+            n for needed, n in partial if needed <= stems
+        ]
+
+    return blockers
 
 
-def _wasteful(advice: SearchTermAdvice) -> Iterator[Negative]:
-    yield from (Negative(keyword_text(word.text), "Phrase", "wasted money") for word in advice.wasteful_words)
-    yield from (Negative(keyword_text(term.text), "Exact", "wasted money") for term in advice.wasteful_terms)
+def _from_account(account: Account) -> Iterator[Negative]:
+    advice = account.advice or SearchTermAdvice()
+    yield from (
+        Negative(negative_text(word.text), "Phrase", "wasted money") for word in advice.wasteful_words
+    )
+    yield from (Negative(negative_text(term.text), "Exact", "wasted money") for term in advice.wasteful_terms)
+    yield from (Negative(negative_text(term), "Exact", "already excluded") for term in account.excluded)
 
 
 def _usual(offers: Sequence[Offer]) -> Iterator[Negative]:

@@ -1,6 +1,8 @@
 """What the advertiser should know before enabling a plan."""
 
+import re
 from collections.abc import Iterator, Sequence
+from statistics import median
 
 from clickworth.campaign.bids import DEFAULT_CLICKS_A_DAY
 from clickworth.campaign.imports import MICROSOFT_LANGUAGES
@@ -11,9 +13,26 @@ from clickworth.campaign.pricing import Pricing
 from clickworth.campaign.settings import Settings
 from clickworth.prices.sources import GENERIC_GUESS, SHIPPED_MODEL
 
+_THIN_PAGE_WORDS = 40
+_PRIVATE_HOST = re.compile(r"[\d.]+|.*:.*|(?:.*\.)?(?:localhost|local|test|internal)")
 
-def notes_on(plan: Plan, offers: Sequence[Offer], settings: Settings, pricing: Pricing) -> tuple[str, ...]:
-    return (*_on_prices(plan, pricing), *_on_bids(plan, settings), *_on_targeting(plan, offers, settings))
+
+def notes_on(
+    plan: Plan, offers: Sequence[Offer], settings: Settings, pricing: Pricing, towns: Sequence[str]
+) -> tuple[str, ...]:
+    return (
+        *_on_targeting(plan, settings, towns),
+        *_on_pages(offers),
+        *_on_prices(plan, pricing),
+        *_on_bids(plan, settings),
+    )
+
+
+def _on_pages(offers: Sequence[Offer]) -> Iterator[str]:
+    if thin := [offer for offer in offers if len(offer.page.text.split()) < _THIN_PAGE_WORDS]:
+        yield f"{thin[0].final_url} has little text, so read its keywords and ads with care."
+    if private := [offer for offer in offers if _PRIVATE_HOST.fullmatch(offer.host)]:
+        yield f"Ads lead to {private[0].host}, not a public address. Give that with --final-url."
 
 
 def _on_prices(plan: Plan, pricing: Pricing) -> Iterator[str]:
@@ -28,7 +47,7 @@ def _on_prices(plan: Plan, pricing: Pricing) -> Iterator[str]:
     elif plan.currency == "USD" and plan.location.country != "US":
         yield (
             "Amounts are in USD, but an account reads the import files in its own currency. "
-            "If that is another, plan again with --currency."
+            "If that is another, plan again with --currency and --exchange-rate."
         )
 
 
@@ -37,7 +56,7 @@ def _on_bids(plan: Plan, settings: Settings) -> Iterator[str]:
         return f"{count} of {len(plan.keywords)} keywords"
 
     if settings.budget is None:
-        yield f"No --budget was given, so it is set to buy about {DEFAULT_CLICKS_A_DAY} clicks a day."
+        yield f"No --budget was given, so it is set to {DEFAULT_CLICKS_A_DAY} times the typical bid."
     if capped := sum(keyword.limited_by == "max_cpc" for keyword in plan.keywords):
         cap = f"{written(plan.max_cpc, plan.currency)} {plan.currency}"
         yield f"The cap of {cap} (--max-cpc) holds down the bid on {share(capped)}. They win less often."
@@ -47,16 +66,24 @@ def _on_bids(plan: Plan, settings: Settings) -> Iterator[str]:
     if lowered := sum(keyword.limited_by == "budget" for keyword in plan.keywords):
         aim = "clicks" if plan.break_even is None else "profit"
         yield f"To get the most {aim} from the budget, the bid is lowered or paused on {share(lowered)}."
-    if all(keyword.paused for keyword in plan.keywords):
+    if all(keyword.paused and keyword.cannot_pay for keyword in plan.keywords):
         yield "Every keyword is paused: at these prices the campaign would lose money."
+    elif 2 * plan.max_cpc < median(keyword.cpc for keyword in plan.keywords):
+        yield "Most clicks cost over twice the cap, so ads will rarely show. Raise --budget or --max-cpc."
 
 
-def _on_targeting(plan: Plan, offers: Sequence[Offer], settings: Settings) -> Iterator[str]:
+def _on_targeting(plan: Plan, settings: Settings, towns: Sequence[str]) -> Iterator[str]:
     location = plan.location
-    if settings.location is None:
-        places = [place for offer in offers for place in offer.page.places]
-        local = f" The page names {places[0]}; a local business should target its own area." if places else ""
-        yield f"It targets all of {location.name}, {location.reason}.{local} To change that, give --location."
+    if towns:
+        yield (
+            f"The business seems to serve {towns[0]}, but the campaign targets all of {location.name}, "
+            "so keywords without the place are paused. To run them, give --location, such as "
+            f"'{towns[0]}, Region, {location.name}'."
+        )
+    elif settings.location is None:
+        yield f"It targets all of {location.name}, {location.reason}. To change that, give --location."
+    if not plan.negatives:
+        yield "The plan has no negative keywords. Add your own with --exclude."
     if location.microsoft_id is None:
         yield (
             f"Microsoft's number for {location.name} is not known, so its upload will refuse the location. "

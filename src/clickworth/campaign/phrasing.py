@@ -33,7 +33,7 @@ SELLING_POINT = _any_of(
     locally_owned licensed insured accredited award[-_]winning cancel_any_?time
     no_(?:credit_card|hidden_fees|contracts?) trusted_by_(?:over_)?\d+
     [\d,]+\+_(?:happy_)?(?:customers|clients|businesses|learners|students|users) kostenloser_versand
-    versandkostenfrei garantie seit_\d{4} envío_gratis garantía desde_\d{4} livraison_gratuite
+    versandkostenfrei \d+_jahre_garantie seit_\d{4} envío_gratis garantía desde_\d{4} livraison_gratuite
     livraison_offerte depuis_\d{4} frete_grátis garantia spedizione_gratuita garanzia gratis_verzending"""
 )
 NEGATION = _any_of(r"not never cannot \w+n['’]t no non without unlike instead_of nicht keine? sin pas não")
@@ -60,8 +60,8 @@ _FURNITURE = _any_of(
     qty quantity menu coupon promo_code affiliate disclaimer warning caution
     not_(?:included|available|eligible|intended) sold_separately today_only ends expires black_friday
     cyber_monday overview description specifications? details contact_us about_us policy meet_(?:our|the)
-    follow blog stories recommend impressum datenschutz warenkorb hier carrito aquí panier ici carrinho aqui
-    startseite inicio accueil"""
+    follow blog stories recommend competitors? rivals? impressum datenschutz warenkorb hier carrito aquí
+    panier ici carrinho aqui startseite inicio accueil"""
 )
 # An opening that leans on the sentence before.
 _LEANS_BACK = _any_of(

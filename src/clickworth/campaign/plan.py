@@ -13,7 +13,7 @@ MATCH_TYPES = ("Phrase", "Exact")
 
 Intent = Literal["buy", "compare", "learn", "brand"]
 Origin = Literal["page", "included", "export"]
-BidLimit = Literal["max_cpc", "break_even", "budget"]
+BidLimit = Literal["max_cpc", "break_even", "budget", "location"]
 
 
 @dataclass(frozen=True)
@@ -92,9 +92,8 @@ class Outcome:
 class Forecast:
     outcome: Outcome
     keywords_with_volume: int
-    """With none, `outcome` is what the budget buys if there are searches enough to spend it."""
     curve: tuple[Outcome, ...]
-    """Outcomes of other budgets, each with the bids that suit it. Empty without volumes."""
+    """Outcomes of other budgets. Empty if too few volumes are known: `outcome` then assumes them."""
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """What the advertiser decides."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 
 from clickworth.campaign.limits import MAX_KEYWORDS, keyword_problem
 from clickworth.errors import ClickworthError
@@ -29,8 +29,8 @@ class Settings:
     def __post_init__(self) -> None:
         for name in _AMOUNTS:
             value = getattr(self, name)
-            if value is not None and not (math.isfinite(value) and 0 < value < _LARGEST_AMOUNT):
-                raise ClickworthError(f"--{name.replace('_', '-')} must be a number above 0, not {value}.")
+            if value is not None and not (isinstance(value, Real) and 0 < float(value) < _LARGEST_AMOUNT):
+                raise ClickworthError(f"--{name.replace('_', '-')} must be a number above 0, not {value!r}.")
         if (self.conversion_value is None) != (self.conversion_rate is None):
             raise ClickworthError("Break-even needs both --conversion-value and --conversion-rate.")
         if self.conversion_rate is not None and self.conversion_rate >= 1:

@@ -32,6 +32,10 @@ _SENTENCES = re.compile(
 )
 _NOT_IN_HEADLINES = re.compile(r"[!?]|\w\.(?:com?|net|org|[a-z]{2}$)|\w{3}\. ")
 _DATED = re.compile(r"(?i)(?<!since )\b20[12]\d\b")
+_AND = re.compile(r",? (?:and|&|und|y|et|e|en) |, ")
+# "Most drivers are insured" promises nothing.
+_ABOUT_OTHERS = re.compile(r"(?i)(?!we\b|our\b).*\b(?:is|are|was|were|have|has)\b")
+_FOR_SOME_ONLY = re.compile(r"(?i)\b(?:only|premium|members?)\b")
 _COMMA = re.compile(r",\s+")
 # Where an English sentence has said its piece, and goes on only to add to it.
 _AFTERTHOUGHT = re.compile(
@@ -84,20 +88,19 @@ class Snippets:
 
     def _phrases(self) -> Iterator[tuple[str, float]]:
         page = self._page
-        main = [heading.text for heading in page.headings if heading.level == 1][:1]
         names = [product.name for product in page.products] if len(page.products) == 1 else []
-        for title in (page.title, *main, *names):
+        for title in (*self._offer.titles[:2], *names):
             for part in self._title_parts(title):
                 is_about = self._is_on_topic(part) if len(words(part)) > 1 else self._holds_a_keyword(part)
                 if is_about or _is_promise(part):
                     yield part, _TITLE
         for sentence in _SENTENCES.split(page.description):
             if len(words(sentence)) > 2 and sentence.endswith(_STOPS):
-                yield sentence, _SELLING
+                yield from ((text, _SELLING) for text in _promises(sentence) or [sentence])
         for line, count in Counter(self._whole_lines()).items():
             # A promise that is repeated stands on product tiles, and holds only for those products.
-            sentences = _SENTENCES.split(line) if count < _TILE_REPEATS else []
-            yield from ((sentence, _SELLING) for sentence in sentences if _is_promise(sentence))
+            for sentence in _SENTENCES.split(line) if count < _TILE_REPEATS else []:
+                yield from ((promise, _SELLING) for promise in _promises(sentence))
         for heading in page.headings[:_MOST_LINES]:
             # Figures in a subheading belong to what stands under it: another product, or one plan of several.
             is_plain = not re.search(
@@ -145,10 +148,16 @@ class Snippets:
         return bool(is_pitch and (self._is_on_topic(sentence) or SELLING_POINT.search(sentence)))
 
     def _whole_lines(self) -> Iterator[str]:
-        """Not those that the next line finishes, those in quotes, or stories in the first person."""
+        """Not those that the next line finishes or their heading restricts, nor customers' own words."""
+        headings, is_restricted = (
+            {heading.text for heading in self._page.headings if heading.level > 1},
+            False,
+        )
         for line, following in zip(self._lines, [*self._lines[1:], ""], strict=False):
+            is_restricted = bool(_FOR_SOME_ONLY.search(line)) if line in headings else is_restricted
             is_finished = line.endswith(_STOPS) or not self._continues(following)
-            if is_finished and not re.search(r"^[\"“„«]|\bI(?:['’]\w+)? [a-z]", line):
+            is_quoted = re.search(r"^[\"“„«]|\bI(?:['’]\w+)? [a-z]", line)
+            if is_finished and not is_quoted and not (is_restricted and SELLING_POINT.search(line)):
                 yield line
 
     def _shortened(self, sentence: str) -> str:
@@ -196,8 +205,17 @@ class Snippets:
         return any(rest.startswith(("*", "†")) or CONDITION.match(rest) for rest in after)
 
 
+def _promises(sentence: str) -> list[str]:
+    """The sentence if it is a promise, or its parts if it lists nothing but promises without conditions."""
+    if not _is_promise(sentence):
+        return []
+    parts = _AND.split(tidy(sentence))
+    is_list = all(map(SELLING_POINT.match, parts)) and all(len(words(part)) <= 3 for part in parts)
+    return parts if is_list and not CONDITION.search(sentence) and "*" not in sentence else [sentence]
+
+
 def _is_promise(text: str) -> bool:
-    is_phrase = len(words(text)) > 1 and not tidy(text)[:1].islower()
+    is_phrase = len(words(text)) > 1 and not tidy(text)[:1].islower() and not _ABOUT_OTHERS.match(tidy(text))
     return is_phrase and bool(SELLING_POINT.search(text)) and not _denies(text)
 
 

@@ -52,7 +52,7 @@ def plan(
         list[str] | None, _option("Money", "Your keyword export or price model. Repeatable.", "TABLE")
     ] = None,
     budget: Annotated[
-        float | None, _option("Money", "A day. Default: enough for about ten clicks.", "N")
+        float | None, _option("Money", "A day. Default: ten times the typical bid.", "N")
     ] = None,
     max_cpc: Annotated[
         float | None,
@@ -111,7 +111,7 @@ def _phrases(options: list[str] | None) -> list[str]:
 
 def _summary(plan: "Plan") -> str:
     from clickworth.campaign.money import written
-    from clickworth.report.plan import rough_count
+    from clickworth.report.plan import proviso, rough_count
 
     shown, outcome = plan.groups[:_SHOWN_GROUPS], plan.forecast.outcome
     name_width = max(len(group.name) for group in shown)
@@ -122,8 +122,6 @@ def _summary(plan: "Plan") -> str:
         lines.append(f"  {group.name:<{name_width}}  {len(bids):>8}  {span}")
     if len(plan.groups) > len(shown):
         lines.append(f"  and {len(plan.groups) - len(shown)} more")
-    proviso = "" if plan.forecast.curve else ", if enough people search"
-    buys = f"{rough_count(outcome.low)} to {rough_count(outcome.high)} clicks{proviso}"
-    return "\n".join(
-        [*lines, "", f"{written(plan.budget, plan.currency)} {plan.currency} a day buys {buys}.", ""]
-    )
+    budget = f"{written(plan.budget, plan.currency)} {plan.currency}"
+    clicks = f"{rough_count(outcome.low)} to {rough_count(outcome.high)} clicks"
+    return "\n".join([*lines, "", f"Budget {budget} a day: {clicks}, {proviso(plan)}.", ""])

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from clickworth.campaign.imports import google_ads_csv, microsoft_ads_csv
-from clickworth.campaign.market import CLICK_RATE
+from clickworth.campaign.imports import google_ads_csv, microsoft_ads_csv, negatives_csv
+from clickworth.campaign.market import CLICK_RATE, PAID_SHARE
 from clickworth.campaign.money import written
 from clickworth.campaign.plan import Outcome, Plan
 from clickworth.prices import SOURCES
@@ -36,6 +36,8 @@ def plan_report(plan: Plan) -> str:
         host=lambda url: urlsplit(url).hostname,
         sources=[(s, n, SOURCES[s]) for s, n in Counter(k.source for k in plan.keywords).most_common()],
         click_rate=CLICK_RATE,
+        paid_share=PAID_SHARE,
+        proviso=proviso(plan),
         budget_chart=partial(_budget_chart, plan),
     )
 
@@ -53,6 +55,15 @@ def _budget_chart(plan: Plan) -> str:
     )
 
 
+def proviso(plan: Plan) -> str:
+    """What the forecast of clicks rests on, to follow the figure."""
+    forecast = plan.forecast
+    if not forecast.curve:
+        return "if enough people search"
+    spend = f"{written(forecast.outcome.spend, plan.currency)} {plan.currency}"
+    return f"for about {spend}, from the {forecast.keywords_with_volume} keywords with known volumes"
+
+
 def rough_count(count: float) -> str:
     """With no more digits than a forecast deserves."""
     return f"{count:.1f}" if count < 3 else f"{float(f'{count:.2g}'):,.0f}"
@@ -62,11 +73,12 @@ PLAN_FILES: dict[str, Callable[[Plan], bytes]] = {
     "report.html": lambda plan: plan_report(plan).encode(),
     "google-ads.csv": google_ads_csv,
     "microsoft-ads.csv": microsoft_ads_csv,
+    "negatives.csv": negatives_csv,
     "keywords.csv": lambda plan: csv_bytes(plan.to_frame(), bom=True),
     "plan.json": lambda plan: plan.to_json().encode(),
 }
 
 
 def write_plan(plan: Plan, folder: str | os.PathLike[str]) -> None:
-    """Write the report, both import files, the keyword sheet and `plan.json`."""
+    """Write the report, the import files, the keyword sheet and `plan.json`."""
     write_folder(Path(folder), {name: make(plan) for name, make in PLAN_FILES.items()})

@@ -10,13 +10,15 @@ _log = logging.getLogger(__name__)
 
 def fetch(repository: str, revision: str, name: str) -> Path:
     """The file's place in the Hugging Face cache. Only the first call goes online, with a progress bar."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
     cached = try_to_load_from_cache(repository, name, revision=revision)
     if isinstance(cached, str):
         return Path(cached)
     _log.info("Downloading %s of %s. This happens once.", name, repository)
     try:
+        # Offline, this fails at once. The download itself would retry for half a minute.
+        get_hf_file_metadata(hf_hub_url(repository, name, revision=revision))
         return Path(hf_hub_download(repository, name, revision=revision))
     except Exception as error:  # the client raises its own, its HTTP library's and the system's errors
         raise ClickworthError(

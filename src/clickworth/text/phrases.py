@@ -13,12 +13,14 @@ _WORD = re.compile(rf"\b(?:c\+\+|[cf]#)|[^\W_]+(?:[{_MARKS}]+[^\W_]*)*")
 # Words that ad platforms add, drop or swap when they match close variants.
 _LINKING_WORDS = {
     "en": "a an the of for to in on at and with by from s",
+    "da": "en et i til af og med på for",
     "de": "der die das den dem des ein eine einen für in im am an auf und mit von vom zu zum zur bei aus",
     "es": "el la los las un una de del para por en y con a al",
     "fr": "le la les l un une de du des d pour en et avec à au aux sur dans",
     "it": "il lo la i gli le l un una di del della per in e con a da",
     "nl": "de het een van voor in op en met te bij",
     "pt": "o a os as um uma de do da dos das para por em no na e com",
+    "sv": "en ett i till av och med på för",
 }
 
 

@@ -4,33 +4,33 @@ import logging
 import os
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
-from w3lib.url import safe_url_string
-
+from clickworth.campaign.account import read_account
 from clickworth.campaign.ads import HeadlineScorer
 from clickworth.campaign.assemble import assemble
-from clickworth.campaign.limits import URL_LENGTH
+from clickworth.campaign.final_url import checked_final_url
 from clickworth.campaign.offer import Offer
-from clickworth.campaign.plan import Plan, SearchTermAdvice
+from clickworth.campaign.plan import Plan
 from clickworth.campaign.pricing import Pricing
-from clickworth.campaign.search_terms import review_search_terms
 from clickworth.campaign.settings import Settings
 from clickworth.errors import ClickworthError
 from clickworth.keywords import extract_keywords
 from clickworth.keywords.landing import find_brand
-from clickworth.pages import Page, PageInput, map_pages
+from clickworth.pages import Page, PageInput, map_pages, page_sources
 from clickworth.prices import PriceModel, PriceTable, read_prices
 from clickworth.prices.exports import PriceSources
+from clickworth.text.urls import untracked
 
 if TYPE_CHECKING:
     from clickworth.headlines import HeadlineModel
 
 _log = logging.getLogger(__name__)
-_TRACKING = re.compile(r"(?:utm_\w+|gclid|gbraid|wbraid|gad_\w+|msclkid|fbclid|srsltid)=")
+_PLACEHOLDER = re.compile(r"(?i)coming soon|under construction|lorem ipsum|domain is (?:for sale|parked)")
+_PLACEHOLDER_LENGTH = 200
 
 
 def plan_campaign(
@@ -72,16 +72,21 @@ def plan_campaign(
         exclude=[exclude] if isinstance(exclude, str) else exclude,
         max_keywords=max_keywords,
     )
-    address = None if final_url is None else _final_url(final_url)
+    address = None if final_url is None else checked_final_url(final_url)
     model, export = _price_model(prices, settings, overrides)
     pricing = Pricing.of(model, settings)
     scorer = None if headline_model is None else _headline_scorer(headline_model)
-    offers = list(map_pages(partial(_offer, final_url=address, brand=brand, settings=settings), pages))
-    if address and len({offer.page.url for offer in offers} - {""}) > 1:
+    sources = page_sources(pages)
+    offers = list(map_pages(partial(_offer, final_url=address, brand=brand, settings=settings), sources))
+    if address and len({offer.page.url for offer in offers}) > 1:
         raise ClickworthError(
             "--final-url would send the ads of several pages to one address. Plan them apart."
         )
-    return assemble(offers, pricing, settings, _advice(export, pricing, settings, offers[0].page), scorer)
+    account = read_account(export, pricing, conversion_value, offers[0].page.language)
+    plan = assemble(offers, pricing, settings, account, scorer)
+    if skipped := len(sources) - len(offers):
+        return replace(plan, notes=(f"{skipped} of the {len(sources)} pages could not be used.", *plan.notes))
+    return plan
 
 
 def _offer(page: Page, final_url: str | None, brand: str | None, settings: Settings) -> Offer:
@@ -89,38 +94,14 @@ def _offer(page: Page, final_url: str | None, brand: str | None, settings: Setti
         raise ClickworthError(
             f"{page.id} does not say its own address. Give the ads' address with --final-url."
         )
+    if len(page.text) < _PLACEHOLDER_LENGTH and _PLACEHOLDER.search(f"{page.title}\n{page.text}"):
+        raise ClickworthError(f"{page.id} is a placeholder, with no offer to advertise yet.")
     # Some are lost as close variants or to the platforms' rules.
     top = settings.max_keywords + settings.max_keywords // 2 + 10
     keywords = tuple(extract_keywords(page, top=top, method="landing", exclude=settings.exclude))
-    return Offer(
-        page,
-        final_url or _final_url(_untracked(page.url)),
-        find_brand(page) if brand is None else brand,
-        keywords,
-    )
-
-
-def _untracked(url: str) -> str:
-    """An address copied from a browser would credit every ad's click to the visit that it came from."""
-    parts = urlsplit(url)
-    return parts._replace(
-        query="&".join(p for p in parts.query.split("&") if not _TRACKING.match(p))
-    ).geturl()
-
-
-def _final_url(url: str) -> str:
-    try:
-        safe = safe_url_string(url.strip() if "://" in url else f"https://{url.strip()}")
-        parts = urlsplit(safe)
-        is_usable = parts.scheme in ("http", "https") and parts.hostname and " " not in parts.netloc
-    except ValueError:
-        is_usable = False
-    if not is_usable or len(safe) > URL_LENGTH:
-        raise ClickworthError(
-            f"{url[:100]!r} cannot be an ad's final URL. Give one like https://example.com/page."
-        )
-    # A password that opened a staging site must not reach the files and the report.
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+    # An address copied from a browser would credit every ad's click to the visit that it came from.
+    address = final_url or checked_final_url(untracked(page.url))
+    return Offer(page, address, find_brand(page) if brand is None else brand, keywords)
 
 
 def _price_model(
@@ -135,19 +116,10 @@ def _price_model(
     export = read_prices(
         prices, overrides=overrides, currency=None if settings.exchange_rate else settings.currency
     )
-    return PriceModel.fit(export), export
-
-
-def _advice(
-    export: PriceTable | None, pricing: Pricing, settings: Settings, page: Page
-) -> SearchTermAdvice | None:
-    if export is None or not export.is_search_terms:
-        return None
-    if not export.frame["conversions"].sum():
-        _log.info("%s shows no conversions, so none of its search terms is judged.", export.source)
-        return None
-    report = export.frame.with_columns(export.frame["cost"] * pricing.rate)
-    return review_search_terms(report, settings.conversion_value, page.language)
+    if export.frame["cpc"].count():
+        return PriceModel.fit(export), export
+    _log.info("%s has no prices. Its keywords and volumes are used with the shipped model's.", export.source)
+    return PriceModel.shipped(), export
 
 
 def _headline_scorer(model: "str | os.PathLike[str] | HeadlineModel") -> HeadlineScorer:
