@@ -157,13 +157,14 @@ def quality(data: Path, scratch: Path) -> list[dict]:
     ]
 
 
-def synthetic_pages(data: Path, count: int, start: int = 0) -> pl.DataFrame:
-    """Each page is three passages of 600 characters from one real article. A site has 50 pages."""
+def synthetic_pages(data: Path, count: int, start: int = 0, per_article: int = 1) -> pl.DataFrame:
+    """Each page is three passages of 600 characters from a real article."""
     articles = pl.read_parquet(data / "audience/wikispeedia/pages.parquet", columns=["title", "text"])
     random = np.random.default_rng(start)
     offsets = [pl.Series(random.integers(3400, size=count)) for _ in range(3)]
     number = pl.int_range(start, start + count)
-    return articles[random.integers(articles.height, size=count)].select(
+    chosen = np.arange(start, start + count) // per_article % articles.height
+    return articles[chosen].select(
         "title",
         url=address(number),
         text=pl.concat_str([pl.col("text").str.slice(offset, 600) for offset in offsets], separator=" "),
@@ -218,10 +219,11 @@ def speed(data: Path, scratch: Path) -> list[dict]:
 
 
 def write_large(data: Path, scratch: Path) -> None:
-    """A few pages and users take most visits. Users keep partly to a site, and 5% of visits carry a tag."""
+    """A few pages and users take most visits. Users keep partly to one site, which has one subject."""
     parts = range(0, LARGE_PAGES, 100_000)
     for start in parts:
-        synthetic_pages(data, 100_000, start).write_parquet(scratch / f"part-{start}.parquet")
+        pages = synthetic_pages(data, 100_000, start, per_article=LARGE_PAGES // LARGE_SITES)
+        pages.write_parquet(scratch / f"part-{start}.parquet")
     pl.scan_parquet(scratch / "part-*.parquet").sink_parquet(scratch / "pages.parquet")
     random = np.random.default_rng(0)
     shuffled = random.permutation(LARGE_PAGES)

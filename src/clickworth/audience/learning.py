@@ -39,7 +39,9 @@ def fit_ranker(search: TextSearch, visits: Visits, pages: Numbers, size: int, hi
         seeded = [sample for sample in seeded if not sample.is_later]
     if sum(not sample.is_later for sample in seeded) < _MIN_TRIALS:
         if len(visits) and len(pages):
-            _log.info("The log is too small to learn from or to check against, so standard weights are used.")
+            _log.info(
+                "Too few pages have visitors enough to learn from, so fixed weights are used, unchecked."
+            )
         return Ranker([_PRIOR], [_SEEDED_PRIOR])
     plain = [sample.unseeded() for sample in seeded]
     baseline = max(([formula] for formula in _BASELINES), key=lambda one: _captured(plain, one).mean())

@@ -83,10 +83,8 @@ def remove(
 
     ids = listed_users(user, [users] if users else [], column_overrides(column))
     gone = AudienceIndex.load(index).remove(users=ids, sites=site or ())
-    note(
-        f"Removed {gone.users:,} of the {len(set(ids)):,} users named, "
-        f"{gone.pages:,} pages and {gone.visits:,} visits."
-    )
+    known = f"{gone.users:,} of the {len(set(ids)):,} users named, " if ids else ""
+    note(f"Removed {known}{gone.pages:,} pages and {gone.visits:,} visits.")
 
 
 @app.command()
