@@ -4,7 +4,6 @@ DATA holds `tasks.json` and a Parquet file for each log that it names. All times
 """
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -15,12 +14,22 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from clickworth.storage import load_model
 from clickworth.visitors import ANSWERS, Event, VisitorModel
+from clickworth.visitors.durations import DAY, to_micros
+from clickworth.visitors.evaluation import simulated_totals
+from clickworth.visitors.events import read_events
 from clickworth.visitors.metrics import compare
+from clickworth.visitors.saving import KIND, VERSION, from_stored
 
 LARGE_LOG = "ga4_winter"
 TYPES = ("home", "listing", "product", "cart", "checkout", "conversion")
 PACKED_VISITORS, TIMED_EVENTS = 256, 300_000
+# A child inherits its parent's peak memory, so a small process in between runs and measures the command.
+MEASURE = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(f"{used.ru_utime + used.ru_stime:.1f} s, {used.ru_maxrss * 1024 / 1e9:.2f} GB")"""
 
 
 def quality(data: Path, name: str, task: dict, folder: Path) -> None:
@@ -44,8 +53,16 @@ def quality(data: Path, name: str, task: dict, folder: Path) -> None:
     visitors = rows["user_id"].rank("dense").to_numpy() - 1
     found = compare(rows["buys"].to_numpy(), visitors, {name: rows["probability"].to_numpy()}, name)
     print(" ", found.select("roc_auc", "log_loss", "predicted_over_actual").row(0, named=True))
+    simulation(folder / name, data / f"{name}.parquet", cuts[0])
     if name == LARGE_LOG:
         print(f"  next-event accuracy {next_event_accuracy(model, events, cuts[0]):.3f}")
+
+
+def simulation(model_folder: Path, log: Path, cut: datetime) -> None:
+    predictor, events = from_stored(load_model(model_folder, KIND, VERSION)), read_events(log)
+    histories = predictor.tracker.vocabulary.histories(events)
+    totals = simulated_totals(predictor, histories, to_micros(cut), events.has_dates_only)
+    print("  simulated and real:", "; ".join("{} {:,} and {:,}".format(*row) for row in totals.iter_rows()))
 
 
 def next_event_accuracy(model: VisitorModel, events: pl.DataFrame, cut: datetime) -> float:
@@ -92,8 +109,6 @@ def training(data: Path) -> None:
     import torch
     from torch.nn.utils import rnn
 
-    from clickworth.visitors.durations import DAY
-    from clickworth.visitors.events import read_events
     from clickworth.visitors.state import Tracker
     from clickworth.visitors.training import Lessons, Trainer, summed_loss
     from clickworth.visitors.vocabulary import Vocabulary
@@ -149,10 +164,10 @@ def scoring(data: Path, folder: Path) -> None:
             "-o",
             folder / "out.parquet",
         ]
-        child = subprocess.Popen([sys.executable, "-m", "clickworth", *command], stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        assert status == 0
-        print(f"{name}: {usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss / 1e6:.2f} GB")
+        print(f"{name}: ", end="", flush=True)
+        subprocess.run(
+            [sys.executable, "-c", MEASURE, sys.executable, "-m", "clickworth", *command], check=True
+        )
     live = VisitorModel.load(model).live
     event = Event(1_700_000_000_000_000, "page_view", None, "Home")
     for size in (1, 32, 1024):

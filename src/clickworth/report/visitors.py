@@ -15,19 +15,16 @@ _BAR = 30
 
 
 def readable_scores(found: Evaluation) -> pl.DataFrame:
-    def change(row: dict[str, float], key: str, form: str) -> str:
-        return f"{row[key]:{form}} ({row[f'{key}_low']:{form}} to {row[f'{key}_high']:{form}})"
-
-    digits = 5 if found.scores["log_loss"][0] < 0.1 else 3
+    digits = _digits(found)
     return pl.DataFrame(
         {
             "Model": row["model"],
             "ROC AUC": f"{row['roc_auc']:.3f}",
-            "AUC against recency": "" if row["model"] == BASELINE else change(row, "auc_change", "+.3f"),
+            "AUC against recency": "" if row["model"] == BASELINE else _change(row, "auc_change", "+.3f"),
             "Log loss": f"{row['log_loss']:.{digits}f}",
             "Loss against recency": ""
             if row["model"] == BASELINE
-            else change(row, "loss_change", f"+.{digits}f"),
+            else _change(row, "loss_change", f"+.{digits}f"),
             "Predicted / actual": f"{row['predicted_over_actual']:.2f}",
         }
         for row in found.scores.iter_rows(named=True)
@@ -35,7 +32,14 @@ def readable_scores(found: Evaluation) -> pl.DataFrame:
 
 
 def text_summary(found: Evaluation) -> str:
-    lines = ["", _setting(found), _verdict(found), "", "Gains: converters among the top visitors"]
+    lines = [
+        "",
+        _setting(found),
+        _verdict(found),
+        *_vector_changes(found),
+        "",
+        "Gains: converters among the top visitors",
+    ]
     for share in _GAINS_SHARES:
         ours, theirs = (_reached(found.gains[name], share) for name in (DEFAULT, BASELINE))
         lines.append(
@@ -62,6 +66,7 @@ def write_report(found: Evaluation, path: Path) -> None:
         "visitors.html",
         found=found,
         setting=_setting(found),
+        vector_changes=_vector_changes(found),
         verdict=_verdict(found),
         ours=found.scores.row(0, named=True),
         top_tenth=_reached(found.gains[DEFAULT], 0.1),
@@ -78,6 +83,22 @@ def write_report(found: Evaluation, path: Path) -> None:
         ),
     )
     write_atomically(path, page.encode())
+
+
+def _digits(found: Evaluation) -> int:
+    return 5 if found.scores["log_loss"][0] < 0.1 else 3
+
+
+def _change(row: dict[str, float], key: str, form: str) -> str:
+    return f"{row[key]:{form}} ({row[f'{key}_low']:{form}} to {row[f'{key}_high']:{form}})"
+
+
+def _vector_changes(found: Evaluation) -> list[str]:
+    return [
+        f"{row['model']}, against counts alone: AUC {_change(row, 'auc_change', '+.3f')}, "
+        f"log loss {_change(row, 'loss_change', f'+.{_digits(found)}f')}."
+        for row in found.vector_changes.iter_rows(named=True)
+    ]
 
 
 def _reached(gains: Curve, share: float) -> float:

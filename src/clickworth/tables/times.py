@@ -169,7 +169,7 @@ def _to_utc(local: pl.Series, parts: pl.DataFrame, table: Table, name: str) -> p
     stated = (_whole("hours") * 60 + _whole("minutes").fill_null(0)) * (1 - 2 * (pl.col("sign") == "-"))
     named = pl.col("zone").str.to_lowercase().replace_strict(_ZONE_HOURS, default=None) * 60
     minutes = parts.select(stated.fill_null(named)).to_series()
-    times = local.cast(UTC_TIME) - parts.select(pl.duration(minutes=minutes.fill_null(0))).to_series()
+    times = local.cast(UTC_TIME) - (minutes.fill_null(0).cast(pl.Int64) * 60_000_000).cast(pl.Duration("us"))
     places = parts["zone"].zip_with(
         minutes.is_null() & local.is_not_null(), pl.Series([None], dtype=pl.String)
     )

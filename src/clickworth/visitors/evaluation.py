@@ -17,7 +17,7 @@ from clickworth.visitors.fitting import Examples, fit
 from clickworth.visitors.moments import outcomes
 from clickworth.visitors.predictor import Predictor
 from clickworth.visitors.questions import PLACES, following, probabilities
-from clickworth.visitors.rivals import BASELINE, Inputs, fit_rivals
+from clickworth.visitors.rivals import BASELINE, VECTOR_PAIRS, Inputs, fit_rivals
 from clickworth.visitors.simulation import sample_futures
 from clickworth.visitors.stages import Stage
 from clickworth.visitors.vocabulary import Array, Histories
@@ -38,6 +38,8 @@ Curve = list[tuple[float, float]]
 class Evaluation:
     scores: pl.DataFrame
     """A row for each model, ours first. Changes are from recency and frequency, with paired 95% intervals."""
+    vector_changes: pl.DataFrame
+    """The two models with the vector, and their changes from the same models without it."""
     cuts: list[datetime]
     horizon: str
     rows: int
@@ -70,6 +72,10 @@ def evaluate(events: EventLog, horizon: int, conversions: Sequence[str]) -> Eval
     predictions = _predictions(default, classic, histories, past, cuts)
     return Evaluation(
         metrics.compare(converts, visitors, predictions, BASELINE),
+        pl.concat(
+            metrics.compare(converts, visitors, {name: predictions[name] for name in pair}, pair[0]).tail(1)
+            for pair in VECTOR_PAIRS
+        ),
         [to_datetime(cut) for cut in cuts],
         spell(horizon),
         len(converts),

@@ -5,7 +5,7 @@ import gzip
 import io
 import json
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -63,7 +63,7 @@ def flat_frame(frame: pl.DataFrame) -> pl.DataFrame:
     return frame
 
 
-def flat_records(records: list[Mapping[str, Any]]) -> pl.DataFrame:
+def flat_records(records: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
     rows = [_segment_row(record) if _is_segment(record) else record for record in records]
     keys = dict.fromkeys(key for row in rows for key in row)
     cells = {key: [None if (cell := row.get(key)) is None else str(cell) for row in rows] for key in keys}

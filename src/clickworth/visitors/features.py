@@ -37,7 +37,7 @@ class Features:
 
     @cached_property
     def idle(self) -> Array:
-        return (self.time - self.states["last"]).astype(float)
+        return np.asarray(self.time - self.states["last"], float)
 
     @cached_property
     def logits(self) -> list[Array]:
@@ -64,7 +64,7 @@ class Features:
     def of_value(self, probability: Array) -> Array:
         """What tells how much a visitor spends, given that they convert."""
         counts = self.states["counts"]
-        spending = np.log1p(counts[:, -2:, [state.SPENT, state.BUYING_DAYS]]).reshape(len(counts), -1)
+        spending = np.log1p(counts[:, -2:, [state.SPENT, state.BUYING_DAYS]]).reshape(len(counts), 4)
         lately = counts[:, -3]
         interest = (
             np.minimum(counts[:, -1, state.CONVERSIONS], 1),
@@ -76,7 +76,7 @@ class Features:
 
     @cached_property
     def _log_idle(self) -> Array:
-        return np.log((self.idle[:, None] + 10 * SECOND) / DAY)
+        return np.asarray(np.log((self.idle[:, None] + 10 * SECOND) / DAY))
 
     @cached_property
     def _log_window(self) -> Array:
@@ -84,7 +84,7 @@ class Features:
 
     @cached_property
     def _frequency(self) -> Array:
-        return np.log1p(self.states["counts"][:, -1, _FREQUENCIES]) * _FREQUENCY_SCALE
+        return np.asarray(np.log1p(self.states["counts"][:, -1, _FREQUENCIES]) * _FREQUENCY_SCALE)
 
     def _network(self) -> list[Array]:
         return [np.log(self.answers[:, _TELLING_ANSWERS] + 1e-6), self.states["output"]]

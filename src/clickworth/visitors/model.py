@@ -161,7 +161,9 @@ class VisitorModel:
         columns: Columns = None,
     ) -> pl.DataFrame:
         """The events of sampled futures until the horizon, for one visitor or else the most valuable."""
-        return self._sample(*self._visitor(events, user, at, columns), count)
+        simulation.check_count(count)
+        state, time = self._visitor(events, user, at, columns)
+        return simulation.sample_futures(self._predictor, state.repeat(count), time, self._dates_only)
 
     def simulate(
         self,
@@ -177,42 +179,24 @@ class VisitorModel:
         """`outcome, name, chance, times` over sampled futures; with `event`, also if that happened now."""
         if item and not event:
             raise ClickworthError("An item needs an event: say what happens to it with --if.")
+        simulation.check_count(count)
         state, time = self._visitor(events, user, at, columns)
-        summary = self._summary(state, time, count)
-        if event is None:
-            return summary
-        tracker = self._predictor.tracker
-        steps = tracker.vocabulary.encode([Event(time, event, item)])
-        if steps["kind"][0] < len(Stage):
-            steps = self._usual_form(event, item, time)
-        supposed = self._summary(tracker.advance(state, steps, np.ones(1, int)), time, count)
-        both = summary.join(
-            supposed, ["outcome", "name"], "full", suffix="_if", coalesce=True, maintain_order="left_right"
-        )
-        sampled = pl.col("name") != "model"
-        both = both.with_columns(
-            pl.when(sampled).then(pl.col(c).fill_null(0)).otherwise(c) for c in both.columns[2:]
-        )
-        return both.sort(pl.int_range(pl.len()).min().over("outcome"), maintain_order=True)
+        supposed = None
+        if event:
+            supposed = self._predictor.tracker.advance(
+                state, self._supposed(event, item, time), np.ones(1, int)
+            )
+        return simulation.summarise(self._predictor, state, supposed, time, count, self._dates_only)
 
-    def _usual_form(self, event: str, item: str | None, time: int) -> Array:
-        """Some names were only ever seen with an item, or only without."""
+    def _supposed(self, event: str, item: str | None, time: int) -> Array:
         vocabulary = self._predictor.tracker.vocabulary
-        steps = vocabulary.encode([Event(time, event, None if item else "?")])
-        if steps["kind"][0] < len(Stage):
-            names = ", ".join(dict.fromkeys(name for name, _ in vocabulary.kinds if name))
-            raise ClickworthError(f"The model has never seen the event {event!r}. It knows: {names}.")
-        return steps
-
-    def _summary(self, state: Array, time: int, count: int) -> pl.DataFrame:
-        sampled = simulation.summarise(self._sample(state, time, count), count)
-        scored = ("converts", "model", self._predictor.outlook(state, time).probability[0], None)
-        return pl.concat([pl.DataFrame([scored], sampled.schema, orient="row"), sampled])
-
-    def _sample(self, state: Array, time: int, count: int) -> pl.DataFrame:
-        if not 1 <= count <= simulation.MAX_FUTURES:
-            raise ClickworthError(f"The number of futures must lie between 1 and {simulation.MAX_FUTURES:,}.")
-        return simulation.sample_futures(self._predictor, state.repeat(count), time, self._dates_only)
+        # An unusual name's stage depends on whether it has an item, and it may have been seen only one way.
+        for steps in (vocabulary.encode([Event(time, event, form)]) for form in (item, None, "?")):
+            if steps["kind"][0] >= len(Stage):
+                steps["value"] = vocabulary.values[steps["kind"][0]]
+                return steps
+        names = ", ".join(dict.fromkeys(name for name, _ in vocabulary.kinds if name))
+        raise ClickworthError(f"The model has never seen the event {event!r}. It knows: {names}.")
 
     def _visitor(
         self, events: EventSource, user: str | int | None, at: Time, columns: Columns

@@ -12,7 +12,7 @@ from clickworth.visitors.vocabulary import Array, Histories
 
 _CALENDAR_MOMENTS, _LIVE_MOMENTS = 40_000, 15_000
 _MOMENTS_PER_HORIZON = 16  # more of one visitor would only repeat each other
-_LIVE_IDLE = (SECOND // 4, 3 * HOUR)
+_SOONEST, _LATEST = SECOND // 4, 3 * HOUR  # after an event, for a live moment
 _LIVE_WEIGHT = 0.015
 _BUSY = 200  # later events of one visitor count for less and less
 
@@ -53,7 +53,7 @@ def sample_moments(tracker: Tracker, histories: Histories, start: int, end: int,
     at = opens[event] + (rng.random(len(event)) * (closes - opens)[event]).astype(np.int64)
     live = np.zeros(len(event), bool)
     if not dates_only:
-        asked = time + np.exp(rng.uniform(*np.log(_LIVE_IDLE), len(time))).astype(np.int64)
+        asked = time + np.exp(rng.uniform(np.log(_SOONEST), np.log(_LATEST), len(time))).astype(np.int64)
         mass = ((asked >= opens) & (asked < closes)) * _LIVE_WEIGHT * np.minimum(_BUSY / rank, 1)
         more, more_weight = _draw(mass, interest, promising, _LIVE_MOMENTS, 1 / _LIVE_WEIGHT, rng)
         event, weight, at = np.append(event, more), np.append(weight, more_weight), np.append(at, asked[more])

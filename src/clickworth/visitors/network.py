@@ -12,7 +12,7 @@ from clickworth.visitors.runtime import UNITS, Runtime
 from clickworth.visitors.stages import Stage
 from clickworth.visitors.vocabulary import FIRST_LABEL, Vocabulary
 
-_EMBEDDING = 24
+_EMBEDDING, _MIXED = 24, 64
 _OPSET = 17
 
 
@@ -57,13 +57,15 @@ class FullNetwork(Network):
         items, pages = (FIRST_LABEL + len(labels) for labels in (vocabulary.items, vocabulary.pages))
         self.register_buffer("first_rows", torch.tensor([0, len(Stage), kinds, items]).cumsum(0))
         self.register_buffer("span_heads", torch.arange(len(SPAN_ENDS)))
-        self.labels = nn.Embedding(len(Stage) + kinds + items + pages, _EMBEDDING)
-        nn.init.normal_(self.labels.weight, std=0.1)
+        self.labels = _embedding(len(Stage) + kinds + items + pages, _EMBEDDING)
         self.numbers = nn.Linear(NUMBERS, _EMBEDDING)
         self.spans = nn.Linear(UNITS, len(SPAN_ENDS))
-        self.given_span, self.given_kind = nn.Embedding(len(SPAN_ENDS), UNITS), nn.Embedding(kinds, UNITS)
-        self.mixer = nn.Linear(UNITS, UNITS)
-        self.kinds, self.items, self.pages = (nn.Linear(UNITS, size) for size in (kinds, items, pages))
+        self.mixer = nn.Linear(UNITS, _MIXED)
+        self.given_page, self.given_span, self.given_kind = (
+            _embedding(size, _MIXED) for size in (pages, len(SPAN_ENDS), kinds)
+        )
+        self.page_links = _embedding(pages, pages)
+        self.kinds, self.items, self.pages = (nn.Linear(_MIXED, size) for size in (kinds, items, pages))
 
     def limit_spans(self, count: int) -> None:
         """Spans longer than the log can show take the chance of the longest that it can."""
@@ -79,18 +81,25 @@ class FullNetwork(Network):
         )
         return self.answers(output), spans
 
-    def imagine(self, output: Tensor, span: Tensor, kind: Tensor) -> tuple[Tensor, ...]:
-        timed = self.mixer(output) + self.given_span(self.span_heads[span])
-        named = torch.tanh(timed + self.given_kind(kind))
-        return self.kinds(torch.tanh(timed)), self.items(named), self.pages(named)
+    def imagine(self, output: Tensor, page: Tensor, span: Tensor, kind: Tensor) -> tuple[Tensor, ...]:
+        """The last `page` comes in directly, as the output alone is too narrow to hold a checkout's steps."""
+        timed = self.mixer(output) + self.given_page(page) + self.given_span(self.span_heads[span])
+        named = torch.relu(timed + self.given_kind(kind))
+        return self.kinds(torch.relu(timed)), self.items(named), self.pages(named) + self.page_links(page)
 
     def examples(self) -> dict[str, tuple[Tensor, ...]]:
         labels, _, cells, output = super().examples()["read"]
         return {
             "read": (labels, torch.zeros(3, 2, NUMBERS), cells, output),
             "answer": (output,),
-            "imagine": (output, *torch.zeros(2, 2, dtype=torch.long)),
+            "imagine": (output, *torch.zeros(3, 2, dtype=torch.long)),
         }
+
+
+def _embedding(rows: int, width: int) -> nn.Embedding:
+    embedding = nn.Embedding(rows, width)
+    nn.init.normal_(embedding.weight, std=0.1)
+    return embedding
 
 
 class _Method(nn.Module):

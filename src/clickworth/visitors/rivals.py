@@ -12,6 +12,9 @@ from clickworth.visitors.regression import fit_linear, with_link
 from clickworth.visitors.vocabulary import Array
 
 BASELINE = "Recency and frequency"
+VECTOR_PAIRS = [
+    (f"{model} on counts", f"{model} on counts and vector") for model in ("Poisson", "Deep network")
+]
 _POISSON_PENALTY = 50.0
 _TREES = {
     "objective": "binary",
@@ -64,10 +67,11 @@ def fit_rivals(examples: Examples, vector: Array) -> dict[str, Callable[[Inputs]
     return {
         BASELINE: lambda inputs: recency.probability(inputs.features.of("recency")),
         "LightGBM on counts": rival(_trees, False),
-        "Poisson on counts": rival(_poisson, False),
-        "Poisson on counts and vector": rival(_poisson, True),
-        "Deep network on counts": rival(_deep, False),
-        "Deep network on counts and vector": rival(_deep, True),
+        **{
+            name: rival(learn, with_vector)
+            for pair, learn in zip(VECTOR_PAIRS, (_poisson, _deep), strict=True)
+            for name, with_vector in zip(pair, (False, True), strict=True)
+        },
     }
 
 

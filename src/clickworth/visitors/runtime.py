@@ -45,9 +45,9 @@ class Runtime:
         """The logits of the six answers, and of the next event's coming in each span of time."""
         return self._run("answer", output)
 
-    def imagine(self, output: Array, span: Array, kind: Array) -> list[Array]:
+    def imagine(self, output: Array, page: Array, span: Array, kind: Array) -> list[Array]:
         """Logits of the next event's kind given its span, and of its item and page given its kind too."""
-        return self._run("imagine", output, span.astype(np.int64), kind.astype(np.int64))
+        return self._run("imagine", output, *(label.astype(np.int64) for label in (page, span, kind)))
 
     def _run(self, graph: str, *inputs: Array) -> list[Array]:
         session, names = self._sessions[graph]

@@ -9,10 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.utils import parameters_to_vector
 
 from clickworth.visitors.inputs import context_of, network_inputs
 from clickworth.visitors.network import FullNetwork, Network, export
-from clickworth.visitors.questions import MASKED, PLACES, SPAN_ENDS, time_of_next, true_answers
+from clickworth.visitors.questions import MASKED, QUESTIONS, SPAN_ENDS, time_of_next, true_answers
 from clickworth.visitors.runtime import Runtime
 from clickworth.visitors.stages import Stage
 from clickworth.visitors.state import Tracker, ranges
@@ -28,8 +29,9 @@ _HELD_OUT = 10  # one visitor in this many decides when to stop
 _BUYER_BOOST = 5
 _STEPS_PER_EPOCH, _BATCH_EVENTS = 100, (512, 2048)
 _LEARNING_RATE, _WEIGHT_DECAY = 0.01, 0.02
+_LARGEST_GRADIENT = 3.0
 _MAX_EPOCHS, _MIN_GAIN, _SLOWDOWNS = 16, 0.002, 2
-_IMAGINED_EVERY = 2  # the heads for the whole next event are the dearest, and need the fewest examples
+_IMAGINED_EVERY = 3  # the heads for the whole next event are the dearest, and need the fewest examples
 
 
 @dataclass(frozen=True)
@@ -62,14 +64,11 @@ class Lessons:
         owners = np.arange(len(windows)).repeat(windows)
         skipped = ranges(np.zeros_like(windows), windows) * _WINDOW
         buys = np.bincount(owner, steps["stage"] == Stage.conversion) > 0
-        arrays = (
-            labels,
-            numbers,
-            true_answers(histories, tracker.horizon, end),
-            np.stack(upcoming, 1).astype("i2"),
-        )
         return cls(
-            *(torch.from_numpy(np.ascontiguousarray(array)) for array in arrays),  # type: ignore[arg-type]
+            torch.from_numpy(labels),
+            torch.from_numpy(np.ascontiguousarray(numbers)),
+            torch.from_numpy(true_answers(histories, tracker.horizon, end)),
+            torch.from_numpy(np.stack(upcoming, axis=1).astype(np.int16)),
             starts=histories.starts[owners] + skipped,
             lengths=np.minimum(histories.lengths[owners] - skipped, _WINDOW),
             owners=owners,
@@ -117,14 +116,12 @@ def summed_loss(
     logits = network.answer(outputs)
     truth = lessons.answers[events].to(outputs.device).long()
     # Options along the first axis: torch's softmax is slow over a short last one.
-    options = logits[0].T.contiguous().split([place.stop - place.start for place in PLACES.values()])
-    loss = (
-        sum(
-            functional.cross_entropy(answer[None], true[None], ignore_index=MASKED, reduction="none")[0]
-            for answer, true in zip(options, truth.T, strict=True)
-        )
-        @ weights
-    )
+    options = torch.split(logits[0].T.contiguous(), [len(options) for options in QUESTIONS.values()])
+    losses = [
+        functional.cross_entropy(answer[None], true[None], ignore_index=MASKED, reduction="none")
+        for answer, true in zip(options, truth.T, strict=True)
+    ]
+    loss = torch.cat(losses).sum(0) @ weights
     if isinstance(network, FullNetwork):
         span, shown, *content = lessons.upcoming[events].to(outputs.device).long().T
         spans = torch.arange(len(SPAN_ENDS), device=outputs.device)
@@ -133,8 +130,9 @@ def summed_loss(
         loss += functional.binary_cross_entropy_with_logits(logits[1], came, at_risk, reduction="sum")
         rows = torch.nonzero(span < len(SPAN_ENDS))[:, 0]
         rows = rows[torch.randperm(len(rows))[: len(rows) // _IMAGINED_EVERY + 1]]
-        guesses = network.imagine(outputs.index_select(0, rows), span[rows], content[0][rows])
-        for guess, true, share in zip(guesses, content, (_IMAGINED_EVERY, 1, 1), strict=True):
+        page = lessons.labels[events, -1].to(outputs.device)
+        guesses = network.imagine(outputs.index_select(0, rows), page[rows], span[rows], content[0][rows])
+        for guess, true, share in zip(guesses, content, (_IMAGINED_EVERY, 1, _IMAGINED_EVERY), strict=True):
             loss += share * functional.cross_entropy(guess, true[rows], reduction="none") @ weights[rows]
     return loss
 
@@ -169,15 +167,29 @@ class Trainer:
         return export(self.network.cpu())
 
     def epoch(self, lessons: Lessons, windows: Array, optimiser: torch.optim.Optimizer) -> int:
-        """One pass over a sample of the windows. Returns the number of events trained on."""
+        """One pass over a sample of the windows. Returns the number of events trained on.
+
+        It ends on the mean of the weights over its second half: a batch holds only brief visitors or only
+        busy ones, so the very last weights lean towards whichever came last.
+        """
         windows, weights = lessons.sample(windows, _EPOCH_EVENTS, self.rng)
         events = int(lessons.lengths[windows].sum())
         size = int(np.clip(events // _STEPS_PER_EPOCH, *_BATCH_EVENTS))
-        for batch in lessons.batches(windows, weights, size, self.rng):
+        parameters, late = list(self.network.parameters()), []
+        for step, batch in enumerate(lessons.batches(windows, weights, size, self.rng)):
             optimiser.zero_grad()
             torch.autograd.backward(self._loss(lessons, batch) / size)
-            torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
+            torch.nn.utils.clip_grad_norm_(parameters, _LARGEST_GRADIENT, foreach=True)
             optimiser.step()
+            if step * size >= events / 2:
+                late.append(parameters_to_vector(parameters).detach())
+        if late:
+            with torch.no_grad():
+                means = torch.split(
+                    torch.stack(late).mean(0), [parameter.numel() for parameter in parameters]
+                )
+                for parameter, mean in zip(parameters, means, strict=True):
+                    parameter.copy_(mean.view_as(parameter))
         return events
 
     def optimiser(self) -> torch.optim.Optimizer:

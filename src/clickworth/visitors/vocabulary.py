@@ -53,7 +53,7 @@ class Histories:
 
     @cached_property
     def starts(self) -> Array:
-        return np.cumsum(self.lengths) - self.lengths
+        return np.asarray(self.lengths.cumsum() - self.lengths)
 
     def where(self, keep: Array) -> "Histories":
         """These events, and the visitors who have any of them."""
