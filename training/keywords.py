@@ -243,7 +243,12 @@ def fit_stages(
     candidates = map(shortlist, readings, vocabularies, drafts)
     by_phrase, by_judged = zip(*map(phrase_rows, examples, vocabularies, candidates), strict=True)
     phrases = average([fit_rows(PHRASES, by_phrase), fit_rows(WHOLE_PHRASES, by_phrase)])
-    return Stages(fit_words(by_word), fit_composer(by_step), phrases, fit_rows(SOUNDNESS, by_judged))
+    return Stages(
+        fit_words(by_word),
+        fit_composer(by_step),
+        phrases,
+        fit_rows(SOUNDNESS, by_judged) if lexicon else None,
+    )
 
 
 def everyday_words(examples: Sequence[Example], readings: Sequence[Reading]) -> tuple[str, ...]:

@@ -43,7 +43,7 @@ def find_brand(page: Page) -> str:
     signed = (name for name in declared + titled[: len(titled) - 1] if _resembles(name, spellings))
     return (
         next(exact, "")
-        or next(close, "")
+        or _without_tagline(next(close, ""), label)
         or _spelt_out(page, spellings)
         or next(signed, "")
         or next(iter(declared), "")
@@ -88,6 +88,13 @@ def _resembles(name: str, spellings: list[str]) -> bool:
     return len(letters) > 1 and any(
         letters.startswith(label) or label.startswith(letters) or label == initials for label in spellings
     )
+
+
+def _without_tagline(name: str, label: str) -> str:
+    """A long name is cut where the domain ends: "Oakline Custom Standing Desks" at oakline.com."""
+    words = name.split()
+    starts = (" ".join(words[:count]) for count in range(1, len(words) - 1))
+    return next((start for start in starts if _letters(start) == label and len(words) > 3), name)
 
 
 def _spelt_out(page: Page, spellings: list[str]) -> str:

@@ -15,6 +15,7 @@ from clickworth.keywords.landing.lexicon import DIMENSIONS, Lexicon
 from clickworth.keywords.landing.network import Floats, Ints
 from clickworth.keywords.landing.reading import Reading
 from clickworth.text.phrases import close_variant, linking_words, words
+from clickworth.text.tagging import ADJECTIVE, word_tag
 from clickworth.text.vectors import embed
 
 SEEDS = 8
@@ -24,15 +25,15 @@ _SEED_WORDS = range(2, 5)
 # An expansion is a guess: at best it is worth this much of the keyword that it comes from.
 _GUESS = 0.5
 _SYNONYM = 0.5
-_MIN_AFFINITY = 0.5
-_MIN_MODIFIER_AFFINITY = 2.0
-_MIN_FLUENCY = 0.5
+_MIN_AFFINITY = 0.2
+_MIN_MODIFIER_AFFINITY = 1.3
+_MIN_FLUENCY = 0.0
 _TRIED = 4
 _SEARCHES = 830_000
 """About how many the lexicon counted."""
 _BEFORE = ("best", "buy", "affordable")
-_AFTER = ("near me", "for sale", "price", "pricing", "cost", "deals", "reviews", "quote", "companies")
-_INTENT_WORDS = frozenset(words(" ".join(_BEFORE + _AFTER))) - {"for"}
+_AFTER = ("near me", "for sale", "price", "cost", "deals", "reviews", "quote")
+_INTENT_WORDS = frozenset(words(" ".join(_BEFORE + _AFTER))) - {"for"} | {"hire", "pricing", "review", "shop"}
 UNWANTED = frozenset(
     words(
         "adult adults bra cannabis casino erotic escort fetish gay hot lingerie mature naked nude porn sex "
@@ -67,6 +68,11 @@ def expand_keywords(
         for place, text in enumerate(in_turn[:PER_SEED]):
             score = seed.score * _GUESS / (1 + place / 2)
             found.setdefault(close_variant(text), Keyword(text, score, expanded=True))
+    if not found and seeds:
+        # Too rare an offer for the lexicon: people look for the price and the reviews of anything.
+        texts = [f"{seeds[0].text} {intent}" for intent in ("price", "reviews")]
+        new_texts = [text for text in texts if not close_variant(text) <= on_page]
+        return [Keyword(text, seeds[0].score * _GUESS / 2, expanded=True) for text in new_texts]
     return sorted(found.values(), key=lambda keyword: -keyword.score)[:MAX_EXPANSIONS]
 
 
@@ -95,19 +101,25 @@ def _with_intent(seed: list[str], lexicon: Lexicon) -> Iterator[list[str]]:
     intents = _BEFORE + _AFTER
     lifts = _affinity(seed, lexicon.find([max(intent.split(), key=len) for intent in intents]), lexicon)
     # The last word is what is sold, and counts for as much as all the others.
-    affinity = np.minimum(lifts[:, -1], lifts.mean(1) + lifts.min(1).clip(max=0)) + _MIN_AFFINITY / 2
+    affinity = (lifts[:, -1] + lifts.mean(1)) / 2 + lifts.min(1).clip(max=0) / 2
     for i in np.argsort(-affinity, kind="stable"):
         if affinity[i] >= _MIN_AFFINITY:
             yield [intents[i], *seed] if intents[i] in _BEFORE else [*seed, intents[i]]
 
 
 def _with_modifier(seed: list[str], lexicon: Lexicon, everyday: tuple[str, ...]) -> Iterator[list[str]]:
-    """With a word that people put before the first, in searches that also have the last."""
-    others = lexicon.find(everyday)
+    """With an adjective that people put before the first word, in searches that also have the others."""
+    adjectives = _adjectives(everyday)
+    others = lexicon.find(adjectives)
     before = lexicon.adjacent.get(others, lexicon.find(seed[:1]))[:, 0] > 0
     affinity = _affinity(seed, others, lexicon).min(1) * before * (len(seed) < _SEED_WORDS[-1])
     for i in np.argsort(-affinity, kind="stable")[: (affinity >= _MIN_MODIFIER_AFFINITY).sum()]:
-        yield [everyday[i], *seed]
+        yield [adjectives[i], *seed]
+
+
+@lru_cache(2)
+def _adjectives(everyday: tuple[str, ...]) -> list[str]:
+    return [word for word in everyday if word_tag(word) == ADJECTIVE]
 
 
 @lru_cache(2)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,8 +28,8 @@ STEPS = 16
 """Statistics are kept as signed bytes, in sixteenths."""
 DIMENSIONS = 128
 """Of the static word vectors."""
-AFTER_IN = 14
-"""The column of `traits` that tells places."""
+# A column of `traits`, in the order in which training/keywords_lexicon.py counts them.
+_AFTER_IN = 14
 _PLACE_LIFT = 1.3
 _KIND, _VERSION = "query-lexicon", 1
 
@@ -79,18 +79,20 @@ class Lexicon:
 
     def frequency(self, rows: Ints) -> Floats:
         """On the scale of the pairs' counts."""
-        return self.traits[rows, 0] / np.float32(STEPS)
+        frequency: Floats = self.traits[rows, 0] / np.float32(STEPS)
+        return frequency
 
     def is_place(self, rows: Ints) -> Flags:
         """Whether searches have the word after "in" far more often than other words."""
-        return self.traits[rows, AFTER_IN] > _PLACE_LIFT * STEPS
+        places: Flags = self.traits[rows, _AFTER_IN] > _PLACE_LIFT * STEPS
+        return places
 
     def grammar_inputs(self, rows: Ints, vectors: Floats) -> Floats:
         """For `grammar.word`, each part scaled to about one."""
         return columns(vectors * 8, self.traits[rows] / 32, self.as_left[rows] / 8, self.as_right[rows] / 8)
 
     def save(self, folder: Path) -> None:
-        arrays = {
+        arrays: dict[str, NDArray[Any]] = {
             "words": pack_words(self.rows),
             "traits": self.traits,
             "as_left": self.as_left,

@@ -71,7 +71,8 @@ def page_pairs(reading: Reading, chosen: Ints, layout: Layout) -> PagePairs:
         return counts
 
     def by_stem(square: Floats) -> Floats:
-        return square[stems].take(stems, axis=1)
+        spread: Floats = square[stems].take(stems, axis=1)
+        return spread
 
     spelt = np.full(len(reading.words), other)
     spelt[chosen] = np.arange(edge)

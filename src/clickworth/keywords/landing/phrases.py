@@ -8,13 +8,13 @@ import numpy as np
 from clickworth.keywords.landing.composer import Drafts
 from clickworth.keywords.landing.network import Floats, Ints, columns
 from clickworth.keywords.landing.reading import Reading, Zone
-from clickworth.keywords.landing.runs import BANDS, MAX_LENGTH
+from clickworth.keywords.landing.runs import BANDS, MAX_LENGTH, Layout
 from clickworth.keywords.landing.vocabulary import Vocabulary
 from clickworth.keywords.landing.wording import is_well_formed
 from clickworth.keywords.landing.words import Role
 from clickworth.text.vectors import unit
 
-MAX_CANDIDATES = 240
+MAX_CANDIDATES = 140
 _NONE = 9
 """Above any feature, so that a minimum passes it by."""
 
@@ -38,6 +38,14 @@ class Candidates:
     """Of all wordings together."""
     holds: Floats
     """By phrase and vocabulary word: 1 at each of its stems, linking words aside."""
+
+    def endings(self, layout: Layout) -> Floats:
+        """`Layout.occurrences` of each phrase's last two words; zeros for a single word."""
+        counts = np.zeros((len(self.words), BANDS + 3), np.float32)
+        if len(several := np.flatnonzero(self.lengths > 1)):
+            places = self.lengths[several, None] - np.array([2, 1], np.intp)
+            counts[several] = layout.occurrences(self.words[several[:, None], places])
+        return counts
 
 
 def shortlist(reading: Reading, vocabulary: Vocabulary, drafts: Drafts) -> Candidates:
@@ -126,9 +134,7 @@ def _on_page(vocabulary: Vocabulary, candidates: Candidates) -> Floats:
     several = lengths > 1
     if several.any():
         counts[several, 1] = layout.occurrences(words[several, :2])
-        counts[several, 2] = layout.occurrences(
-            np.take_along_axis(words[several], lengths[several, None] - [2, 1], axis=1)
-        )
+    counts[:, 2] = candidates.endings(layout)
     totals = counts[..., :BANDS].sum(2, keepdims=True)
     sizes = candidates.holds.sum(1, keepdims=True)
     whole = (candidates.holds @ layout.lines.T == sizes).astype(np.float32)

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from clickworth.keywords.keyword import Keyword
 from clickworth.keywords.landing.composer import compose
+from clickworth.keywords.landing.doubts import doubts
 from clickworth.keywords.landing.expansion import expand_keywords
+from clickworth.keywords.landing.late import PLACES, with_late_names
 from clickworth.keywords.landing.lexicon import WEIGHTS, Lexicon, shipped_lexicon
 from clickworth.keywords.landing.network import Network, pack_words, sigmoid, unpack_words
 from clickworth.keywords.landing.phrases import describe_phrases, shortlist
@@ -34,8 +36,8 @@ class Stages:
     words: Network
     composer: Network
     phrases: Network
-    soundness: Network
-    """Whether a phrase reads as a search, from the same features as `phrases`."""
+    soundness: Network | None
+    """Whether a phrase reads as a search, from the same features as `phrases`. Only English has one."""
 
 
 @dataclass(frozen=True)
@@ -55,20 +57,25 @@ class Ranker:
         }
         for name, stages in (("english", self.english), ("neutral", self.neutral)):
             for stage in fields(Stages):
-                arrays |= getattr(stages, stage.name).arrays(f"{name}.{stage.name}")
+                if network := getattr(stages, stage.name):
+                    arrays |= network.arrays(f"{name}.{stage.name}")
         save_model(folder, _KIND, Stored(_VERSION, {}, arrays), compress=True)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         arrays = load_model(folder, _KIND, _VERSION).arrays
-        english, neutral = (
-            Stages(*(Network.from_arrays(arrays, f"{name}.{stage.name}") for stage in fields(Stages)))
-            for name in ("english", "neutral")
-        )
+
+        def stages(name: str, soundness: Network | None) -> Stages:
+            words, composer, phrases = (
+                Network.from_arrays(arrays, f"{name}.{stage}") for stage in ("words", "composer", "phrases")
+            )
+            return Stages(words, composer, phrases, soundness)
+
+        english = stages("english", Network.from_arrays(arrays, "english.soundness"))
         usage = zip(
             unpack_words(arrays["usage.words"]), arrays["usage.counts"].astype(np.float32), strict=True
         )
-        return cls(english, neutral, dict(usage), tuple(unpack_words(arrays["everyday"])))
+        return cls(english, stages("neutral", None), dict(usage), tuple(unpack_words(arrays["everyday"])))
 
 
 @cache
@@ -86,7 +93,9 @@ def rank_landing(
     require_spaces(page)
     ranker, reading = ranker or shipped_ranker(), read(page)
     lexicon = shipped_lexicon() if page.language == "en" else None
-    keywords = _rank(page, reading, ranker, lexicon, max(top, _EXPANDED_FROM))
+    # More than are asked for, so that what is put in among them does not depend on `top`.
+    ranked = _rank(page, reading, ranker, lexicon, top + PLACES[-1] + len(PLACES))
+    keywords = with_late_names(reading, ranker.usage, ranked)
     if expand and lexicon:
         keywords += expand_keywords(reading, keywords[:_EXPANDED_FROM], lexicon, ranker.everyday)
         keywords.sort(key=lambda keyword: -keyword.score)
@@ -107,7 +116,10 @@ def _rank(page: Page, reading: Reading, ranker: Ranker, lexicon: Lexicon | None,
     if not len(candidates.words):
         return []
     features = describe_phrases(vocabulary, candidates)
-    verdicts, sound = sigmoid(stages.phrases(features)), sigmoid(stages.soundness(features))[:, 0]
+    verdicts = sigmoid(stages.phrases(features))
+    sound = np.ones_like(verdicts[:, 0])
+    if stages.soundness:
+        sound = sigmoid(stages.soundness(features))[:, 0] * doubts(reading, vocabulary, candidates)
     picks = select(candidates.holds, verdicts, sound, top)
     texts = write_out(reading, vocabulary, candidates.words[[row for row, _ in picks]])
     return [Keyword(text, score) for text, (_, score) in zip(texts, picks, strict=True)]

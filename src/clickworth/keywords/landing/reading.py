@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 import numpy as np
 
-from clickworth.keywords.landing.brand import TITLE_BREAK, find_brand
+from clickworth.keywords.landing.brand import TITLE_BREAK, domain_label, find_brand
 from clickworth.keywords.landing.network import Flags, Ints
 from clickworth.pages import Page
 from clickworth.text.phrases import linking_words, stemmer
@@ -61,6 +61,8 @@ class Reading:
 
     language: str
     brand: str
+    domain: str
+    """Its `domain_label`."""
     words: list[str]
     stems: Ints
     """By word: a number that words with one stem share."""
@@ -116,6 +118,7 @@ def read(page: Page) -> Reading:
     return Reading(
         language,
         brand,
+        domain_label(page.url),
         words,
         np.array([stems.setdefault(stem(word), len(stems)) for word in words], np.intp),
         np.array([word in links for word in words], bool),

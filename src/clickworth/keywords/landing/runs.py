@@ -74,7 +74,7 @@ class Layout:
             runs = self.runs[length - 1]
             at, found = look_up(numbers, runs.phrases)
             found &= runs.closes
-            np.add.at(counts, (at[found], edge, runs.bands[found]), np.float32(1))
+            np.add.at(counts[:, edge], (at[found], runs.bands[found]), np.float32(1))
         return counts[back].take(np.append(self.stems, edge), axis=1)
 
     def occurrences(self, phrases: Ints) -> Floats:

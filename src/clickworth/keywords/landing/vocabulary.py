@@ -14,7 +14,7 @@ from clickworth.keywords.landing.runs import Layout
 from clickworth.keywords.landing.words import Role, Words
 from clickworth.text.vectors import unit
 
-SIZE = 88
+SIZE = 64
 LATE_WORDS = 8
 """Further places, for what the page names repeatedly or in a heading, but only far down."""
 _LINKS = 12
@@ -32,6 +32,8 @@ class Vocabulary:
     """Their numbers in the Reading."""
     layout: Layout
     is_link: Flags
+    is_name: Flags
+    """Whether the text never has it in lower case."""
     is_place: Flags
     in_zone: Flags
     """By word and Zone: whether the stem stands there."""
@@ -77,13 +79,16 @@ def choose_vocabulary(reading: Reading, words: Words, logits: Floats, lexicon: L
         page.second_torn[-1, :-1],
         page.listed[:-1, :-1] @ (chances[:, 0] * once),
     ]
+    is_name = np.bincount(reading.tokens, (reading.capitals == 0) & (reading.zones >= Zone.LEAD))[chosen] == 0
     fluency, is_place = None, np.zeros(len(chosen), bool)
     if lexicon is not None:
         rows = words.rows[chosen]
         searched, together = search_pairs(lexicon, rows, page), searched_together(lexicon, rows)
         fluency = partial(lexicon.grammar.after, lexicon.grammar.word(lexicon.grammar_inputs(rows, vectors)))
         follows = fluency(np.arange(len(chosen))[:, None])
-        is_place = _places(reading, chosen, lexicon.is_place(rows), page)
+        # Names that people search "in", and the names that mostly come right after those: "San Diego".
+        is_place = lexicon.is_place(rows) & is_name
+        is_place |= is_name & (is_place @ page.share_of_second[:-1, :-1] > 0.6)
         pairs += searched
         company += [*together, vectors @ vectors.T]
         ties += [searched.searches, searched.reverse, searched.guess, *together, follows, follows.T]
@@ -103,6 +108,7 @@ def choose_vocabulary(reading: Reading, words: Words, logits: Floats, lexicon: L
         chosen,
         layout,
         is_link,
+        is_name,
         is_place,
         in_zone[layout.stems],
         chances,
@@ -114,15 +120,6 @@ def choose_vocabulary(reading: Reading, words: Words, logits: Floats, lexicon: L
         np.stack(company, axis=-1, dtype=np.float32),
         fluency,
     )
-
-
-def _places(reading: Reading, chosen: Ints, searched_in: Flags, page: PagePairs) -> Flags:
-    """Names that people search "in", and the names that mostly come right after those: "San Diego"."""
-    lower = np.bincount(reading.tokens, (reading.capitals == 0) & (reading.zones >= Zone.LEAD))
-    is_name = lower[chosen] == 0
-    starts = searched_in & is_name
-    places: Flags = starts | is_name & (starts @ page.share_of_second[:-1, :-1] > 0.6)
-    return places
 
 
 def usable_words(reading: Reading, words: Words) -> Flags:

@@ -7,7 +7,7 @@ import numpy as np
 
 from clickworth.keywords.landing.network import Flags, Ints
 from clickworth.keywords.landing.reading import Gap, Reading, Zone
-from clickworth.keywords.landing.runs import BANDS, MAX_LENGTH
+from clickworth.keywords.landing.runs import BANDS
 from clickworth.keywords.landing.vocabulary import Vocabulary
 from clickworth.text.tagging import ADJECTIVE, NOUN, VERB, word_tag
 
@@ -38,7 +38,11 @@ def _can_be_the_subject(reading: Reading, vocabulary: Vocabulary) -> Flags:
     """A stop word, a letter, a size or a place does not say what is wanted."""
     names = np.array([len(word) > 1 and not _MEASURE.fullmatch(word) for word in vocabulary.words])
     names &= ~reading.is_stop[vocabulary.chosen] & ~vocabulary.is_link
-    return np.append(names & (vocabulary.in_brand | ~vocabulary.is_place), False)
+    # Searches have games and programs after "in" too. A title with nothing else is about one of those.
+    others = names & ~vocabulary.is_place & ~vocabulary.in_brand
+    if (others & vocabulary.in_zone[:, Zone.TITLE_START]).any():
+        names &= vocabulary.in_brand | ~vocabulary.is_place
+    return np.append(names, False)
 
 
 def _are_numbers(vocabulary: Vocabulary) -> Flags:
@@ -58,11 +62,11 @@ def _keeps_compounds(
 
 
 def _keeps_numbers(vocabulary: Vocabulary, phrases: Ints, left: Ints, right: Ints) -> Flags:
-    """A number stays beside a word that the page has beside it; a first number, before its own."""
-    inner = (left < vocabulary.edge) & (right < vocabulary.edge)
-    beside = (vocabulary.on_page.seen[left, right] > 0) & inner
-    kept: Flags = (~_are_numbers(vocabulary)[phrases] | beside[:, :-1] | beside[:, 1:]).all(1)
-    return kept
+    """A number stays beside a word that the page has beside it."""
+    inner: Flags = (left < vocabulary.edge) & (right < vocabulary.edge)
+    beside: Flags = (vocabulary.on_page.seen[left, right] > 0) & inner
+    kept = ~_are_numbers(vocabulary)[phrases] | beside[:, :-1] | beside[:, 1:]
+    return np.asarray(kept.all(1))
 
 
 def _english_neighbours(vocabulary: Vocabulary) -> Flags:
@@ -135,7 +139,7 @@ def write_out(reading: Reading, vocabulary: Vocabulary, phrases: Ints) -> list[s
     """With the hyphens and other joints that the page mostly has: "usb-c docks", "b&h", "l'hôtel"."""
     joints = _joints(reading)
     written = []
-    for phrase in phrases[:, :MAX_LENGTH].tolist():
+    for phrase in phrases.tolist():
         words = [vocabulary.words[word] for word in phrase if word < vocabulary.edge]
         written.append(words[0] + "".join(joints.get(pair, " ") + pair[1] for pair in pairwise(words)))
     return written

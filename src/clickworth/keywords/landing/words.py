@@ -6,7 +6,6 @@ from enum import IntEnum
 
 import numpy as np
 
-from clickworth.keywords.landing.brand import domain_label
 from clickworth.keywords.landing.lexicon import DIMENSIONS, STEPS, Lexicon
 from clickworth.keywords.landing.network import Floats, Ints, columns
 from clickworth.keywords.landing.reading import Gap, Reading, Zone
@@ -38,6 +37,8 @@ _SUMMARIES = (Zone.TITLE_START, Zone.TITLE_REST, Zone.H1, Zone.URL, Zone.DESCRIP
 _FAINT = np.float32(300)
 # Beyond these many words of text, and of headings, a later first mention counts no worse.
 _LATE, _LATE_HEADING = 600, 120
+_KEPT_SPELLINGS = 50_000
+_spellings: dict[str, Floats] = {}
 PROMINENCE = np.array([4, 2, 3, 2, 1.5, 1.5, 0.7, 0.5, 0.5, 0.5, 0.15], np.float32)
 """How much a mention in each Zone says about the offer."""
 
@@ -60,16 +61,16 @@ def describe_words(page: Page, reading: Reading, lexicon: Lexicon | None, usage:
     count = len(reading.words)
     cells = np.bincount(reading.tokens * len(Zone) + reading.zones, minlength=count * len(Zone))
     by_zone = cells.reshape(count, len(Zone)).astype(np.float32)
-    kinds = columns(by_zone[:, Zone.BRAND] > 0, _neighbours(reading, by_zone), _shapes(reading, page.url))
+    kinds = columns(by_zone[:, Zone.BRAND] > 0, _neighbours(reading, by_zone), _shapes(reading))
     page_type = [len(page.products) == 1, len(page.products) > 1, len(page.places) > 0]
     standing = columns(_mentions(reading, by_zone), _positions(reading), np.tile(page_type, (count, 1)))
     if lexicon is None:
         nothing = np.zeros((count, 1), np.float32)
         return Words(columns(kinds, standing), kinds, by_zone, np.zeros(count, np.intp), nothing)
     rows = lexicon.find(reading.words)
-    vectors = embed(reading.words, DIMENSIONS)
+    vectors, forms = np.hsplit(_spelling_features(reading.words), [DIMENSIONS])
     used = np.array([usage.get(word, _UNSEEN) for word in reading.words])
-    kinds = columns(kinds, _english_shapes(reading), lexicon.traits[rows] / np.float32(STEPS))
+    kinds = columns(kinds, _case(reading), forms, lexicon.traits[rows] / np.float32(STEPS))
     features = columns(
         kinds,
         standing,
@@ -157,8 +158,8 @@ def _neighbours(reading: Reading, by_zone: Floats) -> Floats:
     return columns(sums / (by_zone.sum(1, keepdims=True) + 0.5), np.log1p(sums[:, len(signs) :]))
 
 
-def _shapes(reading: Reading, url: str) -> Floats:
-    label, words = domain_label(url), reading.words
+def _shapes(reading: Reading) -> Floats:
+    label, words = reading.domain, reading.words
     lengths = np.fromiter(map(len, words), np.intp)
     return columns(
         reading.is_stop,
@@ -171,13 +172,25 @@ def _shapes(reading: Reading, url: str) -> Floats:
     )
 
 
-def _english_shapes(reading: Reading) -> Floats:
+def _case(reading: Reading) -> Floats:
     inside = (reading.gaps[:-1] <= Gap.COMMA) & (reading.zones >= Zone.DESCRIPTION)
     lower = np.bincount(reading.tokens, inside & (reading.capitals == 0))
     capital = np.bincount(reading.tokens, inside & (reading.capitals > 0))
-    endings = [np.array([word.endswith(ending) for word in reading.words]) for ending in _ENDINGS]
-    tags = np.array([word_tag(word) for word in reading.words])
-    return columns(np.log1p(lower), (capital + 0.5) / (capital + lower + 1), *endings, tags[:, None] == _TAGS)
+    return columns(np.log1p(lower), (capital + 0.5) / (capital + lower + 1))
+
+
+def _spelling_features(words: list[str]) -> Floats:
+    """Each word's vector, endings and part of speech. Words recur from page to page, so they are kept."""
+    rows = {word: _spellings.get(word) for word in words}
+    if new := [word for word, row in rows.items() if row is None]:
+        endings = np.array([[word.endswith(ending) for ending in _ENDINGS] for word in new])
+        tags = np.array([word_tag(word) for word in new])
+        found = dict(zip(new, columns(embed(new, DIMENSIONS), endings, tags[:, None] == _TAGS), strict=True))
+        rows |= found
+        if len(_spellings) > _KEPT_SPELLINGS:
+            _spellings.clear()
+        _spellings.update(found)
+    return np.array(list(rows.values()))
 
 
 def _topicality(reading: Reading, by_zone: Floats, vectors: Floats, rarity: Floats) -> Floats:
