@@ -101,7 +101,7 @@ class Similar:
 
     def describe(self) -> str:
         if self.typical_miss is None:
-            return "So few set little more than the general level, so other keywords' prices are rough."
+            return "That is too few to learn more than their general level: other prices are rough."
         if not self.blend.trust:
             return "Their wording did not predict their prices, so similar keywords get their median price."
         return f"Half of them were predicted to within {in_percent(self.typical_miss)} when left out."
