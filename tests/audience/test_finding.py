@@ -1,3 +1,4 @@
+import pandas as pd
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -54,6 +55,15 @@ def test_opted_out_users_give_their_places_to_others(built, landing, tmp_path, l
     ranked = built.find(landing, size=7)["user_id"].to_list()
     (tmp_path / "out.csv").write_text(layout.format(*ranked[:2]), newline="")
     assert built.find(landing, size=5, opt_out=tmp_path / "out.csv")["user_id"].to_list() == ranked[2:]
+
+
+@pytest.mark.parametrize(
+    "ids", [[7], pd.Series([7, None]), pd.DataFrame({"user": [7, None]}), pl.Series(["7"])]
+)
+def test_ids_in_any_collection_are_opted_out(tmp_path, ids):
+    index = AudienceIndex(tmp_path)
+    index.add([{"id": "a", "text": "desk"}], [{"user_id": user, "url": "a"} for user in ("7", "007")])
+    assert index.find(Page("p", "desk"), size=2, opt_out=ids)["user_id"].to_list() == ["007"]
 
 
 def test_an_id_that_a_spreadsheet_rounded_is_refused(built, landing, tmp_path):

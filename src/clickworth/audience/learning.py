@@ -46,7 +46,7 @@ def fit_ranker(search: TextSearch, visits: Visits, pages: Numbers, size: int, hi
     plain = [sample.unseeded() for sample in seeded]
     baseline = max(([formula] for formula in _BASELINES), key=lambda one: _captured(plain, one).mean())
     theirs = _captured(plain, baseline)
-    is_large = np.count_nonzero(np.bincount(visits.user)) >= _LARGE_LOG
+    is_large = int(np.count_nonzero(np.bincount(visits.user))) >= _LARGE_LOG
     formulas, ours = _checked(plain, _PRIOR, theirs, is_large)
     shown = _USUAL if is_large else _SIZES.index(0.2)
     _log.log(

@@ -15,6 +15,7 @@ from clickworth.errors import ClickworthError
 from clickworth.pages import Page, PageInput, map_pages
 from clickworth.pages.sources import PAGE_COLUMNS
 from clickworth.tables import Column, Table, TableSource, is_table, read_table
+from clickworth.tables.columns import Wanted
 from clickworth.tables.times import utc_times
 
 Overrides: TypeAlias = Mapping[str, str] | None
@@ -129,6 +130,7 @@ def _row(page: Page) -> tuple[str, str, str]:
 
 def visit_parts(sources: VisitSource, overrides: Overrides) -> Iterator[pl.DataFrame]:
     """Frames of `user_id`, `url` and `time`, in microseconds since 1970 or null."""
+    Wanted([*_VISIT_COLUMNS, *PAGE_COLUMNS], overrides or {})  # refuses a name that neither table has
     overrides = _only(overrides, [column.name for column in _VISIT_COLUMNS])
     for source in _each(sources):
         read = kept = 0
@@ -145,10 +147,13 @@ def visit_parts(sources: VisitSource, overrides: Overrides) -> Iterator[pl.DataF
 
 def read_users(source: Users, overrides: Overrides = None) -> pl.DataFrame:
     """`user_id`, with `page` and `time`, which are null unless the table has them."""
-    if not (isinstance(source, str | os.PathLike) or hasattr(source, "iloc") or hasattr(source, "columns")):
+    if not (isinstance(source, str | os.PathLike) or hasattr(source, "columns")):
         items = list(cast(Iterable[Any], source))
         is_records = items and isinstance(items[0], Mapping)
-        source = items if is_records else pl.Series("user_id", map(str, items), pl.String).to_frame()
+        is_float = all(isinstance(item, float) for item in items)
+        source = (
+            items if is_records else pl.DataFrame({"user_id": items if is_float else list(map(str, items))})
+        )
         overrides = overrides if is_records else None
     overrides = _only(overrides, (_USER.name, _TIME.name))
     table = read_table(cast(TableSource, source), _LIST_COLUMNS, overrides=overrides, bare="user_id")
