@@ -217,3 +217,10 @@ def test_half_of_a_brand_is_not_used_alone():
 def test_a_game_that_searches_treat_like_a_place_is_still_a_keyword():
     page = Page("game", "Terraria is a sandbox game. Dig and build in Terraria.", title="Terraria")
     assert "terraria" in texts(page, 10)
+
+
+def test_an_endless_word_is_in_no_keyword():
+    page = Page("page", f"Oak desks {'ab' * 50_000} and more oak desks", title=f"Oak desks {'ab' * 50_000}")
+    found = texts(page)
+    assert "oak desks" in found
+    assert not any("abab" in text for text in found)

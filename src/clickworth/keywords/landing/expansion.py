@@ -21,6 +21,7 @@ from clickworth.text.vectors import embed
 SEEDS = 8
 PER_SEED = 4
 MAX_EXPANSIONS = 15
+_MIN_SEED_SCORE = 0.05
 _SEED_WORDS = range(2, 5)
 # An expansion is a guess: at best it is worth this much of the keyword that it comes from.
 _GUESS = 0.5
@@ -52,7 +53,8 @@ def expand_keywords(
     seeds = [
         keyword
         for keyword in keywords
-        if len(words(keyword.text)) in _SEED_WORDS
+        if keyword.score >= _MIN_SEED_SCORE
+        and len(words(keyword.text)) in _SEED_WORDS
         and (UNWANTED | _INTENT_WORDS | linking_words("en")).isdisjoint(words(keyword.text))
     ]
     found: dict[frozenset[str], Keyword] = {}

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from clickworth.keywords.keyword import Keyword
-from clickworth.keywords.landing.reading import Gap, Reading, Zone
+from clickworth.keywords.landing.reading import LONGEST_WORD, Gap, Reading, Zone
 from clickworth.keywords.landing.words import Usage
 from clickworth.text.phrases import close_variant
 from clickworth.text.tagging import ADVERB, NOUN, VERB, word_tag
@@ -82,5 +82,5 @@ def _late_names(reading: Reading, usage: Usage) -> Iterator[str]:
 def _names_a_thing(words: list[str], language: str, usage: Usage) -> bool:
     tags = [word_tag(word, language) for word in words]
     is_rare = words[-1] not in usage or usage[words[-1]][0] <= _MAX_SITES
-    spelt = all(word[0].isalpha() and len(word) > 1 for word in words)
+    spelt = all(word[0].isalpha() and 1 < len(word) <= LONGEST_WORD for word in words)
     return spelt and is_rare and tags[-1] == NOUN and tags[0] != VERB and ADVERB not in tags

@@ -16,6 +16,8 @@ from clickworth.text.phrases import linking_words, stemmer
 from clickworth.text.stopwords import stop_words
 
 LEAD_WORDS = 280
+LONGEST_WORD = 45
+"""Anything longer is a code. It is cut to one letter more, and stands in no keyword."""
 _LONGEST_TITLE = 200
 # `\w` leaves out combining accents, and the vowel signs of Hebrew, Arabic and the Indic scripts.
 _LETTERS = r"[\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff]+"
@@ -96,6 +98,8 @@ def read(page: Page) -> Reading:
     brand, language = find_brand(page), page.language
     parts = split_words(_NEXT_ZONE.join(map(_plain, _zone_texts(page, brand))), language)
     written, separators = parts[1::2], parts[::2]
+    if max(map(len, written), default=0) > LONGEST_WORD:
+        written = [word[: LONGEST_WORD + 1] for word in written]
 
     numbers: dict[str, int] = {}
     spellings = {spelling: i for i, spelling in enumerate(dict.fromkeys(written))}

@@ -9,7 +9,7 @@ import numpy as np
 from clickworth.keywords.landing.lexicon import Lexicon
 from clickworth.keywords.landing.network import Flags, Floats, Ints, columns, sigmoid
 from clickworth.keywords.landing.pairs import PagePairs, page_pairs, search_pairs, searched_together
-from clickworth.keywords.landing.reading import Reading, Zone
+from clickworth.keywords.landing.reading import LONGEST_WORD, Reading, Zone
 from clickworth.keywords.landing.runs import Layout
 from clickworth.keywords.landing.words import Role, Words
 from clickworth.text.vectors import unit
@@ -131,6 +131,7 @@ def usable_words(reading: Reading, words: Words) -> Flags:
     named = (words.by_zone[:, Zone.BRAND] > 0) | acronym
     kept = named | reading.is_compound | np.array([word in _STOP_WORDS_IN_SEARCHES for word in reading.words])
     code = (words.by_zone[:, Zone.URL] == counts) & (words.rows == 0)
+    code |= np.fromiter(map(len, reading.words), np.intp) > LONGEST_WORD
     usable: Flags = (kept | ~reading.is_stop) & ~reading.is_link & ~code
     return usable
 
