@@ -34,7 +34,8 @@ TestsArgument = Annotated[
     ),
 ]
 ModelOption = Annotated[
-    Path | None, typer.Option(help="A model from 'headlines fit', or the word 'shipped'.")
+    Path | None,
+    typer.Option(help="A model from 'headlines fit'; or 'shipped' (downloads 440 MB once), or 'small'."),
 ]
 MethodOption = Annotated[
     str, typer.Option(help="linear; finetune (needs the train extra); fasttext or stars (the classic extra).")
@@ -44,8 +45,8 @@ MethodOption = Annotated[
 def _model(path: Path | None) -> "HeadlineModel":
     from clickworth.headlines import HeadlineModel
 
-    if path is None or (path == Path("shipped") and not path.exists()):
-        return HeadlineModel.shipped()
+    if path is None or (str(path) in ("shipped", "small") and not path.exists()):
+        return HeadlineModel.shipped(small=str(path) == "small")
     return HeadlineModel.load(path)
 
 

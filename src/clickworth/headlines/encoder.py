@@ -2,13 +2,17 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
+
+from clickworth.headlines.borrowed import PREFIX, borrowed_matrices
 
 # Small enough for a batch's activations to stay in the processor's cache.
 _BATCH_TOKENS = 512
@@ -16,14 +20,33 @@ _MOST_THREADS = 8
 
 
 class Encoder:
-    def __init__(self, graph: bytes, vocabulary: str) -> None:
-        self.graph, self.vocabulary = graph, vocabulary
-        self._tokenizer = Tokenizer.from_str(vocabulary)
+    """`arrays` holds the `graph` and the `vocabulary` as bytes, and the recipes of any borrowed matrices."""
+
+    def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        self.arrays = {
+            n: a for n, a in arrays.items() if n in ("graph", "vocabulary") or n.startswith(PREFIX)
+        }
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer.from_buffer(self.arrays["vocabulary"].tobytes())
+
+    @cached_property
+    def _session(self) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # whole batches run side by side instead
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # already fused
-        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-        self.shape: tuple[int, int] = tuple(self._session.get_outputs()[0].shape[1:])
+        if matrices := borrowed_matrices(self.arrays):
+            values = [onnxruntime.OrtValue.ortvalue_from_numpy(matrix) for matrix in matrices.values()]
+            options.add_external_initializers(list(matrices), values)
+            self._lent = values  # the runtime may go on reading from them
+        return onnxruntime.InferenceSession(self.arrays["graph"].tobytes(), options, ["CPUExecutionProvider"])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Blocks, and the width of each."""
+        _, blocks, width = self._session.get_outputs()[0].shape
+        return blocks, width
 
     def encode(self, headlines: Sequence[str]) -> NDArray[np.float32]:
         """For each headline and each block, the mean of its tokens, whatever else is in the batch."""
@@ -31,9 +54,7 @@ class Encoder:
         means = np.empty((len(ids), *self.shape), np.float32)
 
         def run(batch: list[int]) -> None:
-            means[batch] = self._session.run(None, {"ids": np.array([ids[row] for row in batch], np.int64)})[
-                0
-            ]
+            [means[batch]] = self._session.run(None, {"ids": np.array([ids[row] for row in batch], np.int64)})
 
         with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
             list(pool.map(run, _batches_of_one_length(ids)))

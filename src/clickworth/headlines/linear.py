@@ -59,16 +59,11 @@ class Linear:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         arrays = {name: getattr(self, name) for name in _ARRAYS}
-        if self.encoder is not None:
-            arrays["graph"] = np.frombuffer(self.encoder.graph, np.uint8)
-            arrays["vocabulary"] = np.frombuffer(self.encoder.vocabulary.encode(), np.uint8)
-        return arrays
+        return arrays if self.encoder is None else arrays | self.encoder.arrays
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Linear":
-        encoder = None
-        if "graph" in arrays:
-            encoder = Encoder(arrays["graph"].tobytes(), arrays["vocabulary"].tobytes().decode())
+        encoder = Encoder(arrays) if "graph" in arrays else None
         return cls(**{name: arrays[name] for name in _ARRAYS}, encoder=encoder)
 
 

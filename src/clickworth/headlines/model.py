@@ -47,9 +47,12 @@ class HeadlineModel:
     is_shipped: bool = False
 
     @classmethod
-    def shipped(cls) -> "HeadlineModel":
-        """Trained on the Upworthy archive: it knows viral news in English, not ads."""
-        return _shipped()
+    def shipped(cls, *, small: bool = False) -> "HeadlineModel":
+        """Trained on the Upworthy archive: it knows viral news in English, not ads.
+
+        Its first score downloads 440 MB. The `small` one is less accurate, but faster and needs no download.
+        """
+        return _shipped("small" if small else "large")
 
     @classmethod
     def fit(
@@ -166,8 +169,8 @@ class HeadlineModel:
 
 
 @cache
-def _shipped() -> HeadlineModel:
-    return HeadlineModel.load(WEIGHTS)
+def _shipped(size: str) -> HeadlineModel:
+    return HeadlineModel.load(WEIGHTS / size)
 
 
 def _method(name: str) -> Method:
@@ -177,10 +180,10 @@ def _method(name: str) -> Method:
 
 
 def _encoder_for(method: Method, history: History) -> Encoder | None:
-    """The linear method reads headlines with the shipped model's encoder, but weighs them afresh."""
+    """The linear method reads headlines with the small shipped model's encoder, but weighs them afresh."""
     if method is not Method.linear:
         return None
-    shipped = _shipped()
+    shipped = HeadlineModel.shipped(small=True)
     if shipped.unseen(history).mean() < 0.9:
         _log.warning("The encoder was trained on many of these very tests, so held-out figures flatter it.")
     assert isinstance(shipped._scorer, Linear)

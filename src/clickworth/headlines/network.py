@@ -12,7 +12,7 @@ from torch.nn import functional
 from clickworth.text.downloads import fetch
 
 HEADS = 12
-MAX_TOKENS = 512
+MAX_TOKENS = 128
 # Token counts are rounded up to this, as the CPU's matrix kernels are compiled once for each shape.
 _SHAPE_STEP = 64
 _MINILM = ("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
@@ -62,7 +62,7 @@ class Network(nn.Module):
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(MAX_TOKENS)
         self.words = nn.Buffer(weights["embeddings.word_embeddings.weight"], persistent=False)
-        places = weights["embeddings.position_embeddings.weight"]
+        places = weights["embeddings.position_embeddings.weight"][:MAX_TOKENS]
         self.places = nn.Buffer(
             places + weights["embeddings.token_type_embeddings.weight"][0], persistent=False
         )

@@ -10,10 +10,10 @@ from clickworth.headlines.features import STYLE_COUNTS, gram_counts, style
 from clickworth.headlines.history import History, Mask, Scores
 from clickworth.headlines.linear import Linear, weighted_grams
 
-# One prior for any amount of data: cross-validation found the same best on 500 tests and on 9,000.
+# A prior, so it serves any amount of data. Chosen by cross-validation on 500 tests and on 9,000.
 _PENALTY = 3.0
 _STYLE_SCALE = 0.2
-_ENCODER_SCALE = 1.0
+_ENCODER_SCALE = 1.4
 _STEPS = 25
 
 

@@ -11,7 +11,7 @@ from clickworth.errors import ClickworthError
 from clickworth.headlines.calibration import Calibration
 from clickworth.headlines.cleaning import clean
 from clickworth.headlines.columns import HEADLINE, TEST, headlines_in, tests_in
-from clickworth.headlines.history import Scores
+from clickworth.headlines.history import MAX_ENTRIES, Scores
 from clickworth.tables import TableSource, read_table
 
 Headlines: TypeAlias = Sequence[str] | TableSource
@@ -42,6 +42,8 @@ def read_headlines(source: Headlines, columns: Mapping[str, str] | None) -> pl.D
     if frame.is_empty():
         where = f" in {source}" if isinstance(source, str | os.PathLike) else ""
         raise ClickworthError(f"There are no headlines to rank{where}.")
+    if frame.height > MAX_ENTRIES:
+        raise ClickworthError(f"That is more than {MAX_ENTRIES:,} headlines. Rank them in parts.")
     return frame.unique(maintain_order=True)
 
 

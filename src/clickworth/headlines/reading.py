@@ -37,6 +37,8 @@ _GRADES = {
     **dict.fromkeys(["won", "win", "winner", "winning", "w", "true", "yes", "y", "positive"], 1),
     **dict.fromkeys(["lost", "lose", "loss", "loser", "losing", "l", "false", "no", "n", "negative"], 0),
     "low": 0,
+    "bad": 0,
+    "high": 2,
     "good": 1,
     "best": 2,
     "-1": 0,

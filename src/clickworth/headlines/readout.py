@@ -53,7 +53,7 @@ def read_out(
     dispersion: float | None = None,
     columns: Mapping[str, str] | None = None,
 ) -> Readout:
-    """Read out running tests. The prior comes from `model`, by default the shipped one.
+    """Read out running tests. The prior comes from `model`, by default the small shipped one.
 
     `dispersion` is the variance between identical arms, as a multiple of binomial noise.
     """
@@ -64,7 +64,9 @@ def read_out(
         )
     running = read_running(tests, columns)
     headlines = [headline for test in running for headline in test.headlines]
-    means, spread = _prior(headlines, model or HeadlineModel.shipped()) if prior else (None, USUAL_SPREAD)
+    means, spread = (
+        _prior(headlines, model or HeadlineModel.shipped(small=True)) if prior else (None, USUAL_SPREAD)
+    )
     ends = np.cumsum([len(test.headlines) for test in running])
     priors = np.split(np.zeros(len(headlines)) if means is None else means, ends[:-1])
     parts = [read_one(test, mean, spread, dispersion) for test, mean in zip(running, priors, strict=True)]

@@ -1,0 +1,136 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from clickworth.errors import ClickworthError
+from clickworth.headlines import read_out
+from clickworth.headlines.running import RunningTest
+from clickworth.headlines.stopping import beaten_by, split_state
+
+
+def table(*counts, **more):
+    impressions, clicks = zip(*counts, strict=True)
+    names = [chr(65 + n) for n in range(len(counts))]
+    return pl.DataFrame({"headline": names, "impressions": impressions, "clicks": clicks} | more)
+
+
+def read(*counts, **more):
+    return read_out(table(*counts, **more), prior=False).arms.sort("headline")
+
+
+def running(impressions, clicks):
+    return RunningTest("1", None, ["A", "B"], np.array([impressions], float), np.array([clicks], float), None)
+
+
+@pytest.mark.parametrize(
+    ("counts", "verdicts"),
+    [
+        ([(10_000, 300), (10_000, 150)], ["winner", "loser"]),
+        ([(1000, 22), (1000, 15)], ["keep going"] * 2),
+        ([(500, 0), (500, 0)], ["too early"] * 2),
+        ([(0, 0), (0, 0)], ["too early"] * 2),
+        ([(1, 1), (5000, 60)], ["keep going"] * 2),
+        ([(10_000, 300), (10_000, 150), (0, 0)], ["keep going"] * 3),
+        ([(20_000_000, 400_000), (20_000_000, 400_300)], ["no real difference"] * 2),
+        ([(10**6, 20_000), (10**6, 20_050), (10**6, 9000)], ["no real difference"] * 2 + ["loser"]),
+        ([(9500, 190), (500, 60)], ["loser", "winner"]),
+        ([(100, 5)], ["nothing to compare"]),
+    ],
+)
+def test_verdicts(counts, verdicts):
+    assert read(*counts)["verdict"].to_list() == verdicts
+
+
+def test_large_counts_give_the_textbook_figures():
+    arms = read_out(table((100_000, 2100), (100_000, 2000)), prior=False, dispersion=1).arms
+    figures = arms.select("chance_best", "lift", "lift_low", "lift_high").row(0)
+    assert figures == pytest.approx((0.943, 0.05, -0.012, 0.116), abs=0.008)
+    assert arms["expected_loss"].to_list() == pytest.approx([0.001, 0.048], abs=0.002)
+
+
+def test_allowing_for_extra_noise_makes_it_less_sure():
+    assert read((100_000, 2100), (100_000, 2000))["chance_best"][0] == pytest.approx(0.88, abs=0.01)
+
+
+def test_a_huge_difference_is_not_shrunk_away():
+    best = read((400, 200), (400, 40)).row(0, named=True)
+    assert best["lift_low"] < 4 < best["lift_high"]
+
+
+def test_the_prior_steers_early_traffic_and_counts_overrule_it(fitted):
+    names = ["Blue kettles Sale", "Blue kettles Guide"]
+    early = read_out(table((0, 0), (0, 0), headline=names), model=fitted).arms
+    assert early["headline"][0] == names[0] and 0.8 < early["next_share"][0] <= 0.95
+    late = read_out(table((50_000, 500), (50_000, 1000), headline=names), model=fitted).arms
+    assert late.select("headline", "verdict", "next_share").row(0) == (names[1], "winner", 1)
+
+
+@pytest.mark.parametrize(
+    ("impressions", "plan", "state"),
+    [
+        ((10_000, 10_090), None, "ok"),
+        ((10_000, 11_000), None, "suspect"),
+        ((95_000, 5000), None, "not checked"),
+        ((95_100, 4950), (95, 5), "ok"),
+        ((90_000, 10_000), (0.95, 0.05), "broken"),
+        ((10_000, 10_000, 0), None, "ok"),
+        ((10_000, 10_000, 0), (1, 1, 1), "ok"),
+    ],
+)
+def test_split(impressions, plan, state):
+    arms = read(*((n, n // 50) for n in impressions), **({"planned_share": plan} if plan else {}))
+    assert set(arms["split"]) == {state}
+    assert ("check the split" in arms["verdict"]) == (state in ("suspect", "broken"))
+
+
+def test_a_shifting_split_does_not_fake_a_winner():
+    counts = [(9000, 450), (1000, 50), (1000, 10), (9000, 90)]
+    arms = read(*counts, headline=list("ABAB"), day=["Mon", "Mon", "Tue", "Tue"])
+    assert arms["chance_best"][0] == pytest.approx(0.5, abs=0.05)
+    assert set(arms["verdict"]) == {"keep going"}
+
+
+def test_arms_that_swing_from_day_to_day_need_more_evidence():
+    def verdict(clicks_of_a):
+        counts = [(10_000, clicks) for a in clicks_of_a for clicks in (a, 200)]
+        return read(*counts, headline=list("AB") * 8, day=np.repeat(range(8), 2))["verdict"][0]
+
+    assert (verdict([250] * 8), verdict([420, 80] * 4)) == ("winner", "keep going")
+
+
+def test_the_dates_on_which_arms_were_made_are_no_periods():
+    assert read((10_000, 300), (10_000, 150), date=["2026-05-01", "2026-05-02"])["verdict"][0] == "winner"
+
+
+def test_running_totals_are_not_added_up():
+    counts = [(1000 * day, clicks * day) for day in range(1, 13) for clicks in (20, 24)]
+    with pytest.raises(ClickworthError, match="running totals"):
+        read(*counts, headline=list("AB") * 12, day=np.repeat(range(1, 13), 2))
+
+
+def test_impossible_counts_name_their_row():
+    with pytest.raises(ClickworthError, match=r"row 2.*more clicks than impressions"):
+        read((100, 1), (10, 12))
+
+
+@pytest.mark.parametrize("batch", [(500, 500), (950, 50)])
+def test_identical_arms_rarely_get_a_winner_or_a_split_alarm_however_often_checked(batch):
+    luck, prior, winners, alarms = np.random.default_rng(0), np.array([0.2, -0.2]), 0, 0
+    for _ in range(100):
+        shown = luck.multinomial(1000, np.array(batch) / 1000, size=30)
+        clicked = luck.negative_binomial(shown * 0.02 / 0.8, 1 / 1.8)  # 1.8 times the usual variance
+        looks = [running(*look) for look in zip(shown.cumsum(axis=0), clicked.cumsum(axis=0), strict=True)]
+        winners += any(beaten_by(arm, look, prior, 0.25, 1.8).any() for look in looks for arm in (0, 1))
+        alarms += any(split_state(look) == "suspect" for look in looks[::5])
+    assert winners <= 5 and alarms <= 1
+
+
+@given(st.lists(st.tuples(st.integers(0, 10**9), st.floats(0, 1)), min_size=2, max_size=6))
+def test_any_counts_give_finite_shares_whatever_the_row_order(arms):
+    frame = table(*((shown, int(shown * rate)) for shown, rate in arms))
+    result = read_out(frame, prior=False).arms
+    assert np.isfinite(result.select(pl.col(pl.Float64)).to_numpy()).all()
+    assert result.select("chance_best", "next_share").sum().row(0) == pytest.approx((1, 1))
+    assert result.equals(read_out(frame.reverse(), prior=False).arms)
