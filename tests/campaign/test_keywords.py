@@ -109,6 +109,12 @@ def test_an_export_keyword_joins_if_the_page_announces_it_or_it_has_converted(ma
     assert texts == ["cpr training", "cpr classes dallas", "cpr certification"]
 
 
+def test_free_seekers_and_a_rival_named_like_a_page_word_stay_out(make_offer):
+    offer = make_offer(["language app"], "The language app for speaking. Start a free trial.")
+    volumes = dict.fromkeys(["free language app", "speakly language app", "language speaking app"], 500)
+    assert [c.text for c in chosen([offer], volumes)] == ["language app", "language speaking app"]
+
+
 def test_what_the_page_says_it_does_not_sell_is_not_bid_on(make_offer):
     text = "Wool socks\nWe do not sell compression socks, diabetic socks or kids socks."
     offer = make_offer(["wool socks", "diabetic socks"], text, title="Wool Socks")

@@ -22,8 +22,9 @@ class Casing:
         self._capitals_by_choice: set[str] = set()
         for line in (offer.brand, page.title, page.description, *page.text.splitlines()):
             found = _WORD.findall(line)
-            for word in found:
-                self._spellings[word.lower()][word] += 1
+            for place, word in enumerate(found):
+                # A capital that starts a line says little about the word.
+                self._spellings[word.lower()][word] += 3 if place or not word.istitle() else 1
             capitals = [word for word in found if word.isupper()]
             if 2 * len(capitals) <= len(found):
                 self._capitals_by_choice.update(capitals)

@@ -8,13 +8,15 @@ from clickworth.campaign.account import Account
 from clickworth.campaign.limits import keyword_problem, keyword_text
 from clickworth.campaign.offer import Candidate, Offer
 from clickworth.keywords.keyword import Keyword, locate
-from clickworth.text.phrases import close_variant
+from clickworth.text.phrases import close_variant, words
+from clickworth.text.tagging import is_english_word
 from clickworth.text.vectors import embed
 
 _LEADING = 10
 # How like one of the page's leading phrases a keyword must be: on that evidence alone, and when the page
 # also announces it or it has converted.
 _ALIKE, _RELATED = 0.8, 0.45
+_FREE = "free kostenlos gratis gratuit"
 # Words that a buyer adds to a search without asking for anything else.
 _BUYING_WORDS = {
     "en": "buy order shop online price cost quote best top near me local sale company service",
@@ -39,8 +41,11 @@ class ExportKeywords:
     def fitting(self, offer: Offer) -> list[Candidate]:
         """Those that ask for what the page offers, and for nothing that it lacks, such as a rival's brand."""
         buying = offer.variant(_BUYING_WORDS.get(offer.page.language, ""))
-        allowed, leading = offer.stems | buying, offer.keywords[:_LEADING]
+        # A free trial or free shipping does not make the offer free.
+        misleading = offer.variant(_FREE) - offer.variant(" ".join(offer.titles))
+        allowed, leading = (offer.stems | buying) - misleading, offer.keywords[:_LEADING]
         texts = [text for text, stems in self._variants.items() if stems <= allowed and _is_usable(text)]
+        texts = [text for text in texts if not _has_strange_name(text, offer)]
         if not texts or not leading:
             return []
         cores = [offer.variant(keyword.text) for keyword in leading]
@@ -75,6 +80,14 @@ class ExportKeywords:
         volume = self._account.volumes.get(text)
         keyword = replace(candidate.keyword, text=text)
         return replace(candidate, keyword=keyword, volume=None if volume is None else round(volume))
+
+
+def _has_strange_name(text: str, offer: Offer) -> bool:
+    """A rival's name can share its stem with a word of the page: "speakly" and "speaking"."""
+    strange = (word for word in words(text) if not {word, word.removesuffix("s"), f"{word}s"} & offer.words)
+    return offer.page.language == "en" and any(
+        word != "online" and not is_english_word(word) for word in strange
+    )
 
 
 def _is_usable(text: str) -> bool:

@@ -9,7 +9,7 @@ from clickworth.campaign.brand import brand_spellings, spells
 from clickworth.campaign.plan import Origin
 from clickworth.keywords.keyword import Keyword, zones
 from clickworth.pages import Page
-from clickworth.text.phrases import close_variant
+from clickworth.text.phrases import close_variant, words
 
 _NOT_OFFERED = re.compile(
     r"(?i)(?:\bnot|n['’]t|\bcannot|\bnever|\bno longer) (?:\w+ly )?"
@@ -35,10 +35,13 @@ class Offer:
         return [self.page.title, *(heading.text for heading in self.page.headings if heading.level == 1)]
 
     @cached_property
-    def stems(self) -> frozenset[str]:
-        """Of every word on the page."""
+    def words(self) -> frozenset[str]:
         distinct = {word for text in (*zones(self.page).values(), self.brand) for word in text.split()}
-        return self.variant(" ".join(distinct))
+        return frozenset(words(" ".join(distinct)))
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        return self.variant(" ".join(self.words))
 
     @cached_property
     def prominent_stems(self) -> frozenset[str]:
