@@ -106,6 +106,12 @@ def test_evaluate_prints_a_table_and_draws_the_gains(cli, built, tmp_path):
     assert html.count("<polyline") == 4 and "&lt;b&gt;farm" in html and "<b>farm" not in html
 
 
+def test_evaluate_needs_only_an_index_and_prints_percentages(cli, built):
+    outcome = cli("audience", "evaluate", "--index", built.folder, "--size", "21", "--keywords", "textrank")
+    assert outcome.code == 0 and "held-out pages" in outcome.err
+    assert outcome.out.splitlines()[-1].split()[:4] == ["20.0%", "21", "random", "users"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -83,13 +83,13 @@ def blocked_pages(
     if sites:
         on_site = on_sites(snapshot.contents.pages["key"], site_names(sites)).arg_true()
         blocked = np.union1d(blocked, on_site.to_numpy()).astype(np.int32)
-    if sites or words:
-        _log.info("Blocked pages: %s. Neither they nor the visits to them are used.", f"{len(blocked):,}")
     return blocked
 
 
 def view_of(snapshot: Snapshot, blocked: Numbers) -> View:
     graph = snapshot.graph
+    if len(blocked):
+        _log.info("Blocked pages: %s. Neither they nor the visits to them are used.", f"{len(blocked):,}")
     if graph.popularity[blocked].any():
         graph = Graph.of(snapshot.contents.visits.without(blocked), graph.users, graph.pages)
     if not len(graph.present):

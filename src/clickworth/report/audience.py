@@ -41,7 +41,7 @@ def evaluation_html(evaluation: Evaluation) -> str:
 
 def in_percent(table: pl.DataFrame) -> pl.DataFrame:
     """An evaluation's table as people read it."""
-    shares = 100 * pl.col("size", "share", "low", "high")
+    shares = pl.col("size", "share", "low", "high") * 100
     return table.with_columns(shares.round(1).cast(pl.String) + "%")
 
 
