@@ -13,7 +13,7 @@ from clickworth.keywords.keyword import Keyword
 from clickworth.keywords.landing.composer import compose
 from clickworth.keywords.landing.doubts import doubts
 from clickworth.keywords.landing.expansion import expand_keywords
-from clickworth.keywords.landing.late import PLACES, with_late_names
+from clickworth.keywords.landing.late import with_late_names
 from clickworth.keywords.landing.lexicon import WEIGHTS, Lexicon, shipped_lexicon
 from clickworth.keywords.landing.network import Network, pack_words, sigmoid, unpack_words
 from clickworth.keywords.landing.phrases import describe_phrases, shortlist
@@ -93,8 +93,7 @@ def rank_landing(
     require_spaces(page)
     ranker, reading = ranker or shipped_ranker(), read(page)
     lexicon = shipped_lexicon() if page.language == "en" else None
-    # More than are asked for, so that what is put in among them does not depend on `top`.
-    ranked = _rank(page, reading, ranker, lexicon, top + PLACES[-1] + len(PLACES))
+    ranked = _rank(page, reading, ranker, lexicon, max(top, _EXPANDED_FROM))
     keywords = with_late_names(reading, ranker.usage, ranked)
     if expand and lexicon:
         keywords += expand_keywords(reading, keywords[:_EXPANDED_FROM], lexicon, ranker.everyday)
