@@ -18,10 +18,10 @@ from clickworth.text.phrases import words
 
 # A page keeps its best few phrases whatever they score, and further ones while they are likely enough.
 _ALWAYS_KEPT = 10
-_MIN_SCORE = 0.1
+_MIN_SCORE = 0.07
 # A phrase that shares no word with the best few must be likelier.
 _SUBJECT = 4
-_MIN_ASIDE_SCORE = 0.2
+_MIN_ASIDE_SCORE = 0.14
 
 
 def select(offers: Sequence[Offer], settings: Settings, account: Account) -> list[Candidate]:

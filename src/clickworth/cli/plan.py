@@ -95,7 +95,7 @@ def plan(
         currency=currency,
         exchange_rate=exchange_rate,
         headline_model=headline_model,
-        overrides=column_overrides(column),
+        columns=column_overrides(column),
     )
     write_plan(planned, output)
     print(printable(_summary(planned)), flush=True)

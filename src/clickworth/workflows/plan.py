@@ -52,11 +52,11 @@ def plan_campaign(
     currency: str | None = None,
     exchange_rate: float | None = None,
     headline_model: "str | os.PathLike[str] | HeadlineModel | None" = None,
-    overrides: Mapping[str, str] | None = None,
+    columns: Mapping[str, str] | None = None,
 ) -> Plan:
     """Plan one campaign for the pages. Each argument is the `plan` command's option of the same name.
 
-    `overrides` names the headers of the price export's columns.
+    `columns` names the headers of the price export's columns.
     """
     settings = Settings(
         budget=budget,
@@ -73,7 +73,7 @@ def plan_campaign(
         max_keywords=max_keywords,
     )
     address = None if final_url is None else checked_final_url(final_url)
-    model, export = _price_model(prices, settings, overrides)
+    model, export = _price_model(prices, settings, columns)
     pricing = Pricing.of(model, settings)
     scorer = None if headline_model is None else _headline_scorer(headline_model)
     sources = page_sources(pages)
@@ -105,7 +105,7 @@ def _offer(page: Page, final_url: str | None, brand: str | None, settings: Setti
 
 
 def _price_model(
-    prices: PriceSources | PriceModel | None, settings: Settings, overrides: Mapping[str, str] | None
+    prices: PriceSources | PriceModel | None, settings: Settings, columns: Mapping[str, str] | None
 ) -> tuple[PriceModel, PriceTable | None]:
     if prices is None or isinstance(prices, PriceModel):
         return prices or PriceModel.shipped(), None
@@ -114,7 +114,7 @@ def _price_model(
         return PriceModel.load(Path(only)), None
     # With a rate, --currency is what the export is converted to. Without, it is what the export is in.
     export = read_prices(
-        prices, overrides=overrides, currency=None if settings.exchange_rate else settings.currency
+        prices, overrides=columns, currency=None if settings.exchange_rate else settings.currency
     )
     if export.frame["cpc"].count():
         return PriceModel.fit(export), export
