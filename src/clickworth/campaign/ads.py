@@ -106,6 +106,7 @@ class AdWriter:
             return self._invitation
         verb = "Shop" if self._is_shop else "Explore"
         things = [text for text in own if re.fullmatch(r"\D*[^s']s", text) and not PITCH.match(text)]
+        things = [text for text in things if self._is_shop or not self._offer.names_brand(text)]
         calls = (f"{verb} {text}" for text in things if width(f"{verb} {text}") <= limits.HEADLINE_WIDTH)
         return next(calls, "Shop Now" if self._is_shop else self._invitation)
 
