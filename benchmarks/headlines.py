@@ -105,12 +105,16 @@ def tweets(folder: Path, method: str = "linear") -> None:
     print(f"Fitted in {time.process_time() - start:.0f} s", for_reading(model.evaluate(check)), sep="\n")
 
 
+def tweets_small(folder: Path) -> None:
+    tweets(folder, "small")
+
+
 def finetune(folder: Path) -> None:
     tweets(folder, "finetune")
 
 
 def fit(folder: Path) -> None:
-    """Three fits on 500 Upworthy tests each. The shipped encoder knows Upworthy, so plain MiniLM runs too."""
+    """Fits on 500 Upworthy tests. The shipped encoder knows Upworthy, so plain MiniLM runs too."""
     from clickworth.headlines.export import export
     from clickworth.headlines.network import pretrained
 
@@ -118,7 +122,7 @@ def fit(folder: Path) -> None:
     held, tests = HeadlineModel.shipped().unseen(history), history.numbers("test")
     plain = PairwiseLearner(history, export(pretrained(), history.headlines[::16]))
     table, check = history.entries.rename({"contest": "test_id"}).drop("test"), history.where(held)
-    for seed in range(3):
+    for seed in range(2):
         train = np.isin(
             tests, np.random.default_rng(seed).choice(np.unique(tests[~held]), 500, replace=False)
         )
@@ -198,7 +202,7 @@ def replay(folder: Path, repeats: int = 5) -> None:
         print(f"{size:5} {totals[0] / totals[2] - 1:7.1%} {totals[1] / totals[2] - 1:7.1%}")
 
 
-PARTS = {part.__name__: part for part in (rank, speed, tweets, fit, stopping, replay, finetune)}
+PARTS = {part.__name__: part for part in (rank, speed, tweets, tweets_small, fit, stopping, replay, finetune)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -22,7 +22,7 @@ def arms():
 
 @pytest.fixture(scope="session")
 def fitted(arms):
-    return HeadlineModel.fit(arms)
+    return HeadlineModel.fit(arms, method="small")
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ def test_fit_then_rank_a_plain_list(cli, arms, write, tmp_path):
 
 def test_exported_labels_can_be_evaluated(cli, arms, write, tmp_path):
     assert cli("headlines", "export", write(arms.write_csv()), "-o", tmp_path / "labels.txt").code == 0
-    result = cli("headlines", "evaluate", tmp_path / "labels.txt", "--format", "jsonl")
+    result = cli("headlines", "evaluate", tmp_path / "labels.txt", "--method", "small", "--format", "jsonl")
     assert json.loads(result.out.splitlines()[0])["pairs"] > 0.9
 
 
@@ -34,7 +34,7 @@ def test_readout_prints_percentages_and_draws_text_as_text(cli, write, tmp_path)
         (["rank"], "--from FILE"),
         (["rank", "A", "--model", "nowhere"], "not a saved model"),
         (["evaluate", "missing.csv"], "Cannot read"),
-        (["evaluate", "missing.csv", "--method", "magic"], "linear, finetune"),
+        (["evaluate", "missing.csv", "--method", "magic"], "linear, small, finetune"),
         (["readout", "missing.csv", "--dispersion", "0"], "dispersion"),
     ],
 )

@@ -99,7 +99,7 @@ def test_evaluate_sets_the_baselines_beside_the_model(arms):
 def test_noise_is_called_noise(arms, caplog):
     noise = arms.with_columns(clicks=pl.Series(random.Random(1).sample(range(50, 170), arms.height)))
     with caplog.at_level(logging.INFO):
-        model = HeadlineModel.fit(noise)
+        model = HeadlineModel.fit(noise, method="small")
     assert "cannot tell the model apart from" in caplog.text
     assert set(model.rank(NEW)["verdict"]) == {"too close to call"}
 
@@ -108,7 +108,7 @@ def test_fit_falls_back_on_length_where_that_does_better():
     luck = random.Random(0)
     words = ["".join(luck.choices("abcdefghijklmnop", k=luck.randint(30, 60))) for _ in range(60)]
     rivals = ["".join(luck.choices("abcdefghijklmnop", k=len(word) - 1)) for word in words]
-    model = HeadlineModel.fit(pl.DataFrame({"winner": words, "loser": rivals}))
+    model = HeadlineModel.fit(pl.DataFrame({"winner": words, "loser": rivals}), method="small")
     assert model.method == "longest headline"
     assert model.rank(["short", "much longer"])["headline"][0] == "much longer"
 
@@ -118,6 +118,11 @@ def test_evaluating_a_model_leaves_out_what_it_learned_from(fitted, arms):
         fitted.evaluate(arms)
     newer = arms.head(6).with_columns(pl.col("test_id") + "n", pl.col("headline") + " today")
     assert fitted.evaluate([arms, newer]).row(0, named=True)["tests"] == 2
+
+
+def test_tests_that_the_encoder_learned_from_are_not_counted_as_held_out(arms, monkeypatch):
+    monkeypatch.setattr(HeadlineModel, "unseen", lambda _, history: history.numbers("test") >= 5)
+    assert HeadlineModel.cross_validate(arms, method="small")["tests"][0] == 35
 
 
 def test_too_few_tests_are_refused(arms):

@@ -38,7 +38,10 @@ ModelOption = Annotated[
     typer.Option(help="A model from 'headlines fit'; or 'shipped' (downloads 440 MB once), or 'small'."),
 ]
 MethodOption = Annotated[
-    str, typer.Option(help="linear; finetune (needs the train extra); fasttext or stars (the classic extra).")
+    str,
+    typer.Option(
+        help="linear; small (quick, no download); finetune (train extra); fasttext, stars (classic extra)."
+    ),
 ]
 
 

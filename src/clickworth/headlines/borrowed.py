@@ -24,7 +24,7 @@ def borrowed_matrices(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[n
     try:
         path = fetch(plan["repository"], plan["revision"], "model.safetensors")
     except ClickworthError as error:
-        raise ClickworthError(f"{error} The small shipped model needs no download: --model small.") from error
+        raise ClickworthError(f"{error} Or do without: use --model small, or --method small.") from error
     with safe_open(path, "numpy") as pretrained:
         for name, tensors in plan["matrices"].items():
             rows, key = np.vstack([pretrained.get_tensor(tensor) for tensor in tensors]), PREFIX + name

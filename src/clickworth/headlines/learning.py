@@ -16,6 +16,7 @@ from clickworth.headlines.pairwise import PairwiseLearner
 
 class Method(StrEnum):
     linear = "linear"
+    small = "small"
     finetune = "finetune"
     fasttext = "fasttext"
     stars = "stars"
@@ -29,7 +30,7 @@ class Learner(Protocol):
 
 
 def learner_for(method: Method, history: History, encoder: Encoder | None) -> Learner:
-    if method is Method.linear:
+    if method in (Method.linear, Method.small):
         return PairwiseLearner(history, encoder)
     if method is Method.finetune:
         for module in ("torch", "onnx"):

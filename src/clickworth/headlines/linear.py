@@ -12,7 +12,7 @@ from clickworth.headlines.encoder import Encoder
 from clickworth.headlines.features import BUCKETS, STYLE_COUNTS, gram_counts, style
 
 _KIND_SCALES = np.array([1.0, 1.0, 0.5])
-_CHUNK = 4096
+CHUNK = 4096
 _ARRAYS = ("grams", "rarities", "gram_weights", "style_weights", "encoder_weights")
 
 
@@ -45,8 +45,8 @@ class Linear:
 
     def score(self, headlines: Sequence[str]) -> NDArray[np.float64]:
         scores = np.zeros(len(headlines))
-        for start in range(0, len(headlines), _CHUNK):
-            chunk, total = headlines[start : start + _CHUNK], scores[start : start + _CHUNK]
+        for start in range(0, len(headlines), CHUNK):
+            chunk, total = headlines[start : start + CHUNK], scores[start : start + CHUNK]
             if self.grams.size:
                 total += weighted_grams(gram_counts(chunk), self.grams, self.rarities) @ self.gram_weights
             # Not matrix products, whose rounding depends on the number of rows.

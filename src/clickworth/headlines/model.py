@@ -16,9 +16,8 @@ from clickworth.errors import ClickworthError
 from clickworth.headlines.calibration import Calibration
 from clickworth.headlines.classic import FastText, FastTextLearner
 from clickworth.headlines.cleaning import MAX_CHARACTERS, clean, identity
-from clickworth.headlines.encoder import Encoder
 from clickworth.headlines.history import LEAST_TESTS, History, Mask, Scores
-from clickworth.headlines.learning import Method, held_out, learner_for, splits_for
+from clickworth.headlines.learning import Learner, Method, held_out, learner_for, splits_for
 from clickworth.headlines.linear import Linear
 from clickworth.headlines.metrics import LONGEST, compare, remarks, trivial_scores
 from clickworth.headlines.ranking import EXPLAINED_BY_DEFAULT, Headlines, ranked, read_headlines, word_effects
@@ -30,6 +29,8 @@ KIND = "headlines"
 _VERSION = 1
 WEIGHTS = Path(__file__).parent / "weights"
 _CLASSIC_FOLDS = 10
+_SLOW_TO_READ = 5000
+_ENOUGH_TO_CHECK = 30
 _log = logging.getLogger(__name__)
 
 
@@ -61,8 +62,9 @@ class HeadlineModel:
         """Learn from past tests, and calibrate on some that were held out."""
         method, history = _method(method), History.read(tests, columns)
         is_classic = method in (Method.fasttext, Method.stars)
-        splits = [next(history.splits(_CLASSIC_FOLDS))] if is_classic else splits_for(method, history)
-        learner = learner_for(method, history, _encoder_for(method, history))
+        learner, splits = _learner_and_splits(method, history)
+        if is_classic:
+            splits = [next(history.splits(_CLASSIC_FOLDS))]
         covered, scores = held_out(learner, splits)
         check = history.where(covered)
         results = compare(check, {method: scores, **trivial_scores(check)})
@@ -83,8 +85,8 @@ class HeadlineModel:
     ) -> pl.DataFrame:
         """How a model fitted on these tests does on those held out, beside the baselines."""
         method, history = _method(method), History.read(tests, columns)
-        splits = splits_for(method, history)
-        covered, scores = held_out(learner_for(method, history, _encoder_for(method, history)), splits)
+        learner, splits = _learner_and_splits(method, history)
+        covered, scores = held_out(learner, splits)
         return _beside_baselines(history, splits, covered, {str(method): scores})
 
     def evaluate(self, tests: Tests, *, columns: Mapping[str, str] | None = None) -> pl.DataFrame:
@@ -179,15 +181,21 @@ def _method(name: str) -> Method:
     return Method(name)
 
 
-def _encoder_for(method: Method, history: History) -> Encoder | None:
-    """The linear method reads headlines with the small shipped model's encoder, but weighs them afresh."""
-    if method is not Method.linear:
-        return None
-    shipped = HeadlineModel.shipped(small=True)
-    if shipped.unseen(history).mean() < 0.9:
-        _log.warning("The encoder was trained on many of these very tests, so held-out figures flatter it.")
+def _learner_and_splits(method: Method, history: History) -> tuple[Learner, list[tuple[Mask, Mask]]]:
+    """The linear methods read headlines with a shipped model's encoder, but weigh what it reads afresh."""
+    splits = splits_for(method, history)
+    if method not in (Method.linear, Method.small):
+        return learner_for(method, history, None), splits
+    shipped = HeadlineModel.shipped(small=method is Method.small)
+    unseen = shipped.unseen(history)
+    if history.where(unseen).tests >= min(history.tests / 2, _ENOUGH_TO_CHECK):
+        splits = [(train, held & unseen) for train, held in splits]
+    else:
+        _log.warning("The encoder was trained on these very tests, so figures and chances flatter the model.")
+    if method is Method.linear and len(history.headlines) > _SLOW_TO_READ:
+        _log.info("Reading so many headlines takes a while. For a quicker, rougher fit: --method small.")
     assert isinstance(shipped._scorer, Linear)
-    return shipped._scorer.encoder
+    return learner_for(method, history, shipped._scorer.encoder), splits
 
 
 def _beside_baselines(

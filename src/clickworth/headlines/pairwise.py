@@ -8,13 +8,19 @@ from scipy.special import expit
 from clickworth.headlines.encoder import Encoder
 from clickworth.headlines.features import STYLE_COUNTS, gram_counts, style
 from clickworth.headlines.history import History, Mask, Scores
-from clickworth.headlines.linear import Linear, weighted_grams
+from clickworth.headlines.linear import CHUNK, Linear, weighted_grams
 
 # A prior, so it serves any amount of data. Chosen by cross-validation on 500 tests and on 9,000.
 _PENALTY = 3.0
 _STYLE_SCALE = 0.2
 _ENCODER_SCALE = 1.4
 _STEPS = 25
+_MOST_READ = 3072
+
+
+def _blocks_to_read(blocks: int, width: int) -> list[int]:
+    """All of a small encoder. Neighbouring blocks say much the same, so of a large one every other."""
+    return list(range(blocks - 1, -1, -1 if blocks * width <= _MOST_READ else -2))[: _MOST_READ // width]
 
 
 class PairwiseLearner:
@@ -32,7 +38,11 @@ class PairwiseLearner:
         self._dense = style(headlines)
         self._scales = _STYLE_SCALE / (self._dense.std(axis=0) + 0.1)
         if encoder is not None:
-            read = encoder.encode(headlines).reshape(len(headlines), -1)
+            self._blocks = _blocks_to_read(*encoder.shape)
+            chunks = (headlines[start : start + CHUNK] for start in range(0, len(headlines), CHUNK))
+            read = np.vstack(
+                [encoder.encode(chunk)[:, self._blocks].reshape(len(chunk), -1) for chunk in chunks]
+            )
             scales = _ENCODER_SCALE / (read.std(axis=0) + 1e-3) / read.shape[1] ** 0.5
             self._dense, self._scales = np.hstack([self._dense, read]), np.r_[self._scales, scales]
         self._dense -= self._dense.mean(axis=0)
@@ -40,9 +50,10 @@ class PairwiseLearner:
 
     def fit(self, train: Mask) -> Linear:
         gram_weights, dense = np.split(self._solve(train).astype(np.float32), [len(self._grams)])
-        style_weights, encoder_weights = np.split(dense * self._scales, [STYLE_COUNTS])
+        style_weights, read_weights = np.split(dense * self._scales, [STYLE_COUNTS])
+        encoder_weights = np.zeros(0 if self._encoder is None else self._encoder.shape, np.float32)
         if self._encoder is not None:
-            encoder_weights = encoder_weights.reshape(self._encoder.shape)
+            encoder_weights[self._blocks] = read_weights.reshape(len(self._blocks), -1)
         return Linear(
             self._grams, self._rarities, gram_weights, style_weights, encoder_weights, self._encoder
         )
