@@ -5,11 +5,12 @@ import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Protocol
+from typing import Any, Protocol
 
 import polars as pl
 
 from clickworth.errors import ClickworthError
+from clickworth.tables.numbers import AMBIGUOUS
 
 HEADER_SEARCH_ROWS = 100
 _CHUNK_ROWS = 100_000
@@ -78,6 +79,7 @@ class Delimited:
 
 @dataclass(frozen=True)
 class Sheet:
+    name: str
     cells: pl.DataFrame
     decimal: str | None = "."
 
@@ -99,9 +101,27 @@ def sheet_grids(content: bytes, source: str) -> list[Grid]:
 
     try:
         book = fastexcel.read_excel(content)
-        sheets = [book.load_sheet(s, header_row=None, skip_rows=0, dtypes="string") for s in book.sheet_names]
-        return [Sheet(sheet.to_polars()) for sheet in sheets if sheet.width]
+        sheets = [_sheet(book, name) for name in book.sheet_names]
+        return [sheet for sheet in sheets if sheet.cells.width]
     except fastexcel.FastExcelError as error:
         raise ClickworthError(
             f"{source} is not a workbook that can be opened. Remove any password, or save it as CSV."
         ) from error
+
+
+def _sheet(book: Any, name: str) -> Sheet:
+    """A cell that holds the number 1.234 becomes "1.2340", so that it never passes for 1,234."""
+
+    def load(dtype: str) -> pl.DataFrame:
+        return pl.DataFrame(book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars())
+
+    cells = load("string")
+    if doubtful := [column for column in cells if column.str.contains(AMBIGUOUS).any()]:
+        truths = load("boolean")  # null for text, but not for a number
+        cells = cells.with_columns(
+            (column + "0").zip_with(
+                column.str.contains(AMBIGUOUS) & truths[column.name].is_not_null(), column
+            )
+            for column in doubtful
+        )
+    return Sheet(name, cells)

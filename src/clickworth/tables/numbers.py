@@ -4,8 +4,12 @@ import polars as pl
 
 _UNIT = r"(?:[A-Z]{3}|[A-Z]{0,2}\p{Sc}|(?i:kr|fr|rs)\.?|zł|Kč|Ft|lei|руб\.?)"
 _NUMBER = rf"^[<>~]?{_UNIT}?([-+]?){_UNIT}?([0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?)(?:{_UNIT}|%)?$"
-_UNKNOWN = r"(?i)^(?:[-–—?]*|#?n/?a|n\.a\.|k\. ?a\.|nan|null|none|unknown)$"
-_AMBIGUOUS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+# Also an accounting format's "$ -", and a formula's error in any language, which a workbook gives as blank.
+_UNKNOWN = (
+    rf"^(?:{_UNIT}?\s*[-–—]+\s*{_UNIT}?|#[\p{{Lu}}¡¿/0]+[!?]|#NV|#N/[BD]"
+    r"|(?i:\?*|#?n/?a|n\.a\.|k\. ?a\.|nan|null|none|unknown))$"
+)
+AMBIGUOUS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 # Groups of two are India's lakhs.
 _WRITTEN_WITH = {
     ".": r"^[-+]?(?:[0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{2,3})*,[0-9]{3})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?$",
@@ -25,7 +29,7 @@ def bare_numbers(text: pl.Series) -> pl.Series:
 
 
 def is_ambiguous(cells: pl.Series) -> pl.Series:
-    return cells.str.contains(_AMBIGUOUS).fill_null(False)
+    return cells.str.contains(AMBIGUOUS).fill_null(False)
 
 
 def decimal_marks(cells: pl.Series) -> set[str]:
@@ -41,7 +45,7 @@ def to_floats(cells: pl.Series, mark: str | None) -> pl.Series:
     with_comma = cell.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
     ambiguous = {".": with_point, ",": with_comma, None: cell.str.replace("[.,]", "")}[mark]
     plain = (
-        pl.when(cell.str.contains(_AMBIGUOUS))
+        pl.when(cell.str.contains(AMBIGUOUS))
         .then(ambiguous)
         .when(cell.str.contains(_WRITTEN_WITH["."]))
         .then(with_point)

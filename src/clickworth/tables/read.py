@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,12 +11,13 @@ from typing import Any, Protocol, TypeAlias
 import polars as pl
 
 from clickworth.errors import ClickworthError
-from clickworth.tables.columns import Column, Wanted
+from clickworth.tables.columns import Column, Wanted, header_key
 from clickworth.tables.files import decode, read_bytes, suffix_of
-from clickworth.tables.grids import Grid, delimited_grids, sheet_grids
+from clickworth.tables.grids import Grid, Sheet, delimited_grids, sheet_grids
 from clickworth.tables.table import ROW, Table
 from clickworth.tables.write import FORMULA_START
 
+_log = logging.getLogger(__name__)
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", *_JSON_SUFFIXES)
@@ -55,6 +57,11 @@ def read_table(
         return _from_file(Path(source), wanted, bare)
     if isinstance(source, Sequence):
         return _from_records(source, wanted, "the table")
+    if not hasattr(source, "iloc"):
+        kind = type(source).__name__
+        raise ClickworthError(
+            f"A table is a path, a Polars or pandas frame or a list of dicts, not a {kind}."
+        )
     cells = {str(h): c.astype(object).where(c.notna(), None).tolist() for h, c in source.items()}
     return _from_frame(pl.DataFrame(cells, strict=False), wanted, "the table")
 
@@ -78,14 +85,24 @@ def _from_file(path: Path, wanted: Wanted, bare: str | None) -> Table:
             return _from_records(_json_records(text, source), wanted, source)
         grids = delimited_grids(text, source)
         lines = text.splitlines() if bare else []
-    if (table := _from_grids(grids, wanted, source)) is not None:
+    table = _from_grids(grids, wanted, source)
+    if table is not None and not (bare and _header_is_an_entry(table, bare, lines)):
         return table
     rows = [row for grid in grids for row in grid.top()]
-    if bare and (suffix_of(path) == ".txt" or not any(map(_has_columns, grids))):
+    if bare and (table is not None or suffix_of(path) == ".txt" or not any(map(_has_columns, grids))):
         frame = pl.DataFrame({bare: lines}, schema={bare: pl.String})
         return Table(_tidy(frame, first_row=1), {bare: bare}, (), source, ".")
     headers = max(rows, key=lambda row: (len(wanted.locate(row)), sum(map(bool, row))), default=[])
     raise _no_columns(wanted, headers, source)
+
+
+def _header_is_an_entry(table: Table, bare: str, lines: Sequence[str | None]) -> bool:
+    """Amid a plain list, a line such as "query" is no header, and what stands above it is no title."""
+    header, *others = table.all_headers
+    if others or header_key(header) == header_key(bare) or header not in lines:
+        return False
+    place = lines.index(header)
+    return place > 0 and bool((lines[place - 1] or "").strip())
 
 
 def _has_columns(grid: Grid) -> bool:
@@ -100,19 +117,32 @@ def _from_grids(grids: Sequence[Grid], wanted: Wanted, source: str) -> Table | N
         if whole := [header for header in located if not wanted.missing(header[2])]:
             candidates.append((grid, *max(whole, key=lambda header: len(header[2]))))
     most = max((len(found) for *_, found in candidates), default=0)
-    tables = []
-    for grid, number, row, found in candidates:
-        if len(found) < most:
-            continue
-        frame = grid.below(number, list(found.values()))
-        frame.columns = list(found)
-        headers = {name: row[place].strip() for name, place in found.items()}
-        frame = _tidy(frame, first_row=number + 2).with_columns(
-            pl.col(pl.String).str.replace(f"^'({FORMULA_START})", "${1}")
+    is_workbook = any(isinstance(grid, Sheet) for grid in grids)
+    tables = [(c[0], _from_grid(*c, source)) for c in candidates if is_workbook or len(c[3]) == most]
+    if not tables:
+        return None
+    grid, table = max(tables, key=lambda t: (t[1].frame.height > 0, len(t[1].headers), t[1].frame.height))
+    rivals = [g.name for g, t in tables if isinstance(g, Sheet) and g is not grid and t.frame.height]
+    if rivals and isinstance(grid, Sheet):
+        _log.warning(
+            "%s: only the sheet %r is read, not %s. To use another, save it as a file of its own.",
+            source,
+            grid.name,
+            ", ".join(map(repr, rivals)),
         )
-        repeated_header = pl.all_horizontal(pl.col(name).eq_missing(h) for name, h in headers.items())
-        tables.append(Table(frame.filter(~repeated_header), headers, tuple(row), source, grid.decimal))
-    return max(tables, key=lambda table: table.frame.height, default=None)
+    return table
+
+
+def _from_grid(grid: Grid, number: int, row: list[str], found: dict[str, int], source: str) -> Table:
+    """The table below the header `row`."""
+    frame = grid.below(number, list(found.values()))
+    frame.columns = list(found)
+    headers = {name: row[place].strip() for name, place in found.items()}
+    frame = _tidy(frame, first_row=number + 2).with_columns(
+        pl.col(pl.String).str.replace(f"^'({FORMULA_START})", "${1}")
+    )
+    repeated_header = pl.all_horizontal(pl.col(name).eq_missing(h) for name, h in headers.items())
+    return Table(frame.filter(~repeated_header), headers, tuple(row), source, grid.decimal)
 
 
 def _json_records(text: str, source: str) -> list[Any]:
