@@ -22,6 +22,13 @@ def test_fit_evaluate_predict(cli, market, save, tmp_path):
     assert pl.read_csv(io.StringIO(report))["model"].to_list() == ["similar", "median", "shipped"]
 
 
+def test_predict_reads_an_export_with_the_readers_options(cli, save):
+    export = save("Keyword,Amount\ndesk,9 kr\n")
+    options = ["--model", export, "--currency", "SEK", "--column", "cpc=Amount", "--format", "csv"]
+    rows = pl.read_csv(io.StringIO(cli("prices", "predict", "desk", *options).out))
+    assert rows.select("cpc", "currency").row(0) == (9.0, "SEK")
+
+
 def test_predict_explains_a_generic_guess(cli):
     assert "knows nothing but English" in cli("prices", "predict", "доставка еды").err
 
@@ -32,6 +39,7 @@ def test_mistakes_exit_with_2(cli, save, tmp_path):
         (["predict"], "Name some keywords"),
         (["predict", "desk", "--language", "German"], "not a language code"),
         (["predict", "desk", "--model", tmp_path / "none"], "not a saved model"),
+        (["predict", "desk", "--currency", "EUR"], "are not converted"),
         (["evaluate", export], "at least 10"),
         (["fit", export, "-o", tmp_path], "is not a clickworth model"),
     ]:

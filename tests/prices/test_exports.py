@@ -3,6 +3,7 @@
 
 import logging
 import unicodedata
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -102,6 +103,12 @@ def test_a_keyword_report_beside_search_terms_adds_no_clicks(save):
         ),
         ("Keyword;Volume;Klickpreis", "desk;100 – 10K;2,50 €", (2.5, "estimate", 1000, "EUR")),
         ("Keyword,Vol,CPC GBP,Max CPC", "desk,1.2K,2.5,9", (2.5, "estimate", 1200, "GBP")),
+        ("Keyword,Price,Google CPC", "desk,499,2.5", (2.5, "estimate", None, "USD")),
+        ("Target keyword,Keyword Difficulty,CPC", "desk,40,2.5", (2.5, "estimate", None, "USD")),
+        ("Keyword (by relevance),Volume,CPC", "desk,1000+,2.5", (2.5, "estimate", 1000, "USD")),
+        ("Keyword;Suchvolumen;CPC", "desk;10 Tsd. – 1 Mio.;2,5", (2.5, "estimate", 100_000, "USD")),
+        ("Suchbegriff,Klicks,Kosten", "desk,1.640,3.280", (2.0, "paid", None, "USD")),
+        ("Search term,Keyword,Clicks,Cost", ",desk,2,5", (2.5, "paid", None, "USD")),
         ("Keyword,Price (£)", "desk,2.5", (2.5, "estimate", None, "GBP")),
         ("Keyword,Price", "desk,R$2.50", (2.5, "estimate", None, "BRL")),
     ],
@@ -111,7 +118,7 @@ def test_layouts(save, header, row, expected):
     assert rows(table, "cpc", "kind", "volume", "currency") == [("desk", *expected)]
 
 
-@pytest.mark.parametrize("cell", ["0", "0.00", " --", "N/A", ""])
+@pytest.mark.parametrize("cell", ["0", "0.00", " --", "N/A", "", " $-  ", "- €", "#DIV/0!", "#NV"])
 def test_an_unknown_price_is_never_free(save, cell):
     assert rows(read_prices(save(f"Keyword,CPC\na,{cell}\nb,1\n")), "cpc") == [("a", None), ("b", 1.0)]
 
@@ -119,6 +126,77 @@ def test_an_unknown_price_is_never_free(save, cell):
 def test_only_a_closing_total_is_dropped(save):
     table = read_prices(save("Keyword,CPC\nTotal,1\nshell,2\nTotal,3\n"))
     assert rows(table, "cpc") == [("total", 1.0), ("shell", 2.0)]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", "Total - Search,3,6\nTotal - all,3,6\n"),
+        ("", "Gesamt – Konto,3,6\n"),
+        ("", "Other search terms,4,1\nTotal,7,7\nAverage,1,2\n"),
+        ("", "total,3,6\n"),
+        ("Total,3,6\n", ""),
+        ("Total: Filtered,9,9\n", "[ ],0,0\n"),
+    ],
+)
+def test_totals_go_and_keywords_like_them_stay(save, before, after):
+    table = read_prices(save(f"Keyword,Clicks,Cost\n{before}Total - Gym,1,2\ntotal: war,2,4\n{after}"))
+    assert rows(table, "clicks") == [("total - gym", 1), ("total: war", 2)]
+
+
+def test_not_added_is_not_added(save):
+    states = ["Nicht hinzugefügt", "Not added", "Not excluded", "Added/Excluded"]
+    lines = "".join(f"term {number},1,{state}\n" for number, state in enumerate(states))
+    frame = read_prices(save(f"Search term,CPC,Added/Excluded\n{lines}")).frame
+    assert frame["added"].to_list() == frame["excluded"].to_list() == [False, False, False, True]
+
+
+def test_keywords_that_a_spreadsheet_took_for_formulas(save, caplog):
+    table = read_prices(save("Keyword,CPC\n#NAME?,9\n=+oak +desk,2\n#NAME?,1\n"))
+    assert rows(table, "cpc") == [("oak desk", 2.0)]
+    assert "turned 2 of its keywords into errors" in caplog.text
+
+
+def test_an_estimate_beside_the_price_paid_serves_where_nobody_clicked(save, caplog):
+    with caplog.at_level(logging.INFO):
+        table = read_prices(save("Keyword,Volume,CPC,Clicks,Cost\ndesk,90,5,2,3\nchair,70,2.5,0,0\n"))
+    assert rows(table, "cpc", "kind") == [("desk", 1.5, "paid"), ("chair", 2.5, "estimate")]
+    assert "'Cost' / 'Clicks', or else 'CPC'" in caplog.text
+
+
+def test_an_old_workbook_with_its_data_on_the_third_sheet():
+    table = read_prices(Path(__file__).with_name("synthetic_doubleclick.xls"))
+    assert rows(table, "cpc", "kind") == [
+        ("fly to rome", 2.125, "paid"),
+        ("rome hotel", 1.25, "paid"),
+        ("747", None, "paid"),
+    ]
+
+
+def workbook(path, **sheets):
+    with Workbook(path) as book:
+        for name, lines in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, line in enumerate(lines):
+                sheet.write_row(number, 0, line)
+    return path
+
+
+def test_a_workbooks_numbers_are_never_taken_for_thousands(tmp_path):
+    lines = [["Keyword", "CPC", "Volume"], ["a", 1.234, 33.333], ["b", "2,50", "3.280"]]
+    table = read_prices(workbook(tmp_path / "a.xlsx", data=lines))
+    assert rows(table, "cpc", "volume") == [("a", 1.234, 33), ("b", 2.5, 3280)]
+
+
+def test_an_empty_sheet_hides_nothing_and_one_left_out_is_named(tmp_path, caplog):
+    header = ["Keyword", "CPC"]
+    sheets = {
+        "blank": [[*header, "Volume"]],
+        "june": [header, ["a", 1]],
+        "july": [header, ["b", 2], ["c", 3]],
+    }
+    assert rows(read_prices(workbook(tmp_path / "a.xlsx", **sheets)), "cpc") == [("b", 2.0), ("c", 3.0)]
+    assert "only the sheet 'july' is read, not 'june'." in caplog.text
 
 
 def test_hand_made_workbook(tmp_path):
@@ -158,6 +236,12 @@ def test_currency_is_assumed_unless_given(save):
         ("Keyword,CPC\na,dear\n", None, "row 2, column 'CPC': 'dear' is not a number"),
         ("Keyword,Max. CPC,Cost\na,1,9\n", None, "no column for the price of a click"),
         ("Keyword,CPC 2025,CPC 2026\na,1,2\n", None, "several columns"),
+        ("Keyword,CPC micros\na,1500000\n", None, "no column for the price of a click"),
+        ("Keyword,CPC (cents)\na,150\n", None, "no column for the price of a click"),
+        ("Keyword,CPC\na,12%\n", None, "is a share"),
+        ("Parent Keyword,Seed keyword,CPC\na,b,1\n", None, "several columns for the keyword"),
+        ("Name,CPC\na,1\n", None, "no column for the keyword"),
+        ("Name,Amount\na,1\n", None, "no column for keyword, or search_term\\."),
         ("Keyword,CPC\n", None, "no keywords"),
     ],
 )
@@ -173,7 +257,7 @@ def test_files_in_two_currencies_are_never_mixed(save):
 
 def test_the_users_choice_of_column_wins(save):
     table = read_prices(save(KEYWORD_REPORT), overrides={"cpc": "Max. CPC"})
-    assert table.frame["cpc"].to_list() == [9.0, 9.0]
+    assert table.frame.select("cpc", "kind").rows() == [(9.0, "estimate")] * 2
 
 
 @pytest.mark.parametrize("text", [PLANNER, KEYWORD_REPORT])

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -206,3 +207,35 @@ def test_any_text_gets_an_ordered_range_whatever_its_batch(model, keywords):
             0 < low <= cpc <= high < 1e5 for cpc, low, high in rows.select("cpc", "low", "high").rows()
         )
         assert_frame_equal(rows[-1:], pricer.predict(keywords[-1:], language="en"), check_exact=True)
+
+
+def test_predict_takes_the_keywords_of_a_frame_or_a_path(save):
+    cells = {"volume": [5, 9], "Keyword": ["oak desk", "chair"]}
+    for source in (pl.DataFrame(cells), pd.DataFrame(cells), save("oak desk\nchair\n", "list.txt")):
+        assert PriceModel.shipped().predict(source)["keyword"].to_list() == ["oak desk", "chair"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("desk\nterm\nchair\n", ["desk", "term", "chair"]), ("My list\n\nKeywords\nchair\n", ["chair"])],
+)
+def test_a_word_amid_a_plain_list_is_no_header(save, text, expected):
+    assert PriceModel.shipped().predict(save(text, "list.txt"))["keyword"].to_list() == expected
+
+
+def test_signs_alone_get_a_generic_guess():
+    assert PriceModel.shipped().predict(["???"], language="en")["source"].item() == "generic_guess"
+
+
+def test_what_is_no_table_is_refused():
+    with pytest.raises(ClickworthError, match="not a dict"):
+        PriceModel.fit({"desk": 2.0})
+
+
+def test_a_damaged_model_is_named(model, tmp_path):
+    model.save(tmp_path)
+    (file,) = tmp_path.glob("*.npz")
+    arrays = dict(np.load(file))
+    np.savez(file, **arrays | {"known": arrays["known"][:50]})
+    with pytest.raises(ClickworthError, match="damaged"):
+        PriceModel.load(tmp_path)

@@ -127,22 +127,29 @@ def predict(
     language: Annotated[
         str | None, typer.Option(help="The keywords' language, such as de. By default each is judged alone.")
     ] = None,
+    currency: CurrencyOption = None,
     column: ColumnOption = None,
     form: FormatOption = Format.table,
     output: OutputOption = None,
 ) -> None:
     """Price keywords, each with an 80% range and its source."""
-    from clickworth.prices import SOURCES, PriceModel
-    from clickworth.prices.exports import read_keywords
+    from clickworth.prices import SOURCES, PriceModel, read_prices
+    from clickworth.prices.keyword_rows import read_keywords
     from clickworth.prices.sources import GENERIC_GUESS
 
     if not keywords and table is None:
         raise ClickworthError("Name some keywords, or give a table of them with --from.")
-    listed = [*(keywords or []), *(read_keywords(table, column_overrides(column)) if table else [])]
-    if model is None:
-        pricer = PriceModel.shipped()
+    overrides = column_overrides(column)
+    listed = [*(keywords or []), *(read_keywords(table, overrides) if table else [])]
+    if model and model.is_file():
+        pricer = PriceModel.fit(read_prices(model, overrides={} if table else overrides, currency=currency))
     else:
-        pricer = PriceModel.fit(model) if model.is_file() else PriceModel.load(model)
+        pricer = PriceModel.load(model) if model else PriceModel.shipped()
+    if currency and currency.upper() != pricer.currency:
+        raise ClickworthError(
+            f"This model's prices are in {pricer.currency}, and are not converted. "
+            f"For {currency}, give an export of your own with --model."
+        )
     rows = pricer.predict(listed, language=language)
     emit(rows if model else rows.drop("nearest"), form, output)
     note(pricer.describe())

@@ -8,6 +8,7 @@ import polars as pl
 from clickworth.errors import ClickworthError
 from clickworth.tables import Table
 from clickworth.tables.columns import header_key
+from clickworth.tables.numbers import is_unknown
 
 _ASSUMED = "USD"
 _CODE = "[A-Z]{3}"
@@ -35,8 +36,8 @@ _MEANINGS = (
     | {sign: sign for sign in _SHARED_SIGNS}
 )
 _UNIT = r"\p{L}*\p{Sc}|\p{L}+"
-_NOT_UNITS = {"e", "n", "a", "k", "na", "nan", "null", "none", "unknown"}
-_AHREFS_HEADERS = {"cps", "parentkeyword", "currenturlinside", "trafficpotential"}
+_EXPONENT = "e"
+_AHREFS_HEADERS = {"cps", "parentkeyword", "currenturlinside", "trafficpotential", "paidtraffic"}
 
 
 def currency_code(text: str) -> str:
@@ -83,9 +84,10 @@ def _marks(table: Table, money: Sequence[str]) -> set[str]:
 
 
 def _cell_marks(table: Table, name: str) -> set[str]:
+    table = table.filter(~is_unknown(table.text(name)))
     units = table.text(name).str.to_lowercase().str.extract(_UNIT, 0)
     marks = set()
-    for unit in sorted(set(units.drop_nulls().unique()) - _NOT_UNITS):
+    for unit in sorted(set(units.drop_nulls().unique()) - {_EXPONENT}):
         marks.add(mark := _MEANINGS.get(unit, unit.upper()))
         if unit not in _MEANINGS and not re.fullmatch(_CODE, mark):
             table.reject(units.eq_missing(unit), name, "names no currency. Use a code such as EUR")

@@ -1,19 +1,21 @@
 """Keyword exports, as their owners saved them, as one table with a row per keyword."""
 
 import logging
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import TypeAlias, cast
 
 import polars as pl
 
 from clickworth.errors import ClickworthError
 from clickworth.prices.currencies import currency_code, currency_of
-from clickworth.prices.headers import COLUMNS, KEYWORD, PRICES, read_columns
+from clickworth.prices.headers import PAID_PRICES, PRICES, read_columns
+from clickworth.prices.keyword_rows import bare_keywords, keyword_rows
 from clickworth.prices.sources import ESTIMATE, KINDS, PAID, PLANNER_BID
 from clickworth.prices.volumes import volumes
-from clickworth.tables import Table, TableSource, read_table
-from clickworth.text.phrases import normal
+from clickworth.tables import Table, TableSource
 
 _log = logging.getLogger(__name__)
 PriceSources: TypeAlias = TableSource | Sequence[TableSource]
@@ -21,12 +23,12 @@ PriceSources: TypeAlias = TableSource | Sequence[TableSource]
 # Planner's high bid over its low one, where a file has no row with both.
 _USUAL_BID_RATIO = 3.5
 _MAX_PRICE = 1e9
-_TOTAL = "(?:grand |sub-?)?total[set]?|gesamt(?:ergebnis)?|summe|totaal|i alt|łącznie|итого|всего|合計"
 _RESULTS = ("clicks", "cost", "conversions", "conversion_value", "impressions")
 _COUNTS = ("clicks", "impressions")
-_NEGATIVE = "(?i)n[eé]gativ|ausschlie|auszuschlie|exclu"
-_ADDED = "(?i)added|hinzugefügt|ajouté|añadid"
-_EXCLUDED = "(?i)exclu|ausgeschlossen"
+_ADDED = "(?i)^(?:added|hinzugefügt|ajouté|añadid)"
+_EXCLUDED = r"(?i)(?:^|/\s*)(?:exclu|ausgeschlossen)"
+_PLANNER_HEADER = re.compile("(?i)top of page|suggested bid")
+_BID_HEADER = re.compile("(?i)max|bid|gebot")
 
 
 @dataclass(frozen=True)
@@ -89,29 +91,12 @@ def _beside_search_terms(export: PriceTable) -> pl.DataFrame:
     )
 
 
-def read_keywords(source: TableSource, overrides: Mapping[str, str]) -> list[str]:
-    """The keywords of any table or plain list, as written and with their repeats."""
-    columns = [column for column in COLUMNS if column.name in ("search_term", "keyword", "match_type")]
-    table = read_table(source, columns, overrides=overrides, one_of=KEYWORD, bare="keyword")
-    table, name = _keyword_rows(table, overrides)
-    return table.text(name).to_list()
-
-
-def _keyword_rows(table: Table, overrides: Mapping[str, str]) -> tuple[Table, str]:
-    """The rows that hold a keyword, and its column. A search term wins over what it matched."""
-    name = "search_term" if "search_term" in table and "keyword" not in overrides else "keyword"
-    table = table.filter(_is_keyword_row(table, name))
-    if table.frame.is_empty():
-        raise ClickworthError(f"{table.source} has no keywords under {table.headers[name]!r}.")
-    return table, name
-
-
 def _read_export(source: TableSource, overrides: Mapping[str, str], given: str | None) -> PriceTable:
     """One file, with its repeats still apart."""
-    table, name = _keyword_rows(read_columns(source, overrides), overrides)
-    money = _price_columns(table, overrides)
-    prices = _prices(table, money)
-    currency, stated = currency_of(table, [n for n in money if n != "clicks"], given)
+    table, name = keyword_rows(read_columns(source, overrides), overrides)
+    sources = _price_sources(table, overrides)
+    prices = _prices(table, sources)
+    currency, stated = currency_of(table, [n for names in sources for n in names if n != "clicks"], given)
     state = table.text("added").str.normalize("NFKC")
     frame = prices.with_columns(
         *_results(table),
@@ -123,7 +108,7 @@ def _read_export(source: TableSource, overrides: Mapping[str, str], given: str |
     _log.info(
         "%s: the price is %s, in %s%s. %s of %s rows have one.",
         table.source,
-        _price_in_words(table, money),
+        ", or else ".join(_price_in_words(table, money) for money in sources),
         currency,
         "" if stated else " (assumed; if not, give --currency)",
         f"{frame['cpc'].count():,}",
@@ -132,30 +117,20 @@ def _read_export(source: TableSource, overrides: Mapping[str, str], given: str |
     return PriceTable(frame, currency, stated, name == "search_term", table.source)
 
 
-def _is_keyword_row(table: Table, name: str) -> pl.Series:
-    """Not a total, a footer or a negative. "total gym" is a keyword, and so is "total" among others."""
-    text = table.text(name)
-    is_data = ~text.str.contains(rf"(?i)^(?:[-–—`\s]*$|(?:{_TOTAL})\s*[:：]|©\s*[0-9]{{4}})").fill_null(True)
-    is_last = is_data.cum_sum(reverse=True) == 1
-    is_sum = is_last & text.str.contains(rf"(?i)^(?:{_TOTAL})$") & (text != text.str.to_lowercase())
-    # In a search-term report, the match type describes a search that was paid for.
-    is_negative = table.text("match_type").str.contains(_NEGATIVE) & (name == "keyword")
-    return is_data & ~(is_sum | is_negative | text.str.contains(r'^-["\[]')).fill_null(False)
+def _price_sources(table: Table, overrides: Mapping[str, str]) -> list[list[str]]:
+    """The columns that the price is read from: the user's choice, else the closest to a price paid.
 
-
-def bare_keywords(text: pl.Series) -> pl.Series:
-    """Without the marks of a match type: "phrase", [exact] and +modified +broad."""
-    unmarked = text.str.replace(r'^["“„\[](.+)["”“\]]$', "${1}").str.replace_all(r"(^|\s)\+(\w)", "${1}${2}")
-    return pl.Series([normal(keyword) for keyword in unmarked], dtype=pl.String)
-
-
-def _price_columns(table: Table, overrides: Mapping[str, str]) -> list[str]:
-    """The columns that the price is read from: the user's choice, else the closest to a price paid."""
+    Where a sheet has an estimate beside the price paid, that comes second, for the keywords without a click.
+    """
     present = [names for names in PRICES if all(name in table for name in names)]
-    chosen = [names for names in present if names[0] in overrides and names[0] != "cost"]
+    if chosen := [names for names in present if names[0] in overrides and names[0] != "cost"]:
+        return chosen[:1]
     # A column that was added to a sheet and left empty does not hide a full one.
     filled = (names for names in present if (_amounts(table, names[0]) > 0).any())
-    return chosen[0] if chosen else next(filled, present[0])
+    first = next(filled, present[0])
+    if first not in PAID_PRICES:
+        return [first]
+    return [first, *islice((names for names in filled if names not in (*PAID_PRICES, ["price"])), 1)]
 
 
 def _price_in_words(table: Table, money: Sequence[str]) -> str:
@@ -179,27 +154,38 @@ def _price(table: Table, name: str) -> pl.Series:
     """A price of 0 is unknown, never free."""
     values = _amounts(table, name)
     table.reject(values > _MAX_PRICE, name, "is too large for the price of a click")
+    table.reject(table.text(name).str.ends_with("%"), name, "is a share, not a price")
     return values.replace(0, None)
 
 
-def _prices(table: Table, money: Sequence[str]) -> pl.DataFrame:
+def _prices(table: Table, sources: Sequence[Sequence[str]]) -> pl.DataFrame:
     """`cpc, low, high, kind` for each row."""
-    kind = _kind(table, money)
+    cpc, kind = _click_price(table, sources[0]), pl.lit(_kind(table, sources[0]))
+    for money in sources[1:]:
+        other = _click_price(table, money)
+        kind = (
+            pl.when(cpc.is_null() & other.is_not_null())
+            .then(pl.lit(_kind(table, money, second=True)))
+            .otherwise(kind)
+        )
+        cpc = cpc.fill_null(other)
     low, high = _price(table, "low"), _price(table, "high")
-    if money[0] in ("low", "high"):
-        cpc = _middle_bid(low, high)
-    elif money[0] == "cost":
-        cpc = _price(table, "cost") / _amounts(table, "clicks", whole=True).replace(0, None)
-    else:
-        cpc = _price(table, money[0])
     stated = table.text("kind")  # what `prices read` wrote reads back as it was
     prices = pl.DataFrame({"cpc": cpc, "low": low, "high": high, "kind": stated})
     ends = [pl.col("low"), pl.col("high"), pl.col("cpc")]
     return prices.with_columns(
         low=pl.when(pl.col("low").is_not_null()).then(pl.min_horizontal(ends)),
         high=pl.when(pl.col("high").is_not_null()).then(pl.max_horizontal(ends)),
-        kind=pl.when(pl.col("kind").is_in(KINDS)).then("kind").otherwise(pl.lit(kind)).cast(pl.Enum(KINDS)),
+        kind=pl.when(pl.col("kind").is_in(KINDS)).then("kind").otherwise(kind).cast(pl.Enum(KINDS)),
     )
+
+
+def _click_price(table: Table, money: Sequence[str]) -> pl.Series:
+    if money[0] in ("low", "high"):
+        return _middle_bid(_price(table, "low"), _price(table, "high"))
+    if money[0] == "cost":
+        return _price(table, "cost") / _amounts(table, "clicks", whole=True).replace(0, None)
+    return _price(table, money[0])
 
 
 def _middle_bid(low: pl.Series, high: pl.Series) -> pl.Series:
@@ -208,9 +194,13 @@ def _middle_bid(low: pl.Series, high: pl.Series) -> pl.Series:
     return (low * high).sqrt().fill_null(high / step).fill_null(low * step)
 
 
-def _kind(table: Table, money: Sequence[str]) -> str:
-    if money[0] in ("low", "high", "suggested_bid"):
+def _kind(table: Table, money: Sequence[str], *, second: bool = False) -> str:
+    """What stands `second`, beside a price paid, was not paid. Nor was a bid."""
+    header = table.headers[money[0]]
+    if money[0] in ("low", "high", "suggested_bid") or _PLANNER_HEADER.search(header):
         return PLANNER_BID
+    if second or _BID_HEADER.search(header):
+        return ESTIMATE
     is_report = "cost" in table or ("volume" not in table and ("clicks" in table or money[0] == "avg_cpc"))
     return PAID if is_report else ESTIMATE
 

@@ -1,7 +1,9 @@
 """What keyword tools and ad platforms call their columns, the preferred spelling first."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from difflib import get_close_matches
 
 from clickworth.errors import ClickworthError
@@ -16,8 +18,9 @@ def _column(name: str, aliases: str) -> Column:
 COLUMNS = (
     _column(
         "search_term",
-        "search terms;search query;customer search term;suchbegriff;suchanfrage;terme de recherche;"
-        "término de búsqueda;termine di ricerca;termo de pesquisa;zoekterm;поисковый запрос",
+        "search terms;search query;customer search term;suchbegriff;suchbegriffe;suchanfrage;"
+        "terme de recherche;término de búsqueda;termine di ricerca;termo de pesquisa;zoekterm;"
+        "поисковый запрос",
     ),
     _column(
         "keyword",
@@ -35,9 +38,9 @@ COLUMNS = (
     _column(
         "cpc",
         "cost per click;cost/click;price per click;click price;est. cpc;estimated cpc;estimated average cpc;"
-        "klickpreis;kosten pro klick;coût par clic;coste por clic;costo por clic;costo per clic;цена клика;"
-        "price;preis;prix;precio;prezzo;preço;prijs;pris;цена",
+        "klickpreis;kosten pro klick;coût par clic;coste por clic;costo por clic;costo per clic;цена клика",
     ),
+    _column("price", "preis;prix;precio;prezzo;preço;prijs;pris;цена"),
     _column("suggested_bid", "vorgeschlagenes gebot"),
     _column(
         "low",
@@ -70,52 +73,97 @@ COLUMNS = (
         "conversion_value",
         "conv. value;total conv. value;revenue;conv.-wert;conversion-wert;valeur de conv.;valor de conv.",
     ),
-    _column("match_type", "criterion type;keyword-option;type de correspondance;tipo de concordancia"),
+    _column(
+        "match_type",
+        "criterion type;keyword-option;übereinstimmungstyp;type de correspondance;tipo de concordancia",
+    ),
     _column("added", "added/excluded;hinzugefügt/ausgeschlossen;ajouté/exclu;añadido/excluido"),
     Column("kind"),
 )
 
 KEYWORD = (["keyword"], ["search_term"])
+PAID_PRICES = (["avg_cpc"], ["cost", "clicks"])
 PRICES = (
-    ["avg_cpc"],
-    ["cost", "clicks"],
+    *PAID_PRICES,
     ["cpc_dollars"],
     ["cpc"],
     ["low", "high"],
     ["suggested_bid"],
     ["high"],
     ["low"],
+    ["price"],
 )
-"""The columns that can give a price, the closest to a price paid first."""
+"""The columns that can give a price, the closest to a price paid first. "Price" may be a product's."""
 _LIKE_A_PRICE = re.compile(r"(?i)(?<![a-z])cpc(?![a-z])|per click|klickpreis")
-_NOT_THE_PRICE = re.compile(r"(?i)max|min|converted|target|first|top|page|bid|enhanced|change|%")
+_NOT_THE_PRICE = re.compile(r"(?i)max|min|converted|target|first|top|page|bid|enhanced|change|%|micro|cent")
+_LIKE_A_KEYWORD = re.compile(
+    r"(?i)^(?:\w+ )?(?:key ?word|phrase|quer(?:y|ie))s?(?: (?:ideas?|name|list|\(.*\)))?$"
+)
+_GERMAN_HEADERS = {
+    "suchbegriff",
+    "klicks",
+    "kosten",
+    "durchschncpc",
+    "klickpreis",
+    "suchvolumen",
+    "währungscode",
+}
 
 
 def read_columns(source: TableSource, overrides: Mapping[str, str]) -> Table:
-    """The export's columns, also where a person has renamed the price or mistyped the volume."""
+    """The export's columns, also where a person has renamed or mistyped some."""
     one_of = [keyword + price for keyword in KEYWORD for price in PRICES]
     try:
         table = read_table(source, COLUMNS, overrides=overrides, one_of=one_of)
     except ClickworthError:
-        table = read_table(source, COLUMNS, overrides=overrides, one_of=KEYWORD)
-        if any(all(name in table for name in names) for names in PRICES):
+        table = _read_in_part(source, overrides)
+        if _has(table, KEYWORD) and _has(table, PRICES):
             raise
-        return read_columns(source, {**overrides, "cpc": _renamed_price(table)})
-    free = {
-        header_key(header): header for header in table.all_headers if header not in table.headers.values()
-    }
-    if "volume" not in table and (close := get_close_matches("avgmonthlysearches", free, n=1, cutoff=0.88)):
-        return read_table(source, COLUMNS, overrides={**overrides, "volume": free[close[0]]}, one_of=one_of)
-    return table
+    if renamed := _renamed(table, overrides):
+        table = read_table(source, COLUMNS, overrides={**overrides, **renamed}, one_of=one_of)
+    is_german = not _GERMAN_HEADERS.isdisjoint(map(header_key, table.all_headers))
+    return replace(table, decimal=",") if is_german else table
 
 
-def _renamed_price(table: Table) -> str:
-    """The one header such as "CPC EUR" or "Google CPC (US)"."""
-    likely = [h for h in table.all_headers if _LIKE_A_PRICE.search(h) and not _NOT_THE_PRICE.search(h)]
+def _read_in_part(source: TableSource, overrides: Mapping[str, str]) -> Table:
+    """By its keyword's header, or else by its price's."""
+    try:
+        return read_table(source, COLUMNS, overrides=overrides, one_of=KEYWORD)
+    except ClickworthError:
+        with suppress(ClickworthError):
+            return read_table(source, COLUMNS, overrides=overrides, one_of=PRICES)
+        raise
+
+
+def _has(table: Table, choices: Sequence[Sequence[str]]) -> bool:
+    return any(all(name in table for name in names) for names in choices)
+
+
+def _renamed(table: Table, overrides: Mapping[str, str]) -> dict[str, str]:
+    """Headers such as "Target keyword", "Google CPC (US)" or "Avg. montly searches", for what is lacking."""
+    free = [header for header in table.all_headers if header and header not in table.headers.values()]
+    prices = [header for header in free if _LIKE_A_PRICE.search(header) and not _NOT_THE_PRICE.search(header)]
+    renamed = {}
+    if not _has(table, KEYWORD):
+        renamed["keyword"] = _only(table, list(filter(_LIKE_A_KEYWORD.match, free)), "keyword")
+    if not _has(table, PRICES[:-1]) and ("price" not in table or (prices and "price" not in overrides)):
+        renamed["cpc"] = _only(table, prices, "cpc")
+    keys = {header_key(header): header for header in free}
+    if "volume" not in table and (close := get_close_matches("avgmonthlysearches", keys, n=1, cutoff=0.88)):
+        renamed["volume"] = keys[close[0]]
+    return renamed
+
+
+def _only(table: Table, likely: Sequence[str], name: str) -> str:
     if len(likely) != 1:
         shown = ", ".join(repr(header[:40]) for header in (likely or table.all_headers)[:20] if header)
+        what, remedy = (
+            ("the price of a click", "Export CPC, or Cost and Clicks, or choose")
+            if name == "cpc"
+            else ("the keyword", "Choose")
+        )
         raise ClickworthError(
-            f"{table.source} has {'several columns' if likely else 'no column'} for the price of a click, "
-            f"among {shown}. Export CPC, or Cost and Clicks, or choose one with --column cpc=Header."
+            f"{table.source} has {'several columns' if likely else 'no column'} for {what}, "
+            f"among {shown}. {remedy} one with --column {name}=Header."
         )
     return likely[0]

@@ -1,11 +1,13 @@
 """The price of a click for any keyword."""
 
 import io
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TypeAlias, cast
 
 import numpy as np
 import polars as pl
@@ -13,10 +15,14 @@ import polars as pl
 from clickworth.errors import ClickworthError
 from clickworth.prices import evaluation, shipped
 from clickworth.prices.estimates import Estimator, Floats, variant_key
-from clickworth.prices.exports import PriceSources, PriceTable, bare_keywords, read_prices
+from clickworth.prices.exports import PriceSources, PriceTable, read_prices
+from clickworth.prices.keyword_rows import bare_keywords, read_keywords
 from clickworth.prices.methods import Method
 from clickworth.prices.sources import ESTIMATE, KINDS, OWN_MODEL, PAID, PLANNER_BID
 from clickworth.storage import Stored, load_model, save_model
+from clickworth.tables import TableSource
+
+Keywords: TypeAlias = Iterable[str] | TableSource
 
 KIND, _VERSION = "prices", 1
 _KNOWN = {
@@ -94,9 +100,10 @@ class PriceModel:
         }
         return evaluation.report(predictions, prices, groups, self.currency)
 
-    def predict(self, keywords: str | Iterable[str], *, language: str | None = None) -> pl.DataFrame:
+    def predict(self, keywords: Keywords, *, language: str | None = None) -> pl.DataFrame:
         """`keyword, cpc, low, high, currency, source, no_bid_chance, nearest`, in the order given.
 
+        `keywords` is one keyword, several, or a frame or a `Path` with a keyword column.
         `low` to `high` is an 80% range. Without a `language`, each keyword is judged on its own.
         """
         given = _keyword_series(keywords)
@@ -157,7 +164,7 @@ class PriceModel:
             return cls(
                 stored.settings["currency"], stored.settings["currency_stated"], known, method, estimator
             )
-        except (KeyError, TypeError) as error:
+        except (KeyError, TypeError, pl.exceptions.PolarsError) as error:
             raise ClickworthError(
                 f"{path} is damaged ({error}). Restore it or fit the model again."
             ) from error
@@ -199,12 +206,16 @@ def _priced(rows: pl.DataFrame) -> tuple[list[str], Floats]:
     return priced["keyword"].to_list(), priced["cpc"].to_numpy()
 
 
-def _keyword_series(keywords: str | Iterable[str]) -> pl.Series:
-    listed = [keywords] if isinstance(keywords, str) else list(keywords)
+def _keyword_series(keywords: Keywords) -> pl.Series:
+    if isinstance(keywords, os.PathLike) or hasattr(keywords, "columns"):
+        keywords = read_keywords(cast("TableSource", keywords), {})
+    listed = (
+        list(keywords) if isinstance(keywords, Iterable) and not isinstance(keywords, str) else [keywords]
+    )
     for number, keyword in enumerate(listed, 1):
         if not isinstance(keyword, str) or not keyword.strip():
             raise ClickworthError(f"Keyword {number} is empty or not text: {keyword!r}.")
-    return pl.Series([k.encode(errors="replace").decode() for k in listed], dtype=pl.String)
+    return pl.Series([str(k).encode(errors="replace").decode() for k in listed], dtype=pl.String)
 
 
 def _language_code(language: str | None) -> str | None:

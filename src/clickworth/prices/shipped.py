@@ -22,6 +22,7 @@ def shipped_prices(phrases: Sequence[str], language: str | None) -> pl.DataFrame
     network = shipped_network()
     reading = network.read(phrases)
     foreign = np.array([is_foreign(p) if language is None else language != "en" for p in phrases], bool)
+    foreign |= np.array([not any(map(str.isalnum, phrase)) for phrase in phrases], bool)
     log_prices = np.where(foreign[:, None], network.settings["generic_log_prices"], reading.log_prices)
     return pl.DataFrame(np.exp(log_prices), ["low", "cpc", "high"], orient="row").with_columns(
         source=pl.Series(np.where(foreign, GENERIC_GUESS, SHIPPED_MODEL).tolist(), dtype=pl.String),

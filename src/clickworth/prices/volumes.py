@@ -8,8 +8,9 @@ import polars as pl
 from clickworth.tables import Table
 
 _log = logging.getLogger(__name__)
-_RANGE = r"^(.*[0-9kKmM])\s*[-–—]\s*([0-9].*)$"
-_SUFFIX = r"\s*([kKmM])$"
+_RANGE = r"^([0-9].*?)\s*[-–—]\s*([0-9].*)$"
+_SUFFIX = r"(?i)([0-9])\s*(k|tsd|m|mio)?\.?\+?$"
+_SCALES = {"k": 1e3, "tsd": 1e3, "m": 1e6, "mio": 1e6}
 
 
 def volumes(table: Table) -> pl.Series:
@@ -29,8 +30,8 @@ def _counts(table: Table, text: pl.Series) -> pl.Series:
     if "volume" not in table or table.frame["volume"].dtype.is_numeric():
         counts = table.numbers("volume")
     else:
-        scale = text.str.extract(_SUFFIX).str.to_lowercase().replace_strict({"k": 1e3, "m": 1e6}, default=1.0)
-        digits = replace(table, frame=table.frame.with_columns(volume=text.str.replace(_SUFFIX, "")))
+        scale = text.str.extract(_SUFFIX, 2).str.to_lowercase().replace_strict(_SCALES, default=1.0)
+        digits = replace(table, frame=table.frame.with_columns(volume=text.str.replace(_SUFFIX, "${1}")))
         counts = digits.numbers("volume", whole=True) * scale
     table.reject(counts < 0, "volume", "is below zero")
     return counts
