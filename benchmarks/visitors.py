@@ -24,7 +24,7 @@ from clickworth.visitors.saving import KIND, VERSION, from_stored
 
 LARGE_LOG = "ga4_winter"
 TYPES = ("home", "listing", "product", "cart", "checkout", "conversion")
-PACKED_VISITORS, TIMED_EVENTS = 256, 300_000
+PACKED_VISITORS, TIMED_EVENTS = 256, 500_000
 # A child inherits its parent's peak memory, so a small process in between runs and measures the command.
 MEASURE = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)

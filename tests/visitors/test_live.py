@@ -70,6 +70,14 @@ def test_only_states_that_cannot_take_their_events_ask_for_a_replay(model, class
     assert len(viewed) < 1200
 
 
+def test_spacing_and_case_do_not_make_another_event(model):
+    plain, typed = (
+        Event(START, "page_view", "sku1", "Tents | Shop"),
+        Event(START, "Page View", " sku1", "Tents\xa0|\xa0Shop"),
+    )
+    assert model.live.replay([[plain]]) == model.live.replay([[typed]])
+
+
 def test_outlook_refuses_what_it_cannot_answer(model, classic):
     with pytest.raises(ClickworthError, match="another model"):
         model.live.outlook(classic.live.replay([[VIEW]]), START)

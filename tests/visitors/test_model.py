@@ -195,6 +195,12 @@ class TestWithoutTheTrainExtra:
         )
         assert VisitorModel.fit(orders).score(orders)["probability"].mean() < 0.01
 
+    def test_a_log_without_conversions_is_refused(self, shop):
+        with pytest.raises(ClickworthError, match="--conversion"):
+            VisitorModel.fit(shop.filter(event="page_view"))
+        with pytest.raises(ClickworthError, match="refunds"):
+            VisitorModel.fit(shop.with_columns(-pl.col("value")))
+
     def test_any_event_names(self, shop):
         german = shop.with_columns(pl.col("event").replace("purchase", "Kauf"))
         with pytest.raises(ClickworthError, match=r"--conversion.*Kauf"):

@@ -103,7 +103,7 @@ def choose_conversions(events: EventLog, wanted: str | Sequence[str] | None) -> 
     names = counts["event"].to_list()
     known = f"The log's events: {', '.join(name[:40] for name in names[:30])}"
     if not wanted:
-        if found := usual_conversions(names) or (names if len(names) == 1 else []):
+        if found := usual_conversions(names):
             return found
         raise ClickworthError(
             f"No event has a usual name for a conversion. Give it with --conversion. {known}."
@@ -168,9 +168,8 @@ def _validate(early: Examples, late: Examples) -> tuple[Mapping[str, float], str
     """The best part on later data, or a blend of network and counts where that is clearly better still."""
     if min(early.buyers, late.buyers) < _FEWEST_BUYERS:
         few = f"{early.buyers} in the earlier part of the log and {late.buyers} in the later"
-        return {
-            "recency": 1.0
-        }, f"Too few buyers to check a fuller model on ({few}): falling back to recency and frequency."
+        choice = f"Too few buyers to check a fuller model on ({few}): falling back to recency and frequency."
+        return {"recency": 1.0}, choice
     names = list(_PENALTIES) if early.features.tracker.network else ["recency", "counts"]
     predicted = {name: early.fit(name).probability(late.features.of(name)) for name in names}
 
@@ -209,6 +208,10 @@ def _conversion_values(histories: Histories) -> Array:
 
 def _order_value(histories: Histories) -> float:
     values = _conversion_values(histories)
+    if not len(values):
+        raise ClickworthError(
+            "Every conversion has a negative value, as refunds do. Give orders as positive."
+        )
     return float(np.nanmean(values)) if (values > 0).any() else 1.0
 
 

@@ -27,11 +27,11 @@ _EPOCH_EVENTS = 750_000
 _CHECK_EVENTS = 80_000
 _HELD_OUT = 10  # one visitor in this many decides when to stop
 _BUYER_BOOST = 5
-_STEPS_PER_EPOCH, _BATCH_EVENTS = 100, (512, 2048)
+_STEPS_PER_EPOCH, _BATCH_EVENTS = 100, (512, 3072)
 _LEARNING_RATE, _WEIGHT_DECAY = 0.01, 0.02
 _LARGEST_GRADIENT = 3.0
-_MAX_EPOCHS, _MIN_GAIN, _SLOWDOWNS = 16, 0.002, 2
-_IMAGINED_EVERY = 3  # the heads for the whole next event are the dearest, and need the fewest examples
+_MAX_EPOCHS, _MIN_GAIN, _SLOWDOWNS = 22, 0.001, 2
+_IMAGINED_EVERY = 4  # the heads for the whole next event are the dearest, and need the fewest examples
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def summed_loss(
 ) -> Tensor:
     """The loss of the network's `outputs` at these events, a row each."""
     logits = network.answer(outputs)
-    truth = lessons.answers[events].to(outputs.device).long()
+    truth = lessons.answers.index_select(0, events).to(outputs.device).long()
     # Options along the first axis: torch's softmax is slow over a short last one.
     options = torch.split(logits[0].T.contiguous(), [len(options) for options in QUESTIONS.values()])
     losses = [
@@ -123,7 +123,7 @@ def summed_loss(
     ]
     loss = torch.cat(losses).sum(0) @ weights
     if isinstance(network, FullNetwork):
-        span, shown, *content = lessons.upcoming[events].to(outputs.device).long().T
+        span, shown, *content = lessons.upcoming.index_select(0, events).to(outputs.device).long().T
         spans = torch.arange(len(SPAN_ENDS), device=outputs.device)
         at_risk = (spans < torch.minimum(span + 1, shown)[:, None]) * weights[:, None]
         came = (spans == span[:, None]).float()
@@ -223,8 +223,10 @@ class Trainer:
         return total / float(lessons.lengths[windows] @ weights)
 
     def _loss(self, lessons: Lessons, batch: Batch) -> Tensor:
-        inputs = (array[batch.events].to(self.device) for array in (lessons.labels, lessons.numbers))
-        outputs = self.network.outputs(*inputs).flatten(0, 1)
-        return summed_loss(
-            self.network, outputs, lessons, batch.events.ravel(), batch.weights.to(self.device)
+        events, shape = batch.events.ravel(), (*batch.events.shape, -1)
+        inputs = (
+            array.index_select(0, events).view(shape).to(self.device)
+            for array in (lessons.labels, lessons.numbers)
         )
+        outputs = self.network.outputs(*inputs).flatten(0, 1)
+        return summed_loss(self.network, outputs, lessons, events, batch.weights.to(self.device))

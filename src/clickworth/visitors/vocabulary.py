@@ -90,7 +90,7 @@ class Vocabulary:
         spelling: dict[str, str] = {}
         for name, page, has_item, count in sorted(events.iter_rows(), key=lambda row: row[0]):
             key = _name_key(name)
-            seen[spelling.setdefault(key, name), int(stage_of(key, page, has_item, keys))] += count
+            seen[spelling.setdefault(key, name), int(stage_of(key, _spaced(page), has_item, keys))] += count
         common = sorted(seen, key=lambda kind: (-seen[kind], kind))[:_MAX_KINDS]
         kinds = (*(("", int(stage)) for stage in Stage), *common)
         items, pages = _shared(log, "item_id", _MAX_ITEMS), _shared(log, "category", _MAX_PAGES)
@@ -124,7 +124,8 @@ class Vocabulary:
         conversions = {_name_key(name) for name in self.conversions}
         kinds = {(_name_key(name), stage): n for n, (name, stage) in enumerate(self.kinds)}
         items, pages = (
-            {label: n for n, label in enumerate(labels, FIRST_LABEL)} for labels in (self.items, self.pages)
+            {_spaced(label): n for n, label in enumerate(labels, FIRST_LABEL)}
+            for labels in (self.items, self.pages)
         )
 
         @lru_cache(maxsize=100_000)
@@ -135,6 +136,7 @@ class Vocabulary:
 
         @lru_cache(maxsize=100_000)
         def content(name: str, item: str | None, page: str | None) -> tuple[int, ...]:
+            item, page = _spaced(item), _spaced(page)
             stage, kind, name_key = kind_of(name, page, bool(item))
             item_key, page_key = label_key(item), label_key(page)
             rank = stage << 61 | kind << 55 | (item_key >> 9) << 32 | (name_key ^ page_key)
@@ -148,8 +150,12 @@ def _name_key(name: str) -> str:
     return header_key(name) or name
 
 
+def _spaced(text: str | None) -> str:
+    return " ".join(text.split()) if text else ""
+
+
 def label_key(text: str | None) -> int:
-    return zlib.crc32(text.encode(errors="replace")) or 1 if text else 0
+    return zlib.crc32(_spaced(text).encode(errors="replace")) or 1 if text else 0
 
 
 def _finished(steps: Array) -> Array:
