@@ -25,8 +25,25 @@ def test_index_find_and_remove_keep_ids_as_written(cli, landing, tmp_path):
     found = rows(cli(*find))
     assert found.columns == ["page", "user_id", "score", "visited"]
     assert found["user_id"].to_list() == ["007", "12345678901234567890"]
-    assert "Removed 1 of the 1 users" in cli("audience", "remove", "--index", index, "--user", "007").err
+    assert (
+        "Users: 1. Pages: 0. Visits: 1." in cli("audience", "remove", "--index", index, "--user", "007").err
+    )
     assert rows(cli(*find))["user_id"].to_list() == ["12345678901234567890", "7"]
+
+
+def test_every_file_of_a_repeated_option_counts(cli, index, landing, tmp_path):
+    def files(option, *values):
+        for value in values:
+            (tmp_path / f"{value}.txt").write_text(value)
+        return [word for value in values for word in (option, tmp_path / f"{value}.txt")]
+
+    removal = cli("audience", "remove", "--index", index.folder, *files("--users", "busy-0", "busy-1"))
+    assert "Users: 2." in removal.err
+    find = ("audience", "find", landing, "--index", index.folder, "--size", "100%", "--format", "csv")
+    assert len(rows(cli(*find, *files("--seeds", "busy-2", "busy-3")))) == 101
+    blocks = files("--block-sites", "tractors0.example", "coffee0.example")
+    visited = rows(cli(*find, *blocks, *files("--block-words", "running0", "guitars0")))["visited"]
+    assert not visited.str.contains("0.example", literal=True).any()
 
 
 @pytest.mark.parametrize("keywords", ["tfidf", "textrank"])
@@ -124,6 +141,7 @@ def test_evaluate_needs_only_an_index_and_prints_percentages(cli, built):
         ("pages {page} --index {index} --top 0", "--top must be"),
         ("evaluate --index {index} --chart {page}", "not a clickworth report"),
         ("remove --index {index}", "nothing to remove"),
+        ("remove --index {index} --site https://coffee0.example/0", "Only whole sites"),
         ("index -o {folder}/new", "nothing to add"),
         ("index {page} -o {page}", "not an audience index"),
     ],

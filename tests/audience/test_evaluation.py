@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from clickworth import ClickworthError
+from clickworth import AudienceIndex, ClickworthError
 from clickworth.audience.gains import Outcome, summarise
 from clickworth.pages import Page, read_page
 
@@ -42,9 +42,45 @@ def test_visits_to_the_landing_page_do_not_leak_in(index, landing, known_by):
     page = read_page(landing)
     given = page if known_by == "address" else Page("saved copy", f"{page.title} {page.text}")
     before = index.evaluate(given, COFFEE_DRINKERS, start="2026-01-01").table
-    urls = [page.url, f"{page.url}?variant=b"][: 1 + (known_by == "address")]
+    urls = [page.url, f"{page.url}?variant=b", "/tractors", "/tractors?variant=b"]
     index.add(page, [{"user_id": u, "url": url, "time": LATER} for u in COFFEE_DRINKERS for url in urls])
     assert_frame_equal(index.evaluate(given, COFFEE_DRINKERS, start="2026-01-01").table, before)
+
+
+def test_the_landing_page_under_many_addresses_does_not_leak_in(index, landing):
+    page = read_page(landing)
+    before = index.evaluate(page, COFFEE_DRINKERS, start="2026-01-01").table
+    copies = [
+        {"url": f"mirror.example/{user}", "text": page.text, "title": page.title} for user in COFFEE_DRINKERS
+    ]
+    index.add(copies, [{"user_id": u, "url": f"mirror.example/{u}", "time": LATER} for u in COFFEE_DRINKERS])
+    assert_frame_equal(index.evaluate(page, COFFEE_DRINKERS, start="2026-01-01").table, before)
+
+
+def test_a_landing_page_that_the_log_does_not_show_is_noted(built):
+    assert "no visit to the landing page" in " ".join(built.evaluate(Page("p", "tractor"), FARMERS).notes)
+
+
+def test_the_landing_page_is_neither_held_out_nor_evidence(index, landing):
+    before = index.evaluate(landing, sizes="30%").table
+    index.add(landing, [{"user_id": u, "url": "dealer.example/tractors"} for u in FARMERS + COFFEE_DRINKERS])
+    after = index.evaluate(landing, sizes="30%").table
+    assert_frame_equal(after.select("method", "converters"), before.select("method", "converters"))
+
+
+def test_a_held_out_page_takes_its_copies_with_it(tmp_path):
+    """Visits are random, so nothing can be foreseen but through the twin that each page's visitors saw."""
+    random, twins = np.random.default_rng(0), ("a.com", "b.com")
+    pages = [{"url": f"{site}/{n}", "text": f"w{n}x v{n}x"} for n in range(40) for site in twins]
+    visits = [
+        {"user_id": f"u{user}", "url": f"{site}/{n}"}
+        for user in range(200)
+        for n in random.permutation(40)[:4]
+        for site in twins
+    ]
+    index = AudienceIndex(tmp_path)
+    index.add(pages, visits)
+    assert shares(index.evaluate(sizes="20%"))["default"] < 0.3
 
 
 @pytest.mark.parametrize("stated", [True, False])

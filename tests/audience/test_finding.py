@@ -1,4 +1,3 @@
-import pandas as pd
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -48,30 +47,6 @@ def test_seeds_for_another_page_are_refused(built, landing):
         built.find(landing, seeds=[{"page": "other", "user_id": "busy-0"}])
 
 
-@pytest.mark.parametrize(
-    "layout", ["{}\n{}\n", "User ID\r\n{}\r\n{}", '"{}",\n"{}",\n', "why;user\nx;{}\ny; {}"]
-)
-def test_opted_out_users_give_their_places_to_others(built, landing, tmp_path, layout):
-    ranked = built.find(landing, size=7)["user_id"].to_list()
-    (tmp_path / "out.csv").write_text(layout.format(*ranked[:2]), newline="")
-    assert built.find(landing, size=5, opt_out=tmp_path / "out.csv")["user_id"].to_list() == ranked[2:]
-
-
-@pytest.mark.parametrize(
-    "ids", [[7], pd.Series([7, None]), pd.DataFrame({"user": [7, None]}), pl.Series(["7"])]
-)
-def test_ids_in_any_collection_are_opted_out(tmp_path, ids):
-    index = AudienceIndex(tmp_path)
-    index.add([{"id": "a", "text": "desk"}], [{"user_id": user, "url": "a"} for user in ("7", "007")])
-    assert index.find(Page("p", "desk"), size=2, opt_out=ids)["user_id"].to_list() == ["007"]
-
-
-def test_an_id_that_a_spreadsheet_rounded_is_refused(built, landing, tmp_path):
-    (tmp_path / "out.csv").write_text("user_id\n1.23457E+19\n")
-    with pytest.raises(ClickworthError, match=r"row 2.*lost its last digits"):
-        built.find(landing, opt_out=tmp_path / "out.csv")
-
-
 def test_a_blocked_site_is_no_evidence_at_all(built, landing):
     sites = ["tractors0.example", "tractors1.example"]
     assert "tractors" not in topics(built.find(landing, size="100%", block_sites=sites))
@@ -86,6 +61,16 @@ def test_blocked_words_cover_plurals_and_phrases_keep_their_order(tmp_path):
     index.add([{"url": f"a.com/{number}", "text": text} for number, text in enumerate(texts)])
     left = index.similar(Page("p", "desk"), block_words=["free shipping", "Casino", "赌场"])
     assert sorted(left["url"]) == ["a.com/1", "a.com/3"]
+
+
+def test_a_blocked_word_counts_in_an_address(tmp_path):
+    urls = ["best-casinos.com/a", "a.com/Free_Shipping", "a.com/occasino"]
+    index = AudienceIndex(tmp_path)
+    visits = [{"user_id": "u", "url": url} for url in [*urls, "unindexed.com/casino"]]
+    index.add([{"url": url, "text": "desk"} for url in urls], visits)
+    for text in ("desk", "zebra"):
+        found = index.find(Page("p", text), block_words=["casino", "free shipping"])
+        assert found["visited"].to_list() == [["a.com/occasino"]]
 
 
 def test_similar_pages_name_the_terms_that_matched(built, pages, visits):
@@ -118,6 +103,14 @@ def test_the_classic_search_takes_the_visitors_of_the_hits(built, landing, pages
         built.find(landing, keywords=lambda page: ["zebra"])
 
 
-def test_a_page_like_no_other_says_so(built, caplog):
-    assert built.find(Page("zoo", "zebra"), size=5).height == 5
+@pytest.mark.parametrize("size", [70, 360], ids=["fixed weights", "learnt weights"])
+def test_a_page_like_no_other_gets_the_most_active_users(pages, visits, tmp_path, caplog, size):
+    index = AudienceIndex(tmp_path)
+    index.add(pages, [visits.tail(size), [{"user_id": "a-idler", "url": pages["url"][0]}]])
+    assert topics(index.find(Page("zoo", "zebra"), size=5)) == {"busy"}
     assert "zoo: no visited page shares a word" in caplog.text
+
+
+def test_where_few_users_have_a_signal_the_most_active_fill_the_audience(index):
+    index.add([{"id": "zoo", "text": "zebra"}], [{"user_id": "keeper", "url": "zoo"}])
+    assert topics(index.find(Page("p", "zebra"), size=6)) == {"keeper", "busy"}

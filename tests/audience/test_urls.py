@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from clickworth import ClickworthError
 from clickworth.audience.sizes import audience_size
-from clickworth.audience.urls import on_sites, site_names, url_keys
+from clickworth.audience.urls import at_addresses, on_sites, site_names, url_keys
 from clickworth.text.urls import untracked, url_key
 
 
@@ -53,6 +53,13 @@ def test_the_bulk_path_agrees_with_the_definition(urls):
 
 def test_an_exported_address_has_no_password_tracking_or_fragment():
     assert untracked("https://me:pw@www.a.com/p/?id=7&gclid=x#top") == "https://www.a.com/p/?id=7"
+
+
+def test_a_page_is_known_with_further_parameters_and_as_a_bare_path():
+    own = ["a.com/p?id=5", "a.com/p?colour=red&id=5&size=s", "/p?id=5"]
+    others = ["a.com/p?id=50", "a.com/p?pid=5", "a.com/p", "a.com/p/q?id=5", "b.com/p?id=5", None]
+    found = at_addresses(pl.Series(own + others), ["https://www.a.com/p/?id=5&gclid=x"])
+    assert found.to_list() == [True] * len(own) + [False] * len(others)
 
 
 def test_a_site_covers_its_subdomains_and_no_lookalikes():

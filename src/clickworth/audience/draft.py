@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from clickworth.audience import shards, store
 from clickworth.audience.learning import fit_ranker
+from clickworth.audience.lists import respelled
 from clickworth.audience.search import NONE, Numbers
 from clickworth.audience.urls import domains_of, on_sites, site_of, untracked_urls, url_keys
 from clickworth.audience.visits import NO_TIME, Graph, Visits
@@ -138,6 +139,13 @@ class Draft:
     def remove(self, users: pl.Series, sites: Sequence[str]) -> Removed:
         """Digests of their names are kept, so that a later log cannot bring them back."""
         is_user = self._users.names.is_in(users.implode()).to_numpy()
+        if unknown := len(users) - int(is_user.sum()):
+            _log.warning(f"{unknown:,} of the {len(users):,} users named were not in the index.")
+        if len(alike := respelled(users, self._users.names)):
+            _log.warning(
+                f"Not removed, as their ids differ in case or leading zeros: {len(alike):,}, "
+                f"such as {self._users.names[int(alike[0])]!r}. If they are meant, name them as written."
+            )
         is_page = on_sites(self._keys.names, sites).to_numpy()
         pages_before, visits_before = self._is_indexed(), sum(map(len, self._visits))
         self._labels = self._labels.filter(~is_page[self._labels["page"].to_numpy()])

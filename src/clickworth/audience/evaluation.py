@@ -8,14 +8,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from clickworth.audience.finding import KeywordSource, user_numbers
+from clickworth.audience.finding import KeywordSource
 from clickworth.audience.gains import Evaluation, Outcome, summarise
 from clickworth.audience.learning import fit_ranker
+from clickworth.audience.lists import numbers_of
 from clickworth.audience.search import NONE, Numbers, Weights, words_of
 from clickworth.audience.sizes import Size
 from clickworth.audience.store import Snapshot
 from clickworth.audience.trials import MIN_CONVERTERS, Split, cut_at
-from clickworth.audience.view import View, own_pages
+from clickworth.audience.urls import at_addresses
+from clickworth.audience.view import View, numbers_where
 from clickworth.audience.visits import NO_TIME, Graph, Visits
 from clickworth.errors import ClickworthError
 from clickworth.pages import Page
@@ -24,7 +26,7 @@ from clickworth.text.language import detect_language
 _log = logging.getLogger(__name__)
 
 DEFAULT, MOST_ACTIVE = "default", "most active users"
-_COPIES_SOUGHT, _COPY_OVERLAP = 5, 0.9
+_COPIES_SOUGHT, _COPY_OVERLAP = 100, 0.9
 _HELD_PAGES, _HELD_SHARE, _ROUNDS = 60, 0.2, 4
 _ENOUGH_PAGES = 10
 _CUT = 0.8
@@ -46,13 +48,13 @@ def against_converters(
     keywords: Mapping[str, KeywordSource],
 ) -> Evaluation:
     """The landing pages, and all from the start on, are out of the log before the ranker learns anew."""
-    hidden = np.unique(np.concatenate([_own_and_copies(snapshot, page) for page in pages]))
+    hidden = _own_and_copies(snapshot, pages)
     visits, notes = _until_start(snapshot.contents.visits, hidden, converters, start)
     graph = Graph.of(visits.without(hidden), snapshot.graph.users, snapshot.graph.pages)
     view = replace(_learnt(snapshot, visits, hidden), graph=graph)
     campaigns, listed = [], 0
     for page, rows in zip(pages, converters, strict=True):
-        users = user_numbers(snapshot, rows["user_id"])
+        users = numbers_of(rows["user_id"], snapshot.contents.users)
         listed += rows["user_id"].n_unique()
         if len(known := users[graph.activity[users] > 0]):
             campaigns.append(_Campaign(view, page, known))
@@ -61,8 +63,7 @@ def against_converters(
             f"None of the {listed:,} converters has a visit in the index, other than to the landing page or "
             "since the start. Check that both tables use the same user ids."
         )
-    if left_out := np.isin(snapshot.contents.visits.page, hidden).sum():
-        notes.append(f"The {left_out:,} visits to the landing page itself are left out.")
+    notes.append(_landing_note(snapshot, hidden))
     if unknown := listed - sum(len(campaign.converters) for campaign in campaigns):
         notes.append(
             f"{unknown:,} of {listed:,} converters have no other visit. "
@@ -74,14 +75,28 @@ def against_converters(
     return summarise(subject, notes, _outcomes(campaigns, keywords), sizes)
 
 
-def _own_and_copies(snapshot: Snapshot, page: Page) -> Numbers:
+def _own_and_copies(snapshot: Snapshot, pages: Sequence[Page]) -> Numbers:
     """A saved landing page may lack its address, and a page may have several. Its words give it away."""
-    search, text = snapshot.search, f"{page.title}\n{page.description}\n{page.text}"
-    words = set(words_of(text))
-    hits = search.search(search.terms(text, page.language), NONE).best(_COPIES_SOUGHT)
-    others = {number: set(words_of(other)) for number, other in search.texts(hits.pages).items()}
-    copies = [n for n, other in others.items() if len(words & other) >= _COPY_OVERLAP * len(words | other)]
-    return np.append(own_pages(snapshot, page), copies).astype(np.int32)
+    search, keys = snapshot.search, snapshot.contents.pages["key"]
+    names = [name for page in pages for name in (page.url, page.id)]
+    for page in pages:
+        text = f"{page.title}\n{page.description}\n{page.text}"
+        words = set(words_of(text))
+        hits = search.search(search.terms(text, page.language), NONE).best(_COPIES_SOUGHT)
+        for number, other in search.texts(hits.pages[hits.scores >= hits.scores.max(initial=0) / 2]).items():
+            theirs = set(words_of(other))
+            if len(words & theirs) >= _COPY_OVERLAP * len(words | theirs):
+                names.append(keys[number])
+    return numbers_where(at_addresses(keys, names))
+
+
+def _landing_note(snapshot: Snapshot, landing: Numbers) -> str:
+    if count := np.isin(snapshot.contents.visits.page, landing).sum():
+        return f"The {count:,} visits to the landing page itself are left out."
+    return (
+        "The log shows no visit to the landing page. If it has some, under an address that was not given, "
+        "they flatter the result."
+    )
 
 
 def _until_start(
@@ -124,16 +139,17 @@ def on_held_out_pages(
     snapshot: Snapshot, like: Sequence[Page], sizes: Sequence[Size], keywords: Mapping[str, KeywordSource]
 ) -> Evaluation:
     """Visitors of held-out pages play the converters: their later visitors, where the log has enough."""
-    visits, graph, pages = snapshot.contents.visits, snapshot.graph, snapshot.contents.indexed()
+    landing, graph, pages = _own_and_copies(snapshot, like), snapshot.graph, snapshot.contents.indexed()
+    visits = snapshot.contents.visits.without(landing)
     count = min(_HELD_PAGES, max(int(_HELD_SHARE * len(pages)), 1))
     candidates = _most_similar(snapshot, like) if like else pages
     cut = cut_at(visits, _CUT)
     split = Split.of(visits, graph.users, graph.pages, cut)
     if cut is not None and len(split.eligible(candidates)) < _ENOUGH_PAGES:
-        cut, split = None, Split(visits, graph)
+        cut, split = None, Split.of(visits, graph.users, graph.pages)
     random = np.random.default_rng(1)
     held = split.eligible(candidates)[:count] if like else split.draw(candidates, count, random)
-    outcomes = list(_outcomes(_held_out(snapshot, split, held, random), keywords))
+    outcomes = list(_outcomes(_held_out(snapshot, split, held, landing, random), keywords))
     if not outcomes:
         raise ClickworthError(
             f"No {'similar ' if like else ''}page has {MIN_CONVERTERS} visitors who also went elsewhere, "
@@ -159,14 +175,23 @@ def _most_similar(snapshot: Snapshot, pages: Sequence[Page]) -> Numbers:
 
 
 def _held_out(
-    snapshot: Snapshot, split: Split, held: Numbers, random: np.random.Generator
+    snapshot: Snapshot, split: Split, held: Numbers, landing: Numbers, random: np.random.Generator
 ) -> Iterator[_Campaign]:
-    learnt, texts = _learnt(snapshot, split.history, held), snapshot.search.texts(held)
-    for group in (held[start::_ROUNDS] for start in range(min(_ROUNDS, len(held)))):
-        view = replace(learnt, graph=split.without(group), hidden=group)
+    """Each is hidden as a landing page is: with its copies, and under any query string."""
+    pages = {
+        number: Page(snapshot.contents.pages["url"][number], text, detect_language(text), is_html=False)
+        for number, text in snapshot.search.texts(held).items()
+    }
+    groups = [held[start::_ROUNDS] for start in range(min(_ROUNDS, len(held)))]
+    hidden = [
+        np.concatenate([group, landing, _own_and_copies(snapshot, [pages[n] for n in group.tolist()])])
+        for group in groups
+    ]
+    learnt = _learnt(snapshot, split.history, np.concatenate([landing, *hidden]))
+    for group, out in zip(groups, hidden, strict=True):
+        view = replace(learnt, graph=split.without(out), hidden=out)
         for trial in split.trials(group, view.graph, random):
-            text, url = texts[trial.page], snapshot.contents.pages["url"][trial.page]
-            yield _Campaign(view, Page(url, text, detect_language(text), is_html=False), trial.converters)
+            yield _Campaign(view, pages[trial.page], trial.converters)
 
 
 def _outcomes(campaigns: Iterable[_Campaign], keywords: Mapping[str, KeywordSource]) -> Iterator[Outcome]:

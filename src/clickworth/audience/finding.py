@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from clickworth.audience.search import NONE, Numbers, Weights
+from clickworth.audience.search import Numbers, Weights
 from clickworth.audience.store import Snapshot
 from clickworth.audience.urls import site_of
 from clickworth.audience.view import Ranking, View, own_pages
@@ -21,12 +21,6 @@ _log = logging.getLogger(__name__)
 
 _REASONS = 3
 _TERMS_SHOWN = 8
-
-
-def user_numbers(snapshot: Snapshot, ids: pl.Series) -> Numbers:
-    """The numbers of those of these users whom the index knows."""
-    known = snapshot.contents.users.is_in(ids.implode()).arg_true() if len(ids) else None
-    return NONE if known is None else known.to_numpy().astype(np.int32)
 
 
 def users_by_page(users: pl.DataFrame, pages: Sequence[Page], what: str) -> list[pl.DataFrame]:
@@ -57,7 +51,7 @@ def audience(
     if keywords is None:
         ranking = view.rank(page, own, np.setdiff1d(seeds, opted_out))
         if not view.graph.popularity[ranking.hits.pages].any():
-            basis = "the seeds and activity" if len(seeds) else "activity"
+            basis = "the seeds" if len(seeds) else "activity"
             _log.warning(
                 "%s: no visited page shares a word with it. Users are ranked by %s alone.", page.id, basis
             )

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 
@@ -11,26 +11,26 @@ import polars as pl
 from clickworth.audience import finding, store
 from clickworth.audience.draft import Added, Removed, changing
 from clickworth.audience.evaluation import against_converters, on_held_out_pages
-from clickworth.audience.finding import KeywordSource, user_numbers, users_by_page
+from clickworth.audience.finding import KeywordSource, users_by_page
 from clickworth.audience.gains import Evaluation
-from clickworth.audience.reading import (
-    Overrides,
-    Users,
-    VisitSource,
-    page_overrides,
-    page_parts,
-    read_users,
-    visit_parts,
+from clickworth.audience.lists import (
+    Listed,
+    numbers_of,
+    opted_out,
+    read_converters,
+    read_ids,
+    read_sites,
+    read_words,
 )
+from clickworth.audience.reading import Overrides, VisitSource, page_overrides, page_parts, visit_parts
 from clickworth.audience.search import MOST_HITS, NONE, Numbers
 from clickworth.audience.sizes import Size, audience_size
-from clickworth.audience.urls import site_names
+from clickworth.audience.urls import whole_sites
 from clickworth.audience.view import blocked_pages, view_of
 from clickworth.errors import ClickworthError
 from clickworth.pages import Page, PageInput, read_pages
 from clickworth.tables.times import utc_time
 
-Names = str | Iterable[str]
 SIZES = ("1%", "5%", "10%", "20%")
 _log = logging.getLogger(__name__)
 
@@ -75,9 +75,9 @@ class AudienceIndex:
                 () if visits is None else visit_parts(visits, columns),
             )
 
-    def remove(self, *, users: Users = (), sites: Names = ()) -> Removed:
+    def remove(self, *, users: Listed = (), sites: Listed = (), columns: Overrides = None) -> Removed:
         """Erase users' visits, and sites' pages and visits. Later additions leave them out as well."""
-        ids, hosts = read_users(users)["user_id"], site_names(_listed(sites))
+        ids, hosts = read_ids(users, columns), whole_sites(read_sites(sites))
         if not (len(ids) or hosts):
             raise ClickworthError("There is nothing to remove. Name a user or a site.")
         store.read_manifest(self.folder)
@@ -90,10 +90,10 @@ class AudienceIndex:
         pages: PageInput,
         *,
         size: Size = "5%",
-        seeds: Users | None = None,
-        opt_out: Users = (),
-        block_sites: Names = (),
-        block_words: Names = (),
+        seeds: Listed = None,
+        opt_out: Listed = (),
+        block_sites: Listed = (),
+        block_words: Listed = (),
         keywords: KeywordSource | None = None,
         columns: Overrides = None,
     ) -> pl.DataFrame:
@@ -105,36 +105,18 @@ class AudienceIndex:
             raise ClickworthError("The classic search takes no seeds. Leave out --method search or --seeds.")
         snapshot = self._snapshot()
         count = audience_size(size, max(snapshot.graph.users, 1))
-        opted_out, landing = (
-            self._opted_out(read_users(opt_out, columns)),
-            read_pages(pages, page_overrides(columns)),
-        )
-        view = view_of(snapshot, self._blocked(landing, block_sites, block_words))
+        refused = opted_out(read_ids(opt_out, columns), snapshot.contents.users)
+        landing = read_pages(pages, page_overrides(columns))
+        view = view_of(snapshot, _blocked(snapshot, landing, block_sites, block_words))
         found = pl.concat(
-            finding.audience(snapshot, view, page, count, known, opted_out, keywords)
-            for page, known in zip(landing, self._seeds(seeds, landing, columns), strict=True)
+            finding.audience(snapshot, view, page, count, known, refused, keywords)
+            for page, known in zip(landing, _seeds(snapshot, seeds, landing, columns), strict=True)
         )
         if found.is_empty():
-            raise ClickworthError("Nobody qualifies: no similar page has a visitor who may be targeted.")
+            raise ClickworthError(
+                "Nobody qualifies: no similar page has a visitor who is neither a seed nor opted out."
+            )
         return found
-
-    def _opted_out(self, users: pl.DataFrame) -> Numbers:
-        ids = users["user_id"].unique()
-        known = user_numbers(self._snapshot(), ids)
-        if len(ids):
-            _log.info("Opt-outs: %s of the %s listed are in the index.", f"{len(known):,}", f"{len(ids):,}")
-        return known
-
-    def _seeds(self, seeds: Users | None, pages: Sequence[Page], columns: Overrides) -> list[Numbers]:
-        if seeds is None:
-            return [NONE] * len(pages)
-        listed = users_by_page(read_users(seeds, columns), pages, "seeds")
-        known = [user_numbers(self._snapshot(), rows["user_id"]) for rows in listed]
-        total = sum(rows["user_id"].n_unique() for rows in listed)
-        _log.info("Seeds: %s of the %s listed are in the index.", f"{sum(map(len, known)):,}", f"{total:,}")
-        if lacking := [page.id for page, users in zip(pages, known, strict=True) if not len(users)]:
-            _log.warning("No seed is in the index for %s, so only the text is used.", ", ".join(lacking[:5]))
-        return known
 
     def similar(
         self,
@@ -142,8 +124,8 @@ class AudienceIndex:
         *,
         top: int = 20,
         by_site: bool = False,
-        block_sites: Names = (),
-        block_words: Names = (),
+        block_sites: Listed = (),
+        block_words: Listed = (),
         keywords: KeywordSource | None = None,
         columns: Overrides = None,
     ) -> pl.DataFrame:
@@ -151,22 +133,18 @@ class AudienceIndex:
         if not 1 <= top <= MOST_HITS:
             raise ClickworthError(f"--top must be from 1 to {MOST_HITS:,}, not {top}.")
         snapshot, landing = self._snapshot(), read_pages(pages, page_overrides(columns))
-        blocked = self._blocked(landing, block_sites, block_words)
+        blocked = _blocked(snapshot, landing, block_sites, block_words)
         return pl.concat(
             finding.similar_pages(snapshot, page, top, blocked, by_site, keywords) for page in landing
         )
 
-    def _blocked(self, pages: Sequence[Page], sites: Names, words: Names) -> Numbers:
-        languages = {page.language for page in pages}
-        return blocked_pages(self._snapshot(), _listed(sites), _listed(words), languages)
-
     def evaluate(
         self,
         pages: "PageInput | None" = None,
-        converters: Users | None = None,
+        converters: Listed = None,
         *,
         start: str | date | None = None,
-        sizes: Sequence[Size] = SIZES,
+        sizes: Size | Sequence[Size] = SIZES,
         keywords: Mapping[str, KeywordSource] | None = None,
         columns: Overrides = None,
     ) -> Evaluation:
@@ -175,6 +153,7 @@ class AudienceIndex:
         `keywords` adds a classic search under each name. Without converters, pages are held out of the log.
         """
         snapshot = self._snapshot()
+        sizes = [sizes] if isinstance(sizes, Size) else sizes
         users = len(view_of(snapshot, NONE).graph.present)
         if not [audience_size(size, users) for size in sizes]:
             raise ClickworthError("Give at least one audience size.")
@@ -186,9 +165,23 @@ class AudienceIndex:
         if not landing:
             raise ClickworthError("Name the landing page that these converters belong to.")
         begun = None if start is None else pl.Series([utc_time(start, "--start")]).dt.epoch("us").item()
-        listed = users_by_page(read_users(converters, columns), landing, "converters")
+        listed = users_by_page(read_converters(converters, columns), landing, "converters")
         return against_converters(snapshot, landing, listed, begun, sizes, keywords or {})
 
 
-def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+def _seeds(
+    snapshot: store.Snapshot, seeds: Listed, pages: Sequence[Page], columns: Overrides
+) -> list[Numbers]:
+    if seeds is None:
+        return [NONE] * len(pages)
+    listed = users_by_page(read_converters(seeds, columns), pages, "seeds")
+    known = [numbers_of(rows["user_id"], snapshot.contents.users) for rows in listed]
+    total = sum(rows["user_id"].n_unique() for rows in listed)
+    _log.info("Seeds: %s of the %s listed are in the index.", f"{sum(map(len, known)):,}", f"{total:,}")
+    if lacking := [page.id for page, users in zip(pages, known, strict=True) if not len(users)]:
+        _log.warning("No seed is in the index for %s, so only the text is used.", ", ".join(lacking[:5]))
+    return known
+
+
+def _blocked(snapshot: store.Snapshot, pages: Sequence[Page], sites: Listed, words: Listed) -> Numbers:
+    return blocked_pages(snapshot, read_sites(sites), read_words(words), {page.language for page in pages})

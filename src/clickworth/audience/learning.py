@@ -14,11 +14,13 @@ from clickworth.audience.visits import Visits
 Shares = NDArray[np.float64]
 _log = logging.getLogger(__name__)
 
-# Where a log is too small to learn from, and the point that learning starts from.
+# The point that learning starts from.
 _PRIOR: Formula = {"similar": 0.4, "very_similar": 0.4, "related": 0.3, "vouched_for": 0.2}
 _SEEDED_PRIOR: Formula = {name: weight / 2 for name, weight in _PRIOR.items()} | dict.fromkeys(
     ("read_by_seeds", "read_by_two_seeds", "related_and_read_by_lookalikes"), 0.3
 )
+# Where a log is too small to learn from. Its evidence is thin, so activity counts too.
+_UNLEARNT = Ranker([{**_PRIOR, "pages": 1.0}], [{**_SEEDED_PRIOR, "pages": 1.0}])
 # The most active users, by pages or by visits. Similarity only orders those who are equally active.
 _BASELINES: Sequence[Formula] = [{name: 1.0, "very_similar": 1e-4} for name in ("pages", "visits")]
 
@@ -42,7 +44,7 @@ def fit_ranker(search: TextSearch, visits: Visits, pages: Numbers, size: int, hi
             _log.info(
                 "Too few pages have visitors enough to learn from, so fixed weights are used, unchecked."
             )
-        return Ranker([_PRIOR], [_SEEDED_PRIOR])
+        return _UNLEARNT
     plain = [sample.unseeded() for sample in seeded]
     baseline = max(([formula] for formula in _BASELINES), key=lambda one: _captured(plain, one).mean())
     theirs = _captured(plain, baseline)

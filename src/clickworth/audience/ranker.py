@@ -25,6 +25,11 @@ class Ranker:
         return self.seeded if len(seeds) else self.plain
 
 
+def is_by_activity(formulas: Sequence[Formula]) -> bool:
+    """Whether these are the fallback, in which similarity only settles ties."""
+    return all("similar" not in formula for formula in formulas)
+
+
 def odds(signals: Mapping[str, Weights], formulas: Sequence[Formula], among: Any) -> Weights:
     """The mean of the formulas' odds, each as a multiple of its average `among` these users."""
     mean = np.zeros_like(signals["pages"])

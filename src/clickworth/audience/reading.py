@@ -1,12 +1,12 @@
-"""The tables that audiences are made from: pages, visits and lists of users."""
+"""The tables that audiences are made from: pages and visits."""
 
 import logging
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 import polars as pl
 
@@ -14,14 +14,12 @@ from clickworth.audience.parts import table_parts
 from clickworth.errors import ClickworthError
 from clickworth.pages import Page, PageInput, map_pages
 from clickworth.pages.sources import PAGE_COLUMNS
-from clickworth.tables import Column, Table, TableSource, is_table, read_table
+from clickworth.tables import Column, Table, TableSource, is_table
 from clickworth.tables.columns import Wanted
 from clickworth.tables.times import utc_times
 
 Overrides: TypeAlias = Mapping[str, str] | None
 VisitSource: TypeAlias = TableSource | Sequence[TableSource]
-Users: TypeAlias = TableSource | Iterable[str | int]
-"""A table with `user_id`, a file with an id to a line, or the ids themselves."""
 
 _log = logging.getLogger(__name__)
 
@@ -31,22 +29,18 @@ _USER_ALIASES = (
 )
 _URL_ALIASES = "page url, page location, address, link, page, page id, page path, path, item id, product id"
 _TIME_ALIASES = "time, event timestamp, event time, datetime, ts, visited at, visit time, created at, date"
-_USER = Column("user_id", tuple(_USER_ALIASES.split(", ")), required=True)
-_TIME = Column("timestamp", tuple(_TIME_ALIASES.split(", ")))
-_VISIT_COLUMNS = (_USER, Column("url", tuple(_URL_ALIASES.split(", ")), required=True), _TIME)
-_LIST_COLUMNS = (
-    Column("user_id", (*_USER.aliases, "user ids", "users", "id"), required=True),
-    Column("page", ("landing page", "campaign")),
-    _TIME,
-)
+USER = Column("user_id", tuple(_USER_ALIASES.split(", ")), required=True)
+TIME = Column("timestamp", tuple(_TIME_ALIASES.split(", ")))
+_VISIT_COLUMNS = (USER, Column("url", tuple(_URL_ALIASES.split(", ")), required=True), TIME)
 # What exports write for a visitor whom they could not tell: taken as an id, it would be the most active user.
-_NO_ID = ["(not set)", "null", "NULL", "None", "undefined", "NaN", "nan", "N/A", "#N/A", "\\N"]
+_NO_ID = ["(not set)", "null", "NULL", "None", "undefined", "NaN", "nan", "N/A", "#N/A", "\\N", "-"]
+_NO_ID += ["00000000-0000-0000-0000-000000000000"]  # the advertising id of everyone who refused tracking
 _EXACT_FLOATS = 2**53
 _PAGES_PER_PART = 2000
 
 
 def page_overrides(overrides: Overrides) -> dict[str, str]:
-    return _only(overrides, (overrides or {}).keys() - {_USER.name, _TIME.name})
+    return only(overrides, (overrides or {}).keys() - {USER.name, TIME.name})
 
 
 def page_parts(sources: PageInput, overrides: Overrides) -> Iterator[pl.DataFrame]:
@@ -91,11 +85,11 @@ def _parts(
         if "url" not in overrides:
             raise
         with suppress(ClickworthError):
-            return _parts(source, columns, _only(overrides, overrides.keys() - {"url"}), one_of)
+            return _parts(source, columns, only(overrides, overrides.keys() - {"url"}), one_of)
         raise error from None
 
 
-def _only(overrides: Overrides, names: Collection[str]) -> dict[str, str]:
+def only(overrides: Overrides, names: Collection[str]) -> dict[str, str]:
     return {name: header for name, header in (overrides or {}).items() if name in names}
 
 
@@ -113,7 +107,7 @@ def _is_table(source: object) -> bool:
 
 
 def _text_rows(table: Table) -> pl.DataFrame:
-    url = _ids(table, "url").fill_null(_ids(table, "id"))
+    url = ids(table, "url").fill_null(ids(table, "id"))
     table.reject(url.is_null(), "url" if "url" in table else "id", "names no page, so no visit can match it")
     return pl.DataFrame({"url": url, **{name: table.text(name).fill_null("") for name in ("title", "text")}})
 
@@ -131,11 +125,11 @@ def _row(page: Page) -> tuple[str, str, str]:
 def visit_parts(sources: VisitSource, overrides: Overrides) -> Iterator[pl.DataFrame]:
     """Frames of `user_id`, `url` and `time`, in microseconds since 1970 or null."""
     Wanted([*_VISIT_COLUMNS, *PAGE_COLUMNS], overrides or {})  # refuses a name that neither table has
-    overrides = _only(overrides, [column.name for column in _VISIT_COLUMNS])
+    overrides = only(overrides, [column.name for column in _VISIT_COLUMNS])
     for source in _each(sources):
         read = kept = 0
         for table in _parts(source, _VISIT_COLUMNS, overrides):
-            cells = {"user_id": _ids(table, "user_id"), "url": _ids(table, "url"), "time": _times(table)}
+            cells = {"user_id": ids(table, "user_id"), "url": ids(table, "url"), "time": times(table)}
             visits = pl.DataFrame(cells).drop_nulls(["user_id", "url"])
             read, kept = read + table.frame.height, kept + visits.height
             yield visits
@@ -145,33 +139,13 @@ def visit_parts(sources: VisitSource, overrides: Overrides) -> Iterator[pl.DataF
             _log.warning("%s: left out %s rows without a user id or a URL.", table.source, f"{read - kept:,}")
 
 
-def read_users(source: Users, overrides: Overrides = None) -> pl.DataFrame:
-    """`user_id`, with `page` and `time`, which are null unless the table has them."""
-    if not (isinstance(source, str | os.PathLike) or hasattr(source, "columns")):
-        items = list(cast(Iterable[Any], source))
-        is_records = items and isinstance(items[0], Mapping)
-        is_float = all(isinstance(item, float) for item in items)
-        source = (
-            items if is_records else pl.DataFrame({"user_id": items if is_float else list(map(str, items))})
-        )
-        overrides = overrides if is_records else None
-    overrides = _only(overrides, (_USER.name, _TIME.name))
-    table = read_table(cast(TableSource, source), _LIST_COLUMNS, overrides=overrides, bare="user_id")
-    users = _ids(table, "user_id")
-    if not table.all_headers:  # plain lines, which a spreadsheet may have quoted and padded with commas
-        users = users.str.strip_chars_end(",;\t ").str.replace(r'^"(.*)"$', "${1}")
-    return pl.DataFrame({"user_id": users, "page": _ids(table, "page"), "time": _times(table)}).drop_nulls(
-        "user_id"
-    )
-
-
-def _times(table: Table) -> pl.Series:
+def times(table: Table) -> pl.Series:
     if "timestamp" in table:
         return utc_times(table, "timestamp").dt.epoch("us")
     return pl.repeat(None, table.frame.height, dtype=pl.Int64, eager=True)
 
 
-def _ids(table: Table, name: str) -> pl.Series:
+def ids(table: Table, name: str) -> pl.Series:
     """As written. One that a spreadsheet has rounded could stand for anybody."""
     text = table.text(name)
     if name in table and table.frame[name].dtype.is_float():  # what pandas makes of whole numbers with gaps

@@ -198,6 +198,12 @@ def _forms(word: str, language: str) -> set[str]:
     return {root + ending for root in roots for ending in endings if stem(root + ending) == stem(word)}
 
 
+def inflected(phrase: str, language: str) -> list[str]:
+    """The phrase in lower case, with its last word in the singular and the plural."""
+    words = words_of(phrase)
+    return [" ".join([*words[:-1], form]) for last in words[-1:] for form in _forms(last, language)]
+
+
 def _idf(pages: int, size: int) -> float:
     return math.log(1 + (size - pages + 0.5) / (pages + 0.5))
 

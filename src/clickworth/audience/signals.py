@@ -6,10 +6,12 @@ the text does not: it goes from the similar pages to their visitors, and on to w
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from clickworth.audience.ranker import Formula
 from clickworth.audience.search import Hits, Numbers, Weights
@@ -52,15 +54,25 @@ class Signals:
             scaled[name] = np.log1p(values[users] * np.float32(others / max(_UNIT * total, 1e-12)))
         return scaled
 
+    @cached_property
+    def _links(self) -> "csr_array[np.float32]":
+        return self.graph.by_page[self.pages]
+
     def _sums(self) -> Iterator[tuple[str, Weights]]:
         yield "pages", self.graph.activity
         yield "visits", self.graph.arrays["visit_counts"]
-        links = self.graph.by_page[self.pages]
+        links = self._links
         yield from zip(self.on_pages, _columns(linked(links).T @ self._stack(self.on_pages)), strict=True)
         if self.graph.has_times:
             yield "recent_visits", self.graph.arrays["recent_counts"]
             for name, values in zip(_LATELY, _columns(links.T @ self._stack(_LATELY)), strict=True):
                 yield f"{name}_lately", values
+
+    def reached(self) -> NDArray[np.bool_]:
+        """Whether each user visited a page on which any signal has weight."""
+        reached = np.zeros(self.graph.users, bool)
+        reached[self._links.indices] = True
+        return reached
 
     def _stack(self, names: Iterable[str]) -> Weights:
         return np.column_stack([self.on_pages[name] for name in names])

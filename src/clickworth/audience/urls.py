@@ -1,7 +1,7 @@
 """Addresses in bulk, and the sites that they are on."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import polars as pl
 
@@ -9,6 +9,7 @@ from clickworth.errors import ClickworthError
 from clickworth.text.urls import untracked, url_key
 
 _PLAIN = r"^https?://[a-z0-9.-]*[a-z0-9](?:/[\x00-\x7f&&[^?#%]]*)?$"
+_SITE = r"^((?:[\w-]+\.)+[\w-]+|localhost)(?::\d+)?(?:[/?]|$)"
 
 
 def url_keys(urls: pl.Series) -> pl.Series:
@@ -28,7 +29,7 @@ def _unless_plain(urls: pl.Series, plain: pl.Series, function: Callable[[str], s
 
 def site_of(keys: pl.Expr) -> pl.Expr:
     """The host in each key, without its port; null where the key is no address."""
-    return keys.str.extract(r"^((?:[\w-]+\.)+[\w-]+|localhost)(?::\d+)?(?:[/?]|$)").alias("site")
+    return keys.str.extract(_SITE).alias("site")
 
 
 def site_names(sites: Iterable[str]) -> list[str]:
@@ -40,6 +41,38 @@ def site_names(sites: Iterable[str]) -> list[str]:
             raise ClickworthError(f"{site[:80]!r} is not a site. Write it like example.com.")
         names.append(name)
     return names
+
+
+def whole_sites(sites: Sequence[str]) -> list[str]:
+    """For what cannot be undone: whoever names one page does not mean to lose its site."""
+    names = site_names(sites)
+    for site, name in zip(sites, names, strict=True):
+        if re.search(r"[^/:]/+[^/]|\?", site.strip()):
+            raise ClickworthError(
+                f"{site[:80]!r} is a page. Only whole sites can be removed, such as {name}."
+            )
+    return names
+
+
+def at_addresses(keys: pl.Series, names: Iterable[str]) -> pl.Series:
+    """Whether each key is one of these pages: with any further parameters, and also as a bare path."""
+    key, tests = pl.col("key"), []
+    for own in {url_key(name) for name in names if name}:
+        place, _, query = own.partition("?")
+        places = [place]
+        if re.match(_SITE, place):
+            places.append("/" + place.partition("/")[2])
+        is_there = pl.any_horizontal(key.is_in(places), *(key.str.starts_with(f"{p}?") for p in places))
+        pairs = [key.str.contains(f"[?&]{pl.escape_regex(pair)}(?:&|$)") for pair in query.split("&") if pair]
+        tests.append(pl.all_horizontal(is_there, *pairs))
+    is_own = pl.any_horizontal(*tests, False) & key.is_not_null()
+    return keys.to_frame("key").select(is_own).to_series()
+
+
+def holding_words(keys: pl.Series, phrases: Sequence[str]) -> pl.Series:
+    """Whether each key holds one of these lower-case phrases, as whole words."""
+    words = " " + keys.str.to_lowercase().str.replace_all(r"[\W_]+", " ") + " "
+    return words.str.contains_any([f" {phrase} " for phrase in phrases]).fill_null(False)
 
 
 def domains_of(site: str) -> list[str]:

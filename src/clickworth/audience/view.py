@@ -1,22 +1,22 @@
 """An index as one campaign may see it: without the pages that are blocked or held out, and their visits."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from clickworth.audience.ranker import Ranker, odds
-from clickworth.audience.search import NONE, Hits, Numbers, Term, TextSearch, Weights
+from clickworth.audience.ranker import Ranker, is_by_activity, odds
+from clickworth.audience.search import NONE, Hits, Numbers, Term, TextSearch, Weights, inflected
 from clickworth.audience.signals import Signals
 from clickworth.audience.store import Snapshot
-from clickworth.audience.urls import on_sites, site_names
+from clickworth.audience.urls import at_addresses, holding_words, on_sites, site_names
 from clickworth.audience.visits import Graph, linked
 from clickworth.errors import ClickworthError
 from clickworth.pages import Page
-from clickworth.text.urls import url_key
 
 _log = logging.getLogger(__name__)
 
@@ -58,6 +58,8 @@ class View:
         is_ranked = self.graph.activity > 0
         is_ranked[seeds] = False
         scores = odds(signals.of_users(), formulas, is_ranked if is_ranked.any() else seeds) * is_ranked
+        if not is_by_activity(formulas):
+            _share_by_activity(scores, self.graph.activity, is_ranked & ~signals.reached())
         return Ranking(scores, signals.relevance(formulas), hits)
 
     def rank_by_search(self, page: Page, own: Numbers, keywords: Sequence[str]) -> Ranking:
@@ -68,22 +70,34 @@ class View:
         return Ranking(np.asarray(linked(self.graph.by_page[hits.pages]).T @ hits.scores), relevance, hits)
 
 
+def _share_by_activity(scores: Weights, activity: Weights, has_no_signal: NDArray[np.bool_]) -> None:
+    """A formula may count activity against a user, to offset the signals that grow with it.
+
+    Among those who have no signal, that would put the least active first.
+    """
+    if len(own := activity[has_no_signal]):
+        scores[has_no_signal] = scores[has_no_signal].mean() * own / own.mean()
+
+
 def own_pages(snapshot: Snapshot, page: Page) -> Numbers:
-    """The landing page's own numbers: its address, with any query unless it has one itself."""
-    key, keys = pl.col("key"), {url_key(name) for name in (page.url, page.id) if name}
-    tests = [(key == own) | key.str.starts_with(f"{own}{'&' if '?' in own else '?'}") for own in keys]
-    found = snapshot.contents.pages.select(pl.arg_where(pl.any_horizontal(*tests, False) & key.is_not_null()))
-    return found.to_series().to_numpy().astype(np.int32)
+    return numbers_where(at_addresses(snapshot.contents.pages["key"], (page.url, page.id)))
+
+
+def numbers_where(is_chosen: pl.Series) -> Numbers:
+    return is_chosen.arg_true().to_numpy().astype(np.int32)
 
 
 def blocked_pages(
-    snapshot: Snapshot, sites: Sequence[str], words: Sequence[str], languages: Iterable[str]
+    snapshot: Snapshot, sites: Sequence[str], words: Sequence[str], languages: Collection[str]
 ) -> Numbers:
-    blocked = snapshot.search.holding(words, languages) if words else NONE
+    """A word counts in an address too: that is shown and exported, and is all that some visits have."""
+    keys, blocked = snapshot.contents.pages["key"], [NONE]
+    if words:
+        forms = [form for word, language in product(words, languages) for form in inflected(word, language)]
+        blocked += [snapshot.search.holding(words, languages), numbers_where(holding_words(keys, forms))]
     if sites:
-        on_site = on_sites(snapshot.contents.pages["key"], site_names(sites)).arg_true()
-        blocked = np.union1d(blocked, on_site.to_numpy()).astype(np.int32)
-    return blocked
+        blocked.append(numbers_where(on_sites(keys, site_names(sites))))
+    return np.unique(np.concatenate(blocked))
 
 
 def view_of(snapshot: Snapshot, blocked: Numbers) -> View:

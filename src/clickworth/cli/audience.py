@@ -23,7 +23,7 @@ _Landing = Annotated[
 _Index = Annotated[Path, typer.Option("--index", help="The folder that `audience index` wrote.")]
 _Size = Annotated[str, typer.Option(help="A share of the users, such as 5%, or a count, such as 20000.")]
 _Seeds = Annotated[
-    Path | None,
+    list[Path] | None,
     typer.Option(
         help="Known converters, to find more like them: `user_id`, and `page` if there are several."
     ),
@@ -40,8 +40,10 @@ _BlockSite = Annotated[list[str] | None, typer.Option(help="Use no page of this 
 _BlockWord = Annotated[
     list[str] | None, typer.Option(help="Use no page with this word or phrase. Repeatable.")
 ]
-_BlockSites = Annotated[Path | None, typer.Option(help="A file of sites to block, one to a line.")]
-_BlockWords = Annotated[Path | None, typer.Option(help="A file of words or phrases to block, one to a line.")]
+_BlockSites = Annotated[list[Path] | None, typer.Option(help="A file of sites, one to a line. Repeatable.")]
+_BlockWords = Annotated[
+    list[Path] | None, typer.Option(help="A file of words or phrases, one to a line. Repeatable.")
+]
 
 
 @app.command("index")
@@ -73,18 +75,18 @@ def add(
 def remove(
     index: _Index,
     user: Annotated[list[str] | None, typer.Option(help="A user's id. Repeatable.")] = None,
-    users: Annotated[Path | None, typer.Option(help="A table with `user_id`, or an id to a line.")] = None,
+    users: Annotated[
+        list[Path] | None, typer.Option(help="A table with `user_id`, or an id to a line. Repeatable.")
+    ] = None,
     site: Annotated[list[str] | None, typer.Option(help="A site, with its subdomains. Repeatable.")] = None,
     column: ColumnOption = None,
 ) -> None:
     """Erase users or sites from an index, and keep them out of it."""
     from clickworth.audience import AudienceIndex
-    from clickworth.workflows.audience import listed_users
 
-    ids = listed_users(user, [users] if users else [], column_overrides(column))
-    gone = AudienceIndex.load(index).remove(users=ids, sites=site or ())
-    known = f"{gone.users:,} of the {len(set(ids)):,} users named, " if ids else ""
-    note(f"Removed {known}{gone.pages:,} pages and {gone.visits:,} visits.")
+    named = [*(user or ()), *(users or ())]
+    gone = AudienceIndex.load(index).remove(users=named, sites=site, columns=column_overrides(column))
+    note(f"Removed. Users: {gone.users:,}. Pages: {gone.pages:,}. Visits: {gone.visits:,}.")
 
 
 @app.command()
@@ -115,15 +117,14 @@ def find(
     from clickworth.audience.reading import page_overrides
     from clickworth.pages import read_pages
     from clickworth.report.folder import write_folder
-    from clickworth.workflows import audience as jobs
+    from clickworth.workflows.audience import export_files
 
     opened, columns = AudienceIndex.load(index), column_overrides(column)
     query = _query(method, keywords, block_site, block_sites, block_word, block_words)
     landing = read_pages(pages, page_overrides(columns))
-    opted_out = jobs.listed_users((), opt_out or (), columns)
-    users = opened.find(landing, size=size, seeds=seeds, opt_out=opted_out, columns=columns, **query)
+    users = opened.find(landing, size=size, seeds=seeds or None, opt_out=opt_out, columns=columns, **query)
     if export is not None:
-        files = jobs.export_files(opened, landing, users, **query)
+        files = export_files(opened, landing, users, **query)
         write_folder(export, files)
         note(f"Wrote {', '.join(files)} to {export}")
     if export is None or output is not None or form is not Format.table:
@@ -160,16 +161,16 @@ def _query(
     method: str,
     keywords: str | None,
     sites: list[str] | None,
-    site_file: Path | None,
+    site_files: list[Path] | None,
     words: list[str] | None,
-    word_file: Path | None,
+    word_files: list[Path] | None,
 ) -> dict[str, Any]:
-    from clickworth.workflows.audience import keyword_source, listed
+    from clickworth.workflows.audience import keyword_source
 
     return {
         "keywords": keyword_source(method, keywords),
-        "block_sites": listed(sites, site_file, "site"),
-        "block_words": listed(words, word_file, "word"),
+        "block_sites": [*(sites or ()), *(site_files or ())],
+        "block_words": [*(words or ()), *(word_files or ())],
     }
 
 

@@ -1,18 +1,17 @@
 """Audience jobs that need more than the index: keywords for the classic search, and files for Google Ads."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import polars as pl
 
 from clickworth.audience import AudienceIndex
 from clickworth.audience.finding import KeywordSource
-from clickworth.audience.reading import read_users
+from clickworth.audience.lists import Listed, read_words
 from clickworth.audience.urls import on_sites, site_of, url_keys
 from clickworth.errors import ClickworthError
 from clickworth.pages import Page
-from clickworth.tables import Column, csv_bytes, read_table
+from clickworth.tables import csv_bytes
 
 _log = logging.getLogger(__name__)
 
@@ -49,26 +48,13 @@ def _extractor(method: str) -> KeywordSource:
     return lambda page: [keyword.text for keyword in extract(page)]
 
 
-def listed(names: Iterable[str] | None, file: Path | None, column: str) -> list[str]:
-    """The names that were typed, and those in a file: one to a line, or in a column."""
-    if file is None:
-        return list(names or ())
-    aliases = {"site": ("domain", "placement", "website", "url"), "word": ("keyword", "phrase", "term")}
-    table = read_table(file, [Column(column, aliases[column], required=True)], bare=column)
-    return [*(names or ()), *table.text(column).str.strip_chars('",; ').drop_nulls()]
-
-
-def listed_users(ids: Iterable[str] | None, files: Iterable[Path], columns: Mapping[str, str]) -> list[str]:
-    return [*(ids or ()), *(user for file in files for user in read_users(file, columns)["user_id"])]
-
-
 def export_files(
     index: AudienceIndex,
     pages: Sequence[Page],
     users: pl.DataFrame,
     *,
-    block_sites: Sequence[str] = (),
-    block_words: Sequence[str] = (),
+    block_sites: Listed = (),
+    block_words: Listed = (),
     keywords: KeywordSource | None = None,
 ) -> dict[str, bytes]:
     """The audience that `find` gave for one page, and its placements and custom segment, as files by name."""
@@ -83,7 +69,9 @@ def export_files(
     return {
         "users.csv": csv_bytes(users.select("user_id")),
         "placements.csv": csv_bytes(placements.to_frame("Placement")),
-        "segment-keywords.csv": csv_bytes(_segment_keywords(page, block_words).to_frame("Keyword")),
+        "segment-keywords.csv": csv_bytes(
+            _segment_keywords(page, read_words(block_words)).to_frame("Keyword")
+        ),
         "segment-urls.csv": csv_bytes(urls.head(_SEGMENT_URLS).to_frame("URL")),
     }
 
