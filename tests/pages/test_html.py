@@ -1,14 +1,19 @@
 import contextlib
+import gc
 import json
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from clickworth import ClickworthError
-from clickworth.pages import Heading, Product, parse_html
+from clickworth.pages import Heading, Product, network, parse_html
+from clickworth.pages.features import describe
 from clickworth.pages.layout import lay_out
+from clickworth.pages.main_text import shipped_model
+from clickworth.pages.markup import Document
 
 MENU = "".join(f"<li><a href='/{name}'>{name}</a></li>" for name in ("Home", "About", "Blog", "Careers"))
 COOKIES = "We use cookies to improve your experience on our website and to show you relevant advertising."
@@ -174,6 +179,12 @@ def test_facts_come_from_json_ld(html):
             "scripts.*browser",
         ),
         ("<nav>Home</nav><div>Loading...</div><script src=a.js></script>", "scripts.*browser"),
+        ("<title>Heron</title><h1>Oops! That page can’t be found.</h1><p>Try a search.", "not found"),
+        ("<title>Heron</title><h1>We couldn't find that page</h1><p>Try a search.", "not found"),
+        ("<title>502 Bad Gateway</title><h1>502 Bad Gateway</h1><hr>nginx", "site is down"),
+        ("<title>Heron</title><h1>Site under maintenance</h1><p>Back soon.", "site is down"),
+        ("<title>Sign in - Heron</title><p>Email<input><p>Password<input type=password>", "login form"),
+        ("<meta http-equiv=Refresh content='0; URL=/desks'><p>Redirecting", "forwards to /desks"),
         ("<title>Desks</title><img src=desk.png>", "no text to read"),
         ("", "no text to read"),
         (b"%PDF-1.4\n", "is a PDF"),
@@ -194,6 +205,42 @@ def test_a_short_page_about_captchas_is_no_wall(html):
         html("<h1>Captcha plugin</h1><p>Stop form spam today.</p>", "<title>Captcha plugin</title>")
     )
     assert page.text == "Captcha plugin\nStop form spam today."
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "<title>Boiler maintenance | Heron</title>",
+        "<title>Desks</title><input type=password>",
+        "<title>Desks</title><meta http-equiv=refresh content=300>",
+        "<title>Desks</title><noscript><meta http-equiv=refresh content='0; url=/plain'></noscript>",
+    ],
+)
+def test_a_short_page_is_no_stand_in_for_one_sign_alone(html, offer, head):
+    assert offer in parse_html(html(head=head)).text
+
+
+@pytest.mark.parametrize("switch", [gc.disable, gc.enable])
+def test_the_garbage_collector_is_left_as_it_was(html, switch):
+    switch()
+    was_on = gc.isenabled()
+    try:
+        parse_html(html())
+        with pytest.raises(ClickworthError):
+            parse_html("")
+        assert gc.isenabled() == was_on
+    finally:
+        gc.enable()
+
+
+def test_a_page_scores_the_same_in_stretches(monkeypatch):
+    document = Document.parse("".join(f"<div><h2>Desk {n}</h2><p>Solid oak.</div>" for n in range(20)), "")
+    model = shipped_model()
+    features = describe(document.layout, document.about, model.vocabulary)
+    whole = network.log_odds(model.weights, features, np)
+    monkeypatch.setattr(network, "_SUMMED_AT_ONCE", 7)
+    monkeypatch.setattr(network, "_HEARD_AT_ONCE", 3)
+    assert network.log_odds(model.weights, features, np) == pytest.approx(whole, abs=1e-4)
 
 
 def test_markup_quoted_in_a_script_is_no_nesting(html, offer):

@@ -160,3 +160,30 @@ def test_the_page_command_takes_other_headers(cli, tmp_path):
         "page", tmp_path / "a.csv", "--column", "id=Nr", "--column", "text=Inhalt", "--format", "csv"
     )
     assert outcome.out == 'page,title,language,text\n1,"",en,Oak desks\n'
+
+
+def test_the_page_command_says_when_its_table_may_cut_the_text(cli, folder):
+    assert "--format jsonl" in cli("page", folder / "a.html").err
+
+
+def test_copy_with_markup_loses_it():
+    page = read_page(
+        [{"Title": "Desk", "Body (HTML)": "<p>Oak&nbsp;<b>desks</b></p><ul><li>Steel legs</ul>"}]
+    )
+    assert (page.title, page.text) == ("Desk", "Oak desks\nSteel legs")
+    assert parse_text("Use <p> for a paragraph.").text == "Use <p> for a paragraph."
+
+
+def test_a_rows_title_stands_in_where_its_html_has_none(offer):
+    rows = [{"title": "Row", "html": f"{head}<p>{offer}"} for head in ("", "<title>Own</title>")]
+    assert [page.title for page in read_pages(rows)] == ["Row", "Own"]
+
+
+def test_a_text_file_of_addresses_is_named_as_such(tmp_path):
+    (tmp_path / "urls.txt").write_text("https://heron.example/desks\nheron.example/chairs\n")
+    with pytest.raises(ClickworthError, match=r"list of addresses.*\.csv"):
+        read_page(tmp_path / "urls.txt")
+
+
+def test_a_lazy_frame_and_other_headers():
+    assert read_pages(pl.LazyFrame({"Copy": ["Oak desks"]}), columns={"text": "Copy"})[0].text == "Oak desks"

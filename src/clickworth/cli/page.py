@@ -4,7 +4,15 @@ from typing import Annotated
 
 import typer
 
-from clickworth.cli.common import ColumnOption, Format, FormatOption, OutputOption, column_overrides, emit
+from clickworth.cli.common import (
+    ColumnOption,
+    Format,
+    FormatOption,
+    OutputOption,
+    column_overrides,
+    emit,
+    note,
+)
 
 app = typer.Typer()
 
@@ -26,3 +34,5 @@ def page(
 
     rows = [(p.id, p.title, p.language, p.text) for p in read_pages(pages, column_overrides(column))]
     emit(pl.DataFrame(rows, schema=["page", "title", "language", "text"], orient="row"), form, output)
+    if form is Format.table and output is None:
+        note("The table cuts long texts short. For all of them, use --format jsonl or -o FILE.")

@@ -42,15 +42,15 @@ class _Failed:
         return message if self.id in message else f"{self.id}: {message}"
 
 
-def read_pages(sources: PageInput, overrides: Mapping[str, str] | None = None) -> list[Page]:
+def read_pages(sources: PageInput, columns: Mapping[str, str] | None = None) -> list[Page]:
     """Every page that can be read. The others are logged as warnings."""
-    return list(map_pages(lambda page: page, sources, overrides))
+    return list(map_pages(lambda page: page, sources, columns))
 
 
 def map_pages(
     function: Callable[[Page], T],
     sources: PageInput,
-    overrides: Mapping[str, str] | None = None,
+    columns: Mapping[str, str] | None = None,
     *,
     parallel: bool = True,
 ) -> Iterator[T]:
@@ -59,7 +59,7 @@ def map_pages(
     A long batch moves to worker processes, so `function` should load large models itself, not carry them.
     One that must carry them passes `parallel=False`.
     """
-    items = page_sources(sources, overrides)
+    items = page_sources(sources, columns)
     if not items:
         raise ClickworthError("No pages were given.")
     failures = 0

@@ -1,17 +1,15 @@
 """What a page declares about itself in its title, meta tags and links."""
 
-import html
 import re
 from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser
 
 from clickworth.pages.addresses import absolute_address
-from clickworth.pages.layout import clean
+from clickworth.pages.layout import clean, plain
 from clickworth.pages.structured import country_code
 
 _LOCALE = re.compile(r"[a-z]{2,3}(?:[-_][a-z]{4})?[-_]([a-z]{2})", re.IGNORECASE)
-_TAGS = re.compile(r"</?[a-z][^<>]*>")
 
 
 @dataclass(frozen=True)
@@ -33,9 +31,7 @@ def read_head(tree: LexborHTMLParser) -> Head:
             meta.setdefault(key.lower(), content)
 
     def first(*keys: str) -> str:
-        # Site builders often escape these twice, or leave tags in them.
-        texts = (clean(_TAGS.sub(" ", html.unescape(meta[key]))) for key in keys if key in meta)
-        return next(filter(None, texts), "")
+        return next(filter(None, (plain(meta[key]) for key in keys if key in meta)), "")
 
     title = tree.css_first("title:not(svg title)")
     shared_url = absolute_address(meta.get("og:url", ""))

@@ -1,5 +1,6 @@
 """A document as the blocks of text that a browser would show, and the boxes that group them."""
 
+import html
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -29,6 +30,7 @@ _TRAILING = f"{_SOFT}{_EDGE}{_BREAK} \n\t\r"
 _MARKS = re.compile(r"[\x01\x02]+")
 _LINE_GOES_ON = re.compile(r"(?:(?<=[,&])\s*\x03\s*|\x03\s*(?=[a-zß-ÿ&]))")
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\uf8ff]")
+_TAGS = re.compile(r"</?[a-z][^<>]*>")
 _HAS_WORD = re.compile(r"[^\W_]")
 _PRICE_SO_FAR = re.compile(r"[$€£]\s*[\d,]+$")
 _BEFORE_CENTS = re.compile(r"\d[\x01\x02]*[.,]$")
@@ -80,6 +82,11 @@ def clean(text: str) -> str:
     """One line, without the characters that take no room."""
     text = " ".join(text.split())
     return text if text.isprintable() else " ".join(_INVISIBLE.sub("", text).split())
+
+
+def plain(value: str) -> str:
+    """A meta tag's or JSON-LD's text. Site builders often escape these twice, or leave tags in them."""
+    return clean(_TAGS.sub(" ", html.unescape(value)))
 
 
 class _Reader:

@@ -1,5 +1,8 @@
 """HTML as a Page."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
@@ -19,7 +22,20 @@ from clickworth.text.language import detect_language
 
 def parse_html(html: str | bytes, id: str = "", url: str = "") -> Page:
     """The page in this HTML. Without `url`, the page's own canonical link stands in."""
-    return Document.parse(html, id or url).page(shipped_model(), url)
+    with _collector_paused():
+        return Document.parse(html, id or url).page(shipped_model(), url)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A layout is many small objects without cycles, which the collector would walk again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @dataclass(frozen=True)

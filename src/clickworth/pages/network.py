@@ -12,13 +12,18 @@ from typing import Any
 from clickworth.pages.features import Bags, Features
 
 ROUNDS = 2
+# Rows at a time. More would not stay in the processor's cache, and a long page would cost more per block.
+_SUMMED_AT_ONCE, _HEARD_AT_ONCE = 2048, 256
 
 
 def log_odds(weights: Mapping[str, Any], page: Features, xp: ModuleType) -> Any:
     """A row per network, a value per block. `xp` is NumPy, or torch in training, with arrays to match."""
 
     def totals(rows: Any) -> Any:
-        return xp.concatenate([xp.zeros((1, *rows.shape[1:]), dtype=rows.dtype), rows]).cumsum(0)
+        parts = [xp.zeros((1, *rows.shape[1:]), dtype=rows.dtype)]
+        for at in _stretches(len(rows), _SUMMED_AT_ONCE):
+            parts.append(xp.concatenate([parts[-1][-1:], rows[at]]).cumsum(0)[1:])
+        return xp.concatenate(parts)
 
     def pooled(table: Any, bags: Bags) -> Any:
         running = totals(table[bags.items])[bags.bounds]
@@ -42,8 +47,16 @@ def log_odds(weights: Mapping[str, Any], page: Features, xp: ModuleType) -> Any:
     for turn in range(ROUNDS):
         sent = xp.tanh(state @ weights[f"send{turn}"]).swapaxes(0, 1)
         running = totals((sent * page.weights)[page.range_order])
-        averages = (running[page.range_ends] - running[page.range_starts]) * share
-        heard = xp.moveaxis(xp.concatenate([averages, sent[page.headers]], axis=1), 2, 0)
-        update = heard.reshape(*state.shape[:2], -1) @ weights[f"hear{turn}"] + state @ weights[f"keep{turn}"]
-        state = state + (update + weights[f"bias{turn}"]).clip(0)
+        states = []
+        for at in _stretches(len(sent), _HEARD_AT_ONCE):
+            averages = (running[page.range_ends[at]] - running[page.range_starts[at]]) * share[at]
+            heard = xp.moveaxis(xp.concatenate([averages, sent[page.headers[at]]], axis=1), 2, 0)
+            update = heard.reshape(*heard.shape[:2], -1) @ weights[f"hear{turn}"]
+            update = update + state[:, at] @ weights[f"keep{turn}"]
+            states.append(state[:, at] + (update + weights[f"bias{turn}"]).clip(0))
+        state = xp.concatenate(states, axis=1)
     return (state @ weights["verdict"] + weights["verdict_bias"])[:, :, 0]
+
+
+def _stretches(count: int, size: int) -> list[slice]:
+    return [slice(first, first + size) for first in range(0, count, size)]

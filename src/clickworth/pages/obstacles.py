@@ -1,4 +1,4 @@
-"""Pages that stand in for the real one: bot walls, error pages and shells that scripts fill in."""
+"""Pages that stand in for the real one: bot walls, error pages, logins, forwards and empty shells."""
 
 import re
 
@@ -32,6 +32,19 @@ _MISSING_TITLE = re.compile(
     r"|seite nicht gefunden|página no encontrada|página não encontrada|page (?:introuvable|non trouvée))"
     r"[.!]?(?:$| ?[|:–—-] )"
 )
+_MISSING_HEADING = re.compile(
+    r"\bpage (?:you(?: are| were|['’]re)? (?:looking for|requested) )?"
+    r"(?:(?:can['’]?t|cannot|could ?n['’o]t) be found|(?:was |is )?not found|does ?n['’o]t exist)"
+    r"|(?:can['’]?t|cannot|could ?n['’o]t) (?:seem to )?find (?:that|this|the) page"
+)
+_FAILURE_TITLE = re.compile(
+    r"(?:^|[|:–—-] )(?:(?:error |http )?5\d\d\W+)?"
+    r"(?:internal server error|bad gateway|service (?:temporarily )?unavailable|gateway time-?out"
+    r"|(?:site |website )?(?:under|down for) maintenance|error establishing a database connection)"
+    r"[.!]?(?:$| ?[|:–—-] )"
+)
+_LOGIN_TITLE = re.compile(r"(?:^|[|:–—-] )(?:(?:log|sign) ?-?in|password)(?:$| to | ?[|:–—-] )")
+_FORWARD = re.compile(r"\s*\d\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"\s]+)", re.IGNORECASE)
 _NEEDS_SCRIPTS = re.compile(
     r"(?:enable|requires?|turn on|activate|without|needs?) javascript"
     r"|javascript (?:is )?(?:disabled|required|enabled)"
@@ -51,10 +64,16 @@ def check_obstacles(tree: LexborHTMLParser, layout: Layout, title: str, name: st
         raise ClickworthError(
             f"{name} is a bot wall, which checks for a human, not the page itself. {SAVE_IT}"
         )
-    if any(map(_MISSING_TITLE.search, names)):
+    if any(_MISSING_TITLE.search(line) or _MISSING_HEADING.search(line) for line in names):
         raise ClickworthError(
             f"{name} is an error page: it says that the page was not found (404). Check the address."
         )
+    if any(map(_FAILURE_TITLE.search, names)):
+        raise ClickworthError(f"{name} is an error page: it says that the site is down. Try again later.")
+    if any(map(_LOGIN_TITLE.search, names)) and tree.css_first("input[type=password i]"):
+        raise ClickworthError(f"{name} is a login form, not the page behind it. {SAVE_IT}")
+    if target := _forward(tree):
+        raise ClickworthError(f"{name} only forwards to {target[:200]}. Give that page instead.")
     if _is_shell(tree, layout):
         raise ClickworthError(f"{name} has no text until its scripts run and fill it in. {SAVE_IT}")
     if not text:
@@ -63,6 +82,13 @@ def check_obstacles(tree: LexborHTMLParser, layout: Layout, title: str, name: st
 
 def no_text(name: str) -> ClickworthError:
     return ClickworthError(f"{name} has no text to read. Give a page that describes the offer in words.")
+
+
+def _forward(tree: LexborHTMLParser) -> str:
+    """Where a browser would go within seconds. With scripts on, tags in <noscript> are mere text."""
+    tag = tree.css_first("meta[http-equiv=refresh i]")
+    match = _FORWARD.match(tag.attributes.get("content") or "") if tag else None
+    return match[1] if match else ""
 
 
 def _is_shell(tree: LexborHTMLParser, layout: Layout) -> bool:

@@ -14,11 +14,17 @@ from clickworth.text.language import detect_language
 # A long line that ends without punctuation, and goes on in lower case, was wrapped by an editor.
 _WRAPPED = re.compile(r"(?<=[^\n]{49}[^\n.!?:])\n(?=[a-zß-ÿ])")
 _FRONT_MATTER = re.compile(r"\A\ufeff?---\r?\n(?=\w+:)(.*?)\n---\s", re.DOTALL)
+# Shops and content systems export their copy with its markup.
+_MARKUP = re.compile(
+    r"\s*<(?:!doctype|html|meta|div|p|h[1-6]|ul|ol|table|section|span|strong|b)[\s>]", re.IGNORECASE
+)
 
 
 def parse_text(text: str, id: str = "") -> Page:
-    """Prose, a paragraph to a line."""
+    """Prose, a paragraph to a line. Text that opens with an HTML tag loses its markup."""
     check_text(text, id or "The page")
+    if _MARKUP.match(text):
+        return _from_markup(text, id)
     lines = _WRAPPED.sub(" ", "\n".join(map(clean, text.splitlines()))).split("\n")
     return _page(id, "\n".join(filter(None, lines)))
 
@@ -34,12 +40,16 @@ def parse_markdown(text: str, id: str = "") -> Page:
         .enable(["table", "strikethrough"])
         .render(text[match.end() if match else 0 :])
     )
+    page = _from_markup(html, id)
+    return replace(page, title=_field(front, "title") or page.title, description=_field(front, "description"))
+
+
+def _from_markup(html: str, id: str) -> Page:
     check_markup(html, id or "The page")
     blocks = lay_out(LexborHTMLParser(html)).blocks
     headings = tuple(Heading(block.heading, block.text) for block in blocks if block.heading)
-    title = _field(front, "title") or next((heading.text for heading in headings if heading.level == 1), "")
-    page = _page(id, "\n".join(block.text for block in blocks))
-    return replace(page, title=title, description=_field(front, "description"), headings=headings)
+    title = next((heading.text for heading in headings if heading.level == 1), "")
+    return replace(_page(id, "\n".join(block.text for block in blocks)), title=title, headings=headings)
 
 
 def _field(front_matter: str, name: str) -> str:

@@ -33,7 +33,7 @@ PAGE_COLUMNS = (
     Column("id", ("page id", "page")),
     Column("url", ("address", "link", "landing page", "final url", "page url")),
     Column("html", ("page html", "raw html")),
-    Column("text", ("page text", "content", "body")),
+    Column("text", ("page text", "content", "body", "body html")),
     Column("title", ("page title",)),
 )
 _SCHEME = re.compile(r"([a-z][a-z0-9+]+)://", re.IGNORECASE)
@@ -90,7 +90,9 @@ class _File(PageSource):
         content = read_bytes(self.path, MAX_PAGE_BYTES)
         if parse := _PROSE_PARSERS.get(suffix_of(self.path)):
             check_bytes(content, self.id)
-            return parse(decode(content, self.id), self.id)
+            text = decode(content, self.id)
+            _refuse_list_of_addresses(text, self.id)
+            return parse(text, self.id)
         return parse_html(content, self.id)
 
 
@@ -98,9 +100,11 @@ class _File(PageSource):
 class _Html(PageSource):
     html: str | bytes
     url: str
+    title: str
 
     def read(self) -> Page:
-        return parse_html(self.html, self.id, self.url)
+        page = parse_html(self.html, self.id, self.url)
+        return replace(page, title=page.title or self.title)
 
 
 @dataclass(frozen=True)
@@ -110,7 +114,8 @@ class _Text(PageSource):
     title: str
 
     def read(self) -> Page:
-        return replace(parse_text(self.text, self.id), url=self.url, title=self.title)
+        page = parse_text(self.text, self.id)
+        return replace(page, url=self.url, title=self.title or page.title)
 
 
 @dataclass(frozen=True)
@@ -139,25 +144,27 @@ def read_page(source: PageInput) -> Page:
     return sources[0].read()
 
 
-def page_sources(sources: PageInput, overrides: Mapping[str, str] | None = None) -> list[PageSource]:
+def page_sources(sources: PageInput, columns: Mapping[str, str] | None = None) -> list[PageSource]:
     """Every page in URLs, files, folders, tables, frames and Pages, or in lists of these, in order."""
     if isinstance(sources, PageSource):
         return [sources]
     if isinstance(sources, Page):
         return [_Ready(sources.id, sources)]
     if isinstance(sources, str | os.PathLike):
-        return _named(os.fspath(sources), overrides)
+        return _named(os.fspath(sources), columns)
+    if isinstance(sources, pl.LazyFrame):
+        return _rows(sources.collect(), columns)
     if hasattr(sources, "columns"):
-        return _rows(cast(TableSource, sources), overrides)
+        return _rows(cast(TableSource, sources), columns)
     if isinstance(sources, Mapping | bytes) or not isinstance(sources, Iterable):
         raise ClickworthError(f"A page is a URL, a path, a table or a Page, not {type(sources).__name__}.")
     items = list(sources)
     if items and all(isinstance(item, Mapping) for item in items):
-        return _rows(cast(TableSource, items), overrides)
-    return [source for item in items for source in page_sources(cast(PageInput, item), overrides)]
+        return _rows(cast(TableSource, items), columns)
+    return [source for item in items for source in page_sources(cast(PageInput, item), columns)]
 
 
-def _named(name: str, overrides: Mapping[str, str] | None) -> list[PageSource]:
+def _named(name: str, columns: Mapping[str, str] | None) -> list[PageSource]:
     if not name.strip():
         raise ClickworthError("A page's name is empty. Give a URL, a file or a folder.")
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises for an unknown user)
@@ -165,7 +172,7 @@ def _named(name: str, overrides: Mapping[str, str] | None) -> list[PageSource]:
         return [_absent(name)]
     if path.is_dir():
         return _folder(path)
-    return _rows(path, overrides) if is_table(path) else [_File(name, path)]
+    return _rows(path, columns) if is_table(path) else [_File(name, path)]
 
 
 def _absent(name: str) -> PageSource:
@@ -176,6 +183,16 @@ def _absent(name: str) -> PageSource:
             name, f"{name} is a {scheme[1]} address. Give an http(s) address or a file's path."
         )
     return _Unreadable(name, f"{name[:200]} is not a file, a folder or a web address. Check its spelling.")
+
+
+def _refuse_list_of_addresses(text: str, name: str) -> None:
+    """Its pages are not fetched, as a folder may hold such a file by chance."""
+    lines = text.split()
+    if lines and all(map(typed_address, lines)):
+        raise ClickworthError(
+            f"{name} is a list of addresses, not a page. To fetch them, put a first line `url` above them "
+            "and end the file's name in .csv."
+        )
 
 
 def _folder(folder: Path) -> list[PageSource]:
@@ -197,8 +214,8 @@ def _folder(folder: Path) -> list[PageSource]:
     return [_File(str(path), path) for path in pages]
 
 
-def _rows(source: TableSource, overrides: Mapping[str, str] | None) -> list[PageSource]:
-    table = read_table(source, PAGE_COLUMNS, overrides=overrides, one_of=[["html"], ["text"], ["url"]])
+def _rows(source: TableSource, columns: Mapping[str, str] | None) -> list[PageSource]:
+    table = read_table(source, PAGE_COLUMNS, overrides=columns, one_of=[["html"], ["text"], ["url"]])
     if table.frame.is_empty():
         raise ClickworthError(f"{table.source} has no rows.")
     cells = [table.text(name).fill_null("").to_list() for name in ("id", "url", "title", "text")]
@@ -222,7 +239,7 @@ def _row(
     place = f"{table.source}, row {number}"
     id, address = id or url or place, typed_address(url)
     if html:
-        return _Html(id, html, address)
+        return _Html(id, html, address, title)
     if text:
         return _Text(id, text, absolute_address(address), title)
     # Only a plain list of addresses is fetched: elsewhere an empty cell is a page that has no text.

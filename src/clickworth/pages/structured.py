@@ -1,6 +1,5 @@
 """What a page's JSON-LD says of its products, its owner and its places."""
 
-import html
 import json
 import math
 import re
@@ -8,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from clickworth.pages.layout import clean
+from clickworth.pages.layout import plain
 from clickworth.pages.page import Product
 
 _Thing: TypeAlias = dict[str, Any]
@@ -48,7 +47,6 @@ _COUNTRIES = {
     "portugal": "PT",
     "brasil": "BR",
 }
-_TAGS = re.compile(r"</?[a-z][^<>]*>")
 _PRICE = re.compile(r"(\d{1,3}(?:[.,]\d{3})+|\d+)(?:[.,](\d{1,2}))?")
 _MAX_DEPTH = 12
 
@@ -110,7 +108,7 @@ def _text(value: Any) -> str:
     value = value.get("name") if isinstance(value, dict) else value
     if not isinstance(value, str) or value.startswith(("http://", "https://")):
         return ""
-    return clean(_TAGS.sub(" ", html.unescape(value)))
+    return plain(value)
 
 
 def _product(thing: _Thing) -> Product:
