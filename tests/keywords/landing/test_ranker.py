@@ -104,9 +104,22 @@ def test_products_of_a_grid_rank_and_its_furniture_does_not():
     assert {"lbs", "rating", "stars", "cart", "cookies", "weight"}.isdisjoint(words(" ".join(found)))
 
 
-def test_a_product_first_named_after_3000_varied_words_is_found():
+def varied_filler():
     topics = [word for word in shipped_ranker().everyday if len(word) > 4][::4][:400]
-    filler = "\n".join(f"We have also thought about the {word}, as you would." for word in topics)
+    return "\n".join(f"We have also thought about the {word}, as you would." for word in topics)
+
+
+def test_late_small_print_stays_far_down_and_a_late_address_stays_out():
+    late = "Ask Beidi Chen, or see refundhelp.org, or try the espresso grinder.\n" * 3
+    found = texts(replace(DESKS, text=f"{DESKS.text}\n{varied_filler()}\n{late}"))
+    assert (
+        found.index("espresso grinder") < 20 < 30 < next(i for i, text in enumerate(found) if "chen" in text)
+    )
+    assert "refundhelp org" not in found
+
+
+def test_a_product_first_named_after_3000_varied_words_is_found():
+    filler = varied_filler()
     late = "Titanium Camping Kettle\nThe titanium camping kettle boils fast. Buy a titanium camping kettle."
     page = replace(
         DESKS,
@@ -172,6 +185,43 @@ def test_expansions_cannot_bring_in_adult_terms_or_brands():
     everyday = set(shipped_ranker().everyday)
     assert len(everyday) > 1000
     assert everyday.isdisjoint(UNWANTED | {"ikea", "amazon", "nike", "google", "apple", "walmart", "iphone"})
+
+
+def expansions(title, text, url="https://heron.example/"):
+    return [
+        k.text for k in rank_landing(Page("page", text, title=title, url=url), 60, expand=True) if k.expanded
+    ]
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "unwanted"),
+    [
+        ("Graphics Cards | Heron", "Graphics cards for gaming. Every graphics card is in stock.", "quote"),
+        ("Computer Desks | Heron", "Computer desks and gaming desks. Find your computer desk.", "desktop"),
+        ("Bike Helmets | Heron", "Bike helmets for the road. A bike helmet must fit.", "specialized"),
+        (
+            "Heron Official Site | Heron",
+            "Heron watches at the Heron official site. Dive watches and pilot watches.",
+            "site",
+        ),
+    ],
+)
+def test_expansions_name_no_other_thing_than_the_offer(title, text, unwanted):
+    added = expansions(title, text)
+    assert added
+    assert unwanted not in words(" ".join(added))
+
+
+def test_a_quote_is_asked_for_a_job():
+    assert "travel insurance quote" in expansions("Travel Insurance", "Travel insurance for every trip.")
+
+
+def test_what_sells_nothing_is_no_keyword():
+    text = "Almond Thins (Discontinued)\nGet free shipping. Free shipping on almond thins.\nAlmond thins FAQs"
+    found = texts(Page("page", text, title="Almond Thins (Discontinued) | Official Site"))
+    assert "almond thins" in found
+    assert {"discontinued", "faqs"}.isdisjoint(words(" ".join(found)))
+    assert {"free shipping", "official site"}.isdisjoint(found)
 
 
 def test_expanding_another_language_says_that_it_cannot(caplog):

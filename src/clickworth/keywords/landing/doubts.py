@@ -1,8 +1,10 @@
 """Signs of a slip that are too rare for the soundness network to learn."""
 
+from collections.abc import Collection
+
 import numpy as np
 
-from clickworth.keywords.landing.network import Floats
+from clickworth.keywords.landing.network import Flags, Floats
 from clickworth.keywords.landing.phrases import Candidates
 from clickworth.keywords.landing.reading import Reading
 from clickworth.keywords.landing.runs import BANDS, MAX_LENGTH
@@ -15,6 +17,10 @@ _WEAK = 0.8
 # The share of a word's mentions with one neighbour from which the two are one name.
 _BOUND = 0.5
 _SYNONYMS = 0.5
+# What any site says of itself. These words alone name no offer.
+_BOILERPLATE = frozenset("free shipping delivery get shop buy official site website online".split())
+_FREE_OR_OFFICIAL = ("free", "official")
+_NOT_FOR_BUYERS = frozenset(["discontinued", "unavailable", "faq", "faqs"])
 
 
 def doubts(reading: Reading, vocabulary: Vocabulary, candidates: Candidates) -> Floats:
@@ -49,5 +55,22 @@ def doubts(reading: Reading, vocabulary: Vocabulary, candidates: Candidates) -> 
     weak = np.sum(unfinished, axis=0) * ~vocabulary.in_brand[last] + (
         page.second_torn[edge, words[:, 0]] > 0.8
     )
-    kept: Floats = (_WEAK**weak * ~(half_a_name | synonyms)).astype(np.float32)
+    strong = half_a_name | synonyms | _sells_nothing(vocabulary, candidates)
+    kept: Floats = (_WEAK**weak * ~strong).astype(np.float32)
     return kept
+
+
+def _sells_nothing(vocabulary: Vocabulary, candidates: Candidates) -> Flags:
+    """As in "get free shipping", "discontinued kettles", and the "payroll works" of "how payroll works"."""
+
+    def marked(among: Collection[str]) -> Flags:
+        """Not where the word is in the brand or in the core offer."""
+        own = vocabulary.in_brand | (vocabulary.chances[:, Role.CORE] > 0.5)
+        return np.append(np.array([word in among for word in vocabulary.words]) & ~own, False)
+
+    words = candidates.words
+    generic = np.array([word in _BOILERPLATE for word in vocabulary.words] + [True])
+    last = words[np.arange(len(words)), candidates.lengths - 1]
+    empty = generic[words].all(1) & marked(_FREE_OR_OFFICIAL)[words].any(1)
+    found: Flags = empty | marked(_NOT_FOR_BUYERS)[words].any(1) | marked(["works"])[last]
+    return found

@@ -1,7 +1,8 @@
 """Related searches with a word that the page does not use.
 
 New words come from closed lists of everyday words, so no rival's brand can appear, and people must have
-searched for each together with the keyword's own words.
+searched for each together with the keyword's own words. No new adjective describes the offer: a page that
+never says "wired" or "outdoor" does not sell that kind.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,7 +16,6 @@ from clickworth.keywords.landing.lexicon import DIMENSIONS, Lexicon
 from clickworth.keywords.landing.network import Floats, Ints
 from clickworth.keywords.landing.reading import Reading
 from clickworth.text.phrases import close_variant, linking_words, words
-from clickworth.text.tagging import ADJECTIVE, word_tag
 from clickworth.text.vectors import embed
 
 SEEDS = 8
@@ -26,8 +26,8 @@ _SEED_WORDS = range(2, 5)
 # An expansion is a guess: at best it is worth this much of the keyword that it comes from.
 _GUESS = 0.5
 _SYNONYM = 0.5
+_SHARED_START = 4
 _MIN_AFFINITY = 0.2
-_MIN_MODIFIER_AFFINITY = 1.3
 _MIN_FLUENCY = 0.0
 _TRIED = 4
 _SEARCHES = 830_000
@@ -35,6 +35,10 @@ _SEARCHES = 830_000
 _BEFORE = ("best", "buy", "affordable")
 _AFTER = ("near me", "for sale", "price", "cost", "deals", "reviews", "quote")
 _INTENT_WORDS = frozenset(words(" ".join(_BEFORE + _AFTER))) - {"for"} | {"hire", "pricing", "review", "shop"}
+# The lexicon cannot tell a quote for a job from the sayings that people look up.
+_QUOTED_FOR = close_variant("insurance service repair installation rental removal movers cleaning contractor")
+# Whoever types these with the brand wants the site itself.
+_WAYFINDING = frozenset(["site", "website", "homepage"])
 UNWANTED = frozenset(
     words(
         "adult adults bra cannabis casino erotic escort fetish gay hot lingerie mature naked nude porn sex "
@@ -49,21 +53,21 @@ def expand_keywords(
     reading: Reading, keywords: Sequence[Keyword], lexicon: Lexicon, everyday: tuple[str, ...]
 ) -> list[Keyword]:
     """Best first."""
-    on_page = close_variant(" ".join(reading.words))
+    on_page, brand = close_variant(" ".join(reading.words)), close_variant(reading.brand)
     seeds = [
         keyword
         for keyword in keywords
         if keyword.score >= _MIN_SEED_SCORE
         and len(words(keyword.text)) in _SEED_WORDS
         and (UNWANTED | _INTENT_WORDS | linking_words("en")).isdisjoint(words(keyword.text))
+        and not _names_the_site(keyword.text, brand)
     ]
     found: dict[frozenset[str], Keyword] = {}
     for seed in seeds[:SEEDS]:
         parts = seed.text.split()
         kinds = (
             _with_intent(parts, lexicon),
-            _with_synonym(parts, lexicon, everyday, close_variant(reading.brand)),
-            _with_modifier(parts, lexicon, everyday),
+            _with_synonym(parts, lexicon, everyday, brand),
         )
         new = (_new_and_fluent(drafts, on_page, lexicon) for drafts in kinds)
         in_turn = [text for text in chain.from_iterable(zip_longest(*new)) if text]
@@ -76,6 +80,12 @@ def expand_keywords(
         new_texts = [text for text in texts if not close_variant(text) <= on_page]
         return [Keyword(text, seeds[0].score * _GUESS / 2, expanded=True) for text in new_texts]
     return sorted(found.values(), key=lambda keyword: -keyword.score)[:MAX_EXPANSIONS]
+
+
+def _names_the_site(text: str, brand: frozenset[str]) -> bool:
+    stems, parts = close_variant(text), words(text)
+    is_way_in = not (stems.isdisjoint(brand) or _WAYFINDING.isdisjoint(parts))
+    return stems <= brand or is_way_in or "official" in parts
 
 
 def _new_and_fluent(drafts: Iterator[list[str]], on_page: frozenset[str], lexicon: Lexicon) -> list[str]:
@@ -100,28 +110,14 @@ def _affinity(seed: list[str], others: Ints, lexicon: Lexicon) -> Floats:
 
 def _with_intent(seed: list[str], lexicon: Lexicon) -> Iterator[list[str]]:
     """With the words of someone about to buy: "near me" for a trade, "for sale" for a thing."""
-    intents = _BEFORE + _AFTER
+    is_quoted_for = close_variant(seed[-1]) <= _QUOTED_FOR
+    intents = [intent for intent in _BEFORE + _AFTER if is_quoted_for or intent != "quote"]
     lifts = _affinity(seed, lexicon.find([max(intent.split(), key=len) for intent in intents]), lexicon)
     # The last word is what is sold, and counts for as much as all the others.
     affinity = (lifts[:, -1] + lifts.mean(1)) / 2 + lifts.min(1).clip(max=0) / 2
     for i in np.argsort(-affinity, kind="stable"):
         if affinity[i] >= _MIN_AFFINITY:
             yield [intents[i], *seed] if intents[i] in _BEFORE else [*seed, intents[i]]
-
-
-def _with_modifier(seed: list[str], lexicon: Lexicon, everyday: tuple[str, ...]) -> Iterator[list[str]]:
-    """With an adjective that people put before the first word, in searches that also have the others."""
-    adjectives = _adjectives(everyday)
-    others = lexicon.find(adjectives)
-    before = lexicon.adjacent.get(others, lexicon.find(seed[:1]))[:, 0] > 0
-    affinity = _affinity(seed, others, lexicon).min(1) * before * (len(seed) < _SEED_WORDS[-1])
-    for i in np.argsort(-affinity, kind="stable")[: (affinity >= _MIN_MODIFIER_AFFINITY).sum()]:
-        yield [adjectives[i], *seed]
-
-
-@lru_cache(2)
-def _adjectives(everyday: tuple[str, ...]) -> list[str]:
-    return [word for word in everyday if word_tag(word) == ADJECTIVE]
 
 
 @lru_cache(2)
@@ -132,16 +128,23 @@ def _vectors(everyday: tuple[str, ...]) -> Floats:
 def _with_synonym(
     seed: list[str], lexicon: Lexicon, everyday: tuple[str, ...], brand: frozenset[str]
 ) -> Iterator[list[str]]:
-    """With one word swapped for another that people put beside the same neighbours."""
-    rows, others = lexicon.find(seed), lexicon.find(everyday)
-    alike = embed(seed, DIMENSIONS) @ _vectors(everyday).T
-    places, swaps = np.nonzero(alike >= _SYNONYM)
-    for i in np.argsort(-alike[places, swaps], kind="stable"):
-        place, other = places[i], swaps[i]
-        swapped = np.where(np.arange(len(seed)) == place, others[other], rows)
-        searched = lexicon.adjacent.get(swapped[:-1], swapped[1:])[:, 0] > 0
-        if searched[max(place - 1, 0) : place + 1].all() and brand.isdisjoint(close_variant(seed[place])):
-            yield [*seed[:place], everyday[other], *seed[place + 1 :]]
+    """With the last word swapped for one that people put after the same word.
+
+    The words before it say which kind is sold, and their near neighbours name other kinds.
+    """
+    *start, last = seed
+    if not (start and last.isalpha() and brand.isdisjoint(close_variant(last))):
+        return
+    alike = _vectors(everyday) @ embed([last], DIMENSIONS)[0]
+    alike *= lexicon.adjacent.get(lexicon.find(start[-1:]), lexicon.find(everyday))[:, 0] > 0
+    for other in np.argsort(-alike, kind="stable")[: (alike >= _SYNONYM).sum()]:
+        if not _spelt_alike(last, everyday[other]):
+            yield [*start, everyday[other]]
+
+
+def _spelt_alike(word: str, other: str) -> bool:
+    """Vectors are means of word pieces, so "mat" is near "mattress" whatever the two mean."""
+    return word in other or other in word or word[:_SHARED_START] == other[:_SHARED_START]
 
 
 def _fluency(parts: list[str], lexicon: Lexicon) -> float:
