@@ -2,8 +2,10 @@ import csv
 import io
 import json
 
+import pandas as pd
 import pytest
 
+from clickworth import ClickworthError, evaluate_keywords, keyword_table
 from clickworth.keywords.evaluation import mark, summarise
 from clickworth.keywords.labels import Labels, read_labels
 from clickworth.text.phrases import close_variant
@@ -153,3 +155,40 @@ def test_close_variants_match_and_count_once():
     marks = mark(["desks standing", "standing desk", "free shipping", "oak desk"], labels, 2, close_variant)
     assert marks == (0.5, 0.5, 0.5, True, 0.5)
     assert summarise([marks, mark([], labels, 2, close_variant)])["f1"] == 25
+
+
+@pytest.mark.parametrize("frame", [list, pd.DataFrame])
+def test_evaluate_takes_labels_from_any_table_of_pages_and_one_method(frame):
+    assert evaluate_keywords(frame(PAGES), methods="prose", top=2).row(0)[:3] == ("prose", 2, 75)
+
+
+def test_labels_match_an_address_however_it_is_written():
+    pages = [{"url": "https://www.heron.example/desks/", "text": "Oak desks."}]
+    labels = [{"Final URL": "http://heron.example/desks?utm_source=ads", "Keyword": "oak desk"}]
+    assert evaluate_keywords(pages, labels, methods="prose", top=1)["f1"][0] == 100
+
+
+def test_a_file_name_that_two_pages_share_needs_its_folder(tmp_path):
+    for folder, page in zip("ab", PAGES, strict=True):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "index.txt").write_text(page["text"])
+    found = evaluate_keywords(tmp_path, [{"page": "a/index.txt", "keyword": "oak desk"}], methods="prose")
+    assert (found["pages"][0], found["recall"][0]) == (1, 100)
+    with pytest.raises(ClickworthError, match="fits 2 pages"):
+        evaluate_keywords(tmp_path, [{"page": "index.txt", "keyword": "oak desk"}], methods="prose")
+
+
+def test_other_headers_hold_for_the_corpus_too():
+    found = keyword_table(
+        [{"Copy": "Oak desks"}], method="tfidf", corpus=[{"Copy": "Oak chairs"}], columns={"text": "Copy"}
+    )
+    assert found["keyword"][0] == "desks"
+
+
+def test_one_exclusion_may_list_several():
+    assert set(keyword_table(PAGES, exclude="oak, coffee")["keyword"]) == {"home office", "zorblatt grinders"}
+
+
+def test_vectors_of_an_unknown_kind_are_refused():
+    with pytest.raises(ClickworthError, match="GloVe file, not as dict"):
+        keyword_table(PAGES, method="clusters", vectors={"oak": [1.0]})

@@ -43,3 +43,8 @@ def test_a_role_and_a_name_are_two_phrases():
 )
 def test_other_languages_keep_their_compounds(text, best):
     assert texts(text, top=1) == [best]
+
+
+def test_a_number_stays_in_a_name_or_a_size_but_not_in_a_date():
+    found = texts("We tested the iPhone 15 Pro with a 27 inch monitor on March 3 and for 12 days.")
+    assert set(found) == {"iphone 15 pro", "27 inch monitor", "march", "days"}

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -126,12 +126,12 @@ def check_options(methods: Sequence[str], corpus: object, vectors: object) -> No
         raise ClickworthError(f"--vectors works with these methods only: {', '.join(VECTOR_METHODS)}.")
 
 
-def read_corpus(sources: "PageInput | None") -> "Corpus | None":
+def read_corpus(sources: "PageInput | None", columns: Mapping[str, str] | None = None) -> "Corpus | None":
     if sources is None:
         return None
     from clickworth.keywords.classic.tfidf import Corpus, page_document
 
-    return Corpus(map_pages(page_document, sources))
+    return Corpus(map_pages(page_document, sources, columns))
 
 
 def read_vectors(source: "VectorSource | None") -> "WordVectors | None":
@@ -139,4 +139,6 @@ def read_vectors(source: "VectorSource | None") -> "WordVectors | None":
         from clickworth.text.wordvectors import load_vectors
 
         return load_vectors(os.fspath(source))
+    if source is not None and not hasattr(source, "lookup"):
+        raise ClickworthError(f"Give vectors as a word2vec or GloVe file, not as {type(source).__name__}.")
     return source

@@ -1,12 +1,12 @@
 """The keywords that a user says are right or wrong for each page."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import polars as pl
 
 from clickworth.errors import ClickworthError
+from clickworth.keywords.exclusions import listed
 from clickworth.tables import Column, Table, TableSource, read_table
 
 COLUMNS = (
@@ -14,8 +14,6 @@ COLUMNS = (
     Column("keywords", ("good", "keyphrases", "keyword", "keyphrase", "search term", "query"), required=True),
     Column("bad", ("negative keywords", "negatives")),
 )
-# A comma inside a number is part of the keyword: "10,000 btu".
-_SEPARATOR = re.compile(r"[;|\n]|,(?!\d{3}\b)")
 
 
 @dataclass(frozen=True)
@@ -42,8 +40,7 @@ def read_labels(source: TableSource, overrides: Mapping[str, str] | None = None)
 
 
 def _lists(table: Table, name: str) -> list[list[str]]:
-    if name in table and table.frame[name].dtype in (pl.List(pl.String), pl.List(pl.Null)):
-        cells = [cell or [] for cell in table.frame[name].to_list()]
-    else:
-        cells = [_SEPARATOR.split(cell or "") for cell in table.text(name)]
+    if name not in table or table.frame[name].dtype not in (pl.List(pl.String), pl.List(pl.Null)):
+        return [listed(cell or "") for cell in table.text(name)]
+    cells = [cell or [] for cell in table.frame[name].to_list()]
     return [[phrase.strip() for phrase in cell if phrase and any(map(str.isalnum, phrase))] for cell in cells]

@@ -12,7 +12,7 @@ from clickworth.keywords.keyword import Keyword
 from clickworth.pages import Page
 from clickworth.text.frequencies import RAREST, word_frequencies
 from clickworth.text.phrases import stemmer, words
-from clickworth.text.tagging import NOUN
+from clickworth.text.tagging import NOUN, NUMBER
 
 # Weights on a log scale, tuned on the training splits named in docs/keywords.md.
 _REPEATS = 0.6
@@ -28,61 +28,22 @@ _LEADS_IN = -0.8
 _OPENING_WORDS = 10
 _TYPICAL_RARITY = 4
 _ACRONYM_START = re.compile(r"[A-Z][A-Z\d]")
+# Not a year.
+_MODEL_NUMBER = re.compile(r"(?!(?:19|20)\d\d$)\d{1,5}")
+# A number after one of these is a date or a cross-reference.
+_COUNTED = frozenset(
+    "january february march april may june july august september october november december "
+    "jan feb mar apr jun jul aug sep sept oct nov dec "
+    "figure figures fig figs table tables section chapter page step equation eq ref theorem lemma".split()
+)
+_UNITS = frozenset("inch foot gallon litre liter watt volt bit piece person seater euro dollar".split())
 # Adjectives that point or praise, and name no subject.
 _VAGUE = frozenset(
-    [
-        "actual",
-        "additional",
-        "appropriate",
-        "available",
-        "basic",
-        "better",
-        "certain",
-        "common",
-        "conventional",
-        "corresponding",
-        "detailed",
-        "different",
-        "efficient",
-        "entire",
-        "first",
-        "former",
-        "given",
-        "good",
-        "great",
-        "important",
-        "last",
-        "latter",
-        "main",
-        "major",
-        "new",
-        "next",
-        "novel",
-        "numerous",
-        "original",
-        "overall",
-        "particular",
-        "possible",
-        "present",
-        "previous",
-        "proposed",
-        "recent",
-        "relevant",
-        "significant",
-        "similar",
-        "simple",
-        "so-called",
-        "special",
-        "specific",
-        "subsequent",
-        "successful",
-        "suitable",
-        "traditional",
-        "typical",
-        "useful",
-        "well-known",
-        "whole",
-    ]
+    "actual additional appropriate available basic better certain common conventional corresponding "
+    "detailed different efficient entire first former given good great important last latter main major "
+    "new next novel numerous original overall particular possible present previous proposed recent "
+    "relevant significant similar simple so-called special specific subsequent successful suitable "
+    "traditional typical useful well-known whole".split()
 )
 # What English says with a compound, these say with a preposition: "zapatos de cuero".
 _COMPOUNDING_LINKS = {"ca": "de d", "es": "de", "fr": "de d à", "it": "di da", "pt": "de"}
@@ -107,7 +68,7 @@ def rank_prose(page: Page) -> list[Keyword]:
     stem = stemmer(page.language)
     phrases: dict[str, _Phrase] = {}
     position = 0
-    for clause in reading.clauses:
+    for clause in map(_with_named_numbers, reading.clauses):
         for start, end in _spans(reading, clause):
             lemmas = clause.lemmas[start:end]
             is_acronym = end - start == 1 and _ACRONYM_START.match(clause.written[start]) is not None
@@ -118,6 +79,19 @@ def rank_prose(page: Page) -> list[Keyword]:
             phrase.leads_in += clause.written[end : end + 1] == ["of"]
         position += len(clause.written)
     return best_first([_scored(phrase, reading) for phrase in phrases.values()])
+
+
+def _with_named_numbers(clause: Clause) -> Clause:
+    """A number counts as a noun in a name ("iPhone 15 Pro") and before a unit ("27 inch monitor")."""
+    tags, written = list(clause.tags), ["", *clause.written, ""]
+    for number in re.finditer(NUMBER, clause.tags):
+        at = number.start()
+        before, word, after = written[at : at + 3]
+        is_name = clause.tags[at - 1 : at] == NOUN and not before.islower() and before.lower() not in _COUNTED
+        is_size = after.lower() in _UNITS and clause.tags[at + 2 : at + 3] == NOUN
+        if (is_name and _MODEL_NUMBER.fullmatch(word)) or is_size:
+            tags[at] = NOUN
+    return clause._replace(tags="".join(tags))
 
 
 def _spans(reading: Reading, clause: Clause) -> Iterator[tuple[int, int]]:

@@ -1,11 +1,12 @@
 """Keyword jobs over many pages: extract, check the vectors' coverage, compare methods."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 import polars as pl
 
@@ -24,6 +25,7 @@ from clickworth.keywords.labels import COLUMNS, Labels, read_labels
 from clickworth.pages import Page, PageInput, map_pages, page_sources, read_pages
 from clickworth.tables import TableSource, is_table
 from clickworth.text.phrases import close_variant
+from clickworth.text.urls import url_key
 
 if TYPE_CHECKING:
     from clickworth.keywords.coverage import Coverage
@@ -60,7 +62,7 @@ def keyword_table(
     pages: PageInput = page_sources(sources, columns)
     if method == "tfidf" and corpus is None:
         pages = corpus = read_pages(pages)
-    extractor = extractor.using(read_corpus(corpus), read_vectors(vectors))
+    extractor = extractor.using(read_corpus(corpus, columns), read_vectors(vectors))
     results = list(_each(_extract, extractor, pages))
     if extractor.vectors is not None:
         _note_coverage([covered for *_, covered in results if covered])
@@ -91,7 +93,7 @@ def evaluate_keywords(
     sources: PageInput,
     labels: "TableSource | None" = None,
     *,
-    methods: Sequence[str] = (),
+    methods: str | Sequence[str] = (),
     top: int = 10,
     corpus: "PageInput | None" = None,
     vectors: "VectorSource | None" = None,
@@ -101,7 +103,7 @@ def evaluate_keywords(
 
     Without `labels`, they are read from the table of pages. Without `methods`: the default and all classic.
     """
-    methods = methods or ("default", *CLASSIC_METHODS)
+    methods = [methods] if isinstance(methods, str) else methods or ("default", *CLASSIC_METHODS)
     extractors = [Extractor(method, top) for method in dict.fromkeys(methods)]
     check_options(methods, corpus, vectors)
     label_columns = {n: h for n, h in (columns or {}).items() if n in (column.name for column in COLUMNS)}
@@ -112,7 +114,7 @@ def evaluate_keywords(
             label_columns["page"] = header
     wanted = read_labels(labels, label_columns)
     pages, truths = _labelled(read_pages(sources, page_columns), wanted)
-    documents = read_corpus(pages if corpus is None and "tfidf" in methods else corpus)
+    documents = read_corpus(pages if corpus is None and "tfidf" in methods else corpus, page_columns)
     table = read_vectors(vectors)
     rows = []
     for extractor in extractors:
@@ -131,13 +133,9 @@ def _each(function: Callable[[Extractor, Page], T], extractor: Extractor, pages:
 
 def _extract(extractor: Extractor, page: Page) -> tuple[str, list[Keyword], "Coverage | None"]:
     found = extractor(page)
-    return (
-        page.id,
-        found,
-        None
-        if extractor.vectors is None
-        else _cover(replace(extractor, method="default", exclude=()), page)[1],
-    )
+    if extractor.vectors is None:
+        return page.id, found, None
+    return page.id, found, _cover(replace(extractor, method="default", exclude=()), page)[1]
 
 
 def _cover(extractor: Extractor, page: Page) -> tuple[str, "Coverage"]:
@@ -171,19 +169,28 @@ def _own_table(sources: PageInput) -> TableSource:
     match sources:
         case [str() | Path() as path] | (str() | Path() as path) if is_table(Path(path)):
             return path
-        case pl.DataFrame():
-            return sources
+        case [Mapping(), *_]:
+            return cast(TableSource, sources)
+        case _ if hasattr(sources, "columns"):
+            return cast(TableSource, sources)
     raise ClickworthError("Name the table of each page's right keywords with --labels.")
 
 
 def _labelled(pages: Sequence[Page], labels: Mapping[str, Labels]) -> tuple[list[Page], list[Labels]]:
-    """The pages that the labels name, by id, address or file name, and their labels."""
+    """The pages that the labels name, and their labels."""
+    spellings = {url_key(name): name for name in labels} | {name: name for name in labels}
+    names = [_names(page) for page in pages]
+    bearers = Counter(name for own in names for name in set(own))
     named = []
-    for page in pages:
-        file = Path(page.id).name
-        names = (page.id, page.url, file, Path(file.removesuffix(".gz")).stem)
-        if name := next((name for name in names if name in labels), None):
-            named.append((page, name))
+    for page, own in zip(pages, names, strict=True):
+        name = next((name for name in own if name in spellings), None)
+        if name and name != page.id and bearers[name] > 1:
+            raise ClickworthError(
+                f"{spellings[name]!r} in the labels fits {bearers[name]} pages, such as {page.id}. "
+                "Name each by its id or its whole path."
+            )
+        if name:
+            named.append((page, spellings[name]))
     if not named:
         raise ClickworthError(
             f"The labels name none of the pages: they have {next(iter(labels))!r}, and the pages are called "
@@ -196,6 +203,14 @@ def _labelled(pages: Sequence[Page], labels: Mapping[str, Labels]) -> tuple[list
             "Left out %d of %d labelled pages, which were not among those read.", absent, len(labels)
         )
     return [page for page, _ in named], [labels[name] for _, name in named]
+
+
+def _names(page: Page) -> list[str]:
+    """What labels may call the page, surest first: its id, its address, the ends of its path, its stem."""
+    path = Path(page.id)
+    ends = ["/".join(path.parts[first:]) for first in range(len(path.parts))]
+    stem = Path(path.name.removesuffix(".gz")).stem
+    return [name for name in (page.id, url_key(page.id), url_key(page.url), *ends, stem) if name]
 
 
 def _row(
