@@ -256,7 +256,7 @@ def test_files_in_two_currencies_are_never_mixed(save):
 
 
 def test_the_users_choice_of_column_wins(save):
-    table = read_prices(save(KEYWORD_REPORT), overrides={"cpc": "Max. CPC"})
+    table = read_prices(save(KEYWORD_REPORT), columns={"cpc": "Max. CPC"})
     assert table.frame.select("cpc", "kind").rows() == [(9.0, "estimate")] * 2
 
 

@@ -61,7 +61,7 @@ def read(
     """Show an export as clickworth reads it: a row per keyword."""
     from clickworth.prices import read_prices
 
-    emit(read_prices(tables, overrides=column_overrides(column), currency=currency).overview(), form, output)
+    emit(read_prices(tables, columns=column_overrides(column), currency=currency).overview(), form, output)
 
 
 @app.command()
@@ -80,7 +80,7 @@ def fit(
     from clickworth.storage import check_model_target
 
     check_model_target(output, KIND)
-    table = read_prices(tables, overrides=column_overrides(column), currency=currency)
+    table = read_prices(tables, columns=column_overrides(column), currency=currency)
     model = PriceModel.fit(table, method=method.value, pooling=pooling.value, vectors=vectors)
     model.save(output)
     note(f"{model.describe()}\nSaved the model in {output}")
@@ -107,7 +107,7 @@ def evaluate(
         raise ClickworthError(
             "A saved model has its own method. Leave out --method, --pooling and --vectors."
         )
-    table = read_prices(tables, overrides=column_overrides(column), currency=currency)
+    table = read_prices(tables, columns=column_overrides(column), currency=currency)
     if model:
         rows = PriceModel.load(model).evaluate(table)
     else:
@@ -142,7 +142,7 @@ def predict(
     overrides = column_overrides(column)
     listed = [*(keywords or []), *(read_keywords(table, overrides) if table else [])]
     if model and model.is_file():
-        pricer = PriceModel.fit(read_prices(model, overrides={} if table else overrides, currency=currency))
+        pricer = PriceModel.fit(read_prices(model, columns={} if table else overrides, currency=currency))
     else:
         pricer = PriceModel.load(model) if model else PriceModel.shipped()
     if currency and currency.upper() != pricer.currency:

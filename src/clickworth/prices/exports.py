@@ -54,7 +54,7 @@ class PriceTable:
 
 
 def read_prices(
-    sources: PriceSources, *, overrides: Mapping[str, str] | None = None, currency: str | None = None
+    sources: PriceSources, *, columns: Mapping[str, str] | None = None, currency: str | None = None
 ) -> PriceTable:
     """Read one export or several. `currency` is that of files which state none; nothing is converted."""
     is_list = isinstance(sources, list | tuple) and not any(isinstance(s, Mapping) for s in sources)
@@ -62,7 +62,7 @@ def read_prices(
     if not listed:
         raise ClickworthError("Name at least one table of keywords and prices.")
     given = None if currency is None else currency_code(currency)
-    exports = [_read_export(source, overrides or {}, given) for source in listed]
+    exports = [_read_export(source, columns or {}, given) for source in listed]
     if len({export.currency for export in exports}) > 1:
         found = "; ".join(
             f"{e.source} {'is' if e.currency_stated else 'seems to be'} in {e.currency}" for e in exports

@@ -45,7 +45,9 @@ def _run(session: Any, phrases: list[list[int]]) -> NDArray[np.float16]:
         ids = np.array([tokens], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         (last,), *inner = session.run(None, inputs)
-        activations = sum(inner)[0, 1:-1].sum(axis=0) / max(len(tokens) - 2, 1)  # without the end marks
+        activations = np.sum(inner, axis=0)[0, 1:-1].sum(axis=0) / max(
+            len(tokens) - 2, 1
+        )  # without the end marks
         row[:] = np.concatenate([last.mean(axis=0), last.std(axis=0), activations])
     return rows
 

@@ -114,7 +114,7 @@ def _price_model(
         return PriceModel.load(Path(only)), None
     # With a rate, --currency is what the export is converted to. Without, it is what the export is in.
     export = read_prices(
-        prices, overrides=columns, currency=None if settings.exchange_rate else settings.currency
+        prices, columns=columns, currency=None if settings.exchange_rate else settings.currency
     )
     if export.frame["cpc"].count():
         return PriceModel.fit(export), export
