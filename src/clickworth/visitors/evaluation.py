@@ -44,7 +44,6 @@ class Evaluation:
     horizon: str
     rows: int
     converters: int
-    choice: str
     gains: dict[str, Curve]
     calibration: dict[str, Curve]
     next_event_accuracy: dict[str, float]
@@ -57,7 +56,7 @@ def evaluate(events: EventLog, horizon: int, conversions: Sequence[str]) -> Eval
         require_extra("train", module, "Comparing visitor models")
     cuts = _cuts(events, horizon)
     past = events.until(cuts[0])
-    default, choice = fit(past, horizon, conversions, classic=False)
+    default, _ = fit(past, horizon, conversions, classic=False)
     histories = default.tracker.vocabulary.histories(events)
     known = [np.flatnonzero(histories.steps["time"][histories.starts] <= cut) for cut in cuts]
     visitors, times = np.concatenate(known), np.repeat(cuts, [len(seen) for seen in known])
@@ -80,7 +79,6 @@ def evaluate(events: EventLog, horizon: int, conversions: Sequence[str]) -> Eval
         spell(horizon),
         len(converts),
         int(converts.sum()),
-        choice,
         {name: metrics.gains(converts, found) for name, found in predictions.items()},
         {name: metrics.calibration(converts, found) for name, found in predictions.items()},
         _next_event_accuracy({DEFAULT: default, CLASSIC: classic}, histories, cuts[0]),
