@@ -14,6 +14,7 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -79,12 +80,14 @@ def rank(folder: Path) -> None:
 
 def speed(folder: Path) -> None:
     """Each shipped model beside its pretrained source, cut to the same number of blocks."""
+    import torch
     from sentence_transformers import SentenceTransformer
 
+    torch.set_num_threads(1)  # waiting threads would count as the peer's CPU time
     headlines = list(dict.fromkeys(History.read(files(folder, "arms")).headlines))
     for small, source, blocks, most in ((True, MINILM, 6, 1000), (False, MPNET, 10, 256)):
         ours, peer = HeadlineModel.shipped(small=small), SentenceTransformer(source, device="cpu")
-        encoder = peer[0].auto_model.encoder
+        encoder: Any = peer[0].get_submodule("auto_model.encoder")
         encoder.layer = encoder.layer[:blocks]
         for name, run in (("clickworth", ours.score), (source, peer.encode)):
             run(headlines[-8:])
@@ -184,7 +187,7 @@ def replay(folder: Path, repeats: int = 5) -> None:
     groups = [
         group
         for group in scored_groups(history, model.score(history.headlines))
-        if group["impressions"].min() >= 2000
+        if (group["impressions"] >= 2000).all()
     ]
     print(f"{len(groups)} tests. Impressions an arm; the pick's lift on counts alone, and with the prior:")
     for size in (0, 50, 100, 200, 400, 800, 1600):

@@ -41,3 +41,19 @@ def test_readout_prints_percentages_and_draws_text_as_text(cli, write, tmp_path)
 def test_mistakes_exit_with_2(cli, arguments, message):
     result = cli("headlines", *arguments)
     assert result.code == 2 and message in result.err
+
+
+def test_printed_csv_keeps_sentences_as_written_and_disarms_formulas(cli, write, tmp_path):
+    sentences = ["@ann thanks for this", "- Try again (really)!", "+110K join the call", "Plain", "Plain"]
+    formulas = ["=1+1", "= a b c", "-2+3", "@SUM(A1) is a sum", "+a b c+cmd|' /C calc'!A0"]
+    source = write(pl.DataFrame({"headline": sentences + formulas}).write_ndjson(), "new.jsonl")
+    command = ("headlines", "rank", "--from", source, "--model", "small")
+    printed = pl.read_csv(io.StringIO(cli(*command, "--format", "csv").out))["headline"]
+    assert sorted(printed) == sorted({*sentences, *(f"'{text}" for text in formulas)})
+    cli(*command, "-o", tmp_path / "out.csv")
+    assert not pl.read_csv(tmp_path / "out.csv")["headline"].str.contains("^[=+@-]").any()
+
+
+def test_evaluate_prints_csv(cli, arms, write):
+    result = cli("headlines", "evaluate", write(arms.write_csv()), "--method", "small", "--format", "csv")
+    assert pl.read_csv(io.StringIO(result.out))["method"][0] == "small"

@@ -4,8 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clickworth.errors import ClickworthError
+from clickworth.headlines import read_out
 from clickworth.headlines.cleaning import clean, identity
 from clickworth.headlines.history import History
+from clickworth.headlines.ranking import read_headlines
 
 ASSET_REPORT = """Asset details report
 "1 May 2026 - 31 May 2026"
@@ -48,6 +50,9 @@ def test_cleaning(raw, cleaned):
         ("a.csv", "test,headline,result\n1,Good,Won\n1,Bad,Lost\n1,Open,\n"),
         ("a.csv", "headline,winner\nGood,1\nBad,0\n"),
         ("a.txt", "\ufeff__label__won Good\r\n\r\nBad __label__lost\r\n"),
+        ("a.csv", "headline,winner,loser\nGood,1,0\nBad,0,1\n"),
+        ("a.csv", "title,winner,loser\nThe story,Good,Bad\n"),
+        ("a.txt", "__label__1 , Good\n__label__0 , Bad\n"),
         ("a.train", "__label__5 Good\n__label__2 Bad\n"),
     ],
 )
@@ -57,6 +62,18 @@ def test_every_form_gives_the_same_comparison(write, name, text):
 
 def test_asset_report_compares_only_headlines_of_one_ad_group(write):
     assert orders(History.read(write(ASSET_REPORT, encoding="utf-16"))) == {("Oak Desks", "Desk Guide")}
+
+
+def test_ranking_and_readout_read_an_asset_report_as_fit_does(write):
+    report = write(ASSET_REPORT)
+    for frame in (read_headlines(report, None), read_out(report, prior=False).arms):
+        assert frame["test_id"].to_list() == ["Shop / Desks"] * 3 + ["Hire / Desks"]
+
+
+def test_assets_without_an_ad_group_are_compared_within_their_campaign(write):
+    rows = "".join(f"{name}{n},Headline,{name},{' --' * (n % 2)},99,{n}\n" for name in "XY" for n in range(3))
+    history = History.read(write(f"Asset,Asset type,Campaign,Ad group,Impr.,Clicks\n{rows}"))
+    assert orders(history) == {(f"{c}{a}", f"{c}{b}") for c in "XY" for a, b in ((1, 0), (2, 0), (2, 1))}
 
 
 def test_asset_report_without_clicks_uses_the_labels(write):
@@ -105,8 +122,9 @@ def test_faults_are_named(write, name, text, message):
         History.read(write(text, name))
 
 
-def test_a_headline_that_starts_with_total_is_kept(write):
-    text = "headline,impressions,clicks\nA,100,1\nTotal: 5 Ways To Add Up,100,9\nB,100,1\nTotal,300,11\n"
+@pytest.mark.parametrize("closing", ["", "Total,300,11", "Total: Filtered assets,300,11"])
+def test_a_headline_that_starts_with_total_is_kept(write, closing):
+    text = f"headline,impressions,clicks\nA,100,1\nB,100,1\nTotal: 5 Ways To Add Up,100,9\n{closing}"
     assert sorted(History.read(write(text)).headlines) == ["A", "B", "Total: 5 Ways To Add Up"]
 
 

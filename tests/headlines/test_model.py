@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
@@ -67,10 +68,34 @@ def test_headlines_compete_within_their_test(fitted):
     assert ranking["verdict"][2] == "nothing to compare"
 
 
-@pytest.mark.parametrize("headlines", [[], ["fine", " "], ["x" * 1001]])
+@pytest.mark.parametrize("headlines", [[], ["fine", " "], ["x" * 1001], ["fine", None]])
 def test_unusable_headlines_are_refused(fitted, headlines):
     with pytest.raises(ClickworthError):
         fitted.rank(headlines)
+
+
+@pytest.mark.parametrize("holder", [tuple, np.array, pl.Series, pd.Series])
+def test_any_list_of_headlines_can_be_ranked(fitted, holder):
+    assert fitted.rank(holder(NEW)).equals(fitted.rank(NEW))
+
+
+def test_a_frame_is_not_scored_by_its_headers(fitted):
+    with pytest.raises(ClickworthError, match="use rank"):
+        fitted.score(pd.DataFrame({"headline": NEW}))
+
+
+def test_stray_bytes_from_the_command_line_are_replaced(fitted):
+    assert fitted.rank(["Caf\udce9 Sale"])["headline"][0] == "Caf? Sale"
+
+
+def test_a_table_of_pairs_is_ranked_row_by_row(fitted):
+    ranking = fitted.rank([{"winner": NEW[0], "loser": NEW[1]}, {"winner": NEW[2], "loser": NEW[0]}])
+    assert ranking["test_id", "headline"].rows() == [
+        ("1", NEW[1]),
+        ("1", NEW[0]),
+        ("2", NEW[2]),
+        ("2", NEW[0]),
+    ]
 
 
 def test_a_saved_model_scores_alike_and_holds_no_headline(fitted, tmp_path):
@@ -177,6 +202,13 @@ def test_label_lines():
     ]
     assert sorted(label_lines(rows))[-2:] == ["__label__lost it's no . 3", "__label__won it's no . 4"]
     assert sorted(label_lines(rows, stars=True)) == [f"__label__{n + 1} it's no . {n}" for n in range(5)]
+
+
+def test_headlines_without_a_better_or_worse_rival_get_no_false_label(write):
+    stars = write("test,headline,stars\n1,a,1\n1,b,1\n2,c,5\n2,d,1\n3,e,5\n")
+    assert sorted(line[-1] for line in label_lines(stars) if "won" in line) == ["c", "e"]
+    counts = write("test,headline,impressions,clicks\n1,a,100,50\n2,c,100,5\n2,d,100,1\n")
+    assert sorted(label_lines(counts)) == ["__label__lost d", "__label__won c"]
 
 
 @pytest.mark.parametrize(("method", "extra"), [("finetune", "train"), ("fasttext", "classic")])

@@ -110,6 +110,21 @@ def test_running_totals_are_not_added_up():
         read(*counts, headline=list("AB") * 12, day=np.repeat(range(1, 13), 2))
 
 
+@pytest.mark.parametrize("sizes", [(5000, 10_000, 15_000), (100, 500, 2500, 10_000, 50_000)])
+def test_a_short_rise_or_a_ramp_is_read_with_a_warning(sizes, caplog):
+    counts = [(size, size // 50) for size in sizes for _ in "AB"]
+    arms = read(*counts, headline=list("AB") * len(sizes), day=np.repeat(range(len(sizes)), 2))
+    assert arms["impressions"][0] == sum(sizes) and "running totals" in caplog.text
+
+
+def test_labels_and_foreign_headlines_get_no_prior_whatever_the_other_tests_hold():
+    english = ["She Opened The Door And Couldn't Believe It", "Committee Publishes Annual Report"]
+    names = ["Control", "Variant B", *english, "Она открыла дверь", "Комитет опубликовал отчёт"]
+    arms = read_out(table(*[(0, 0)] * 6, headline=names, test_id=list("112233"))).arms
+    assert arms.filter(pl.col("chance_best") != 0.5)["headline"].to_list() == english
+    assert read_out(table((0, 0), (0, 0))).arms["chance_best"].to_list() == [0.5, 0.5]
+
+
 def test_impossible_counts_name_their_row():
     with pytest.raises(ClickworthError, match=r"row 2.*more clicks than impressions"):
         read((100, 1), (10, 12))

@@ -55,16 +55,19 @@ def _model(path: Path | None) -> "HeadlineModel":
 
 def _emit(frame: "pl.DataFrame", form: Format, output: Path | None) -> None:
     """Shares are fractions in files, and percentages for the eye."""
-    if form is Format.table and output is None:
-        from clickworth.report.headlines import for_reading
+    from clickworth.report.headlines import for_piping, for_reading
 
-        frame = for_reading(frame)
+    if output is None and form is not Format.jsonl:
+        frame = for_reading(frame) if form is Format.table else for_piping(frame)
     emit(frame, form, output)
 
 
 @app.command()
 def rank(
-    headlines: Annotated[list[str] | None, typer.Argument(metavar="[HEADLINE]...", help="In quotes.")] = None,
+    headlines: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[HEADLINE]...", help="In quotes; after -- if one starts with a dash."),
+    ] = None,
     source: Annotated[
         Path | None, typer.Option("--from", help="A list, or a table with headline and perhaps test_id.")
     ] = None,

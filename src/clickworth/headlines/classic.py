@@ -98,8 +98,8 @@ def _examples(history: History, *, stars: bool) -> pl.DataFrame:
         else:
             raise ClickworthError("Stars need impressions and clicks, or 1 to 5 stars, for every headline.")
         return entries.select(label.cast(pl.Int64).alias("label"), "headline")
-    top = (outcome == outcome.max().over("group")) & (outcome > outcome.min().over("group"))
-    won = pl.when(grade.max().over("group") <= 1).then(grade > 0.5).otherwise(top)
-    return entries.select(
-        pl.when(won).then(pl.lit("won")).otherwise(pl.lit("lost")).alias("label"), "headline"
-    )
+    best, worst = outcome.max().over("group"), outcome.min().over("group")
+    # Without a rival that did otherwise, a grade still says how a headline did. A click rate does not.
+    won = pl.when(best > worst).then(outcome == best).otherwise(grade > (grade.min() + grade.max()) / 2)
+    label = pl.when(won).then(pl.lit("won")).when(~won).then(pl.lit("lost"))
+    return entries.select(label.alias("label"), "headline").drop_nulls()

@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 
+from clickworth.errors import ClickworthError
 from clickworth.text.phrases import words
 
 MAX_CHARACTERS = 1000
@@ -18,8 +19,21 @@ def clean(headline: str) -> str:
     """Without HTML tags and entities, with plain quotes and single spaces."""
     text = html.unescape(html.unescape(headline))  # feeds often escape twice
     text = _INSERTION.sub(r"\1", _TAG.sub("", _BREAK.sub(" ", text)))
-    text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode())
+    text = unicodedata.normalize("NFKC", text)
     return " ".join(text.translate(_PLAIN).split())
+
+
+def checked(headline: str) -> str:
+    """A headline from a list or the command line, as written but for bytes that are no text."""
+    if not isinstance(headline, str):
+        raise ClickworthError(f"A headline must be text, not {headline!r}.")
+    if len(headline) > MAX_CHARACTERS:
+        raise ClickworthError(
+            f"{headline[:40]!r}... is longer than {MAX_CHARACTERS:,} characters. Shorten it."
+        )
+    if not clean(headline):
+        raise ClickworthError(f"{headline!r} is an empty headline. Leave it out.")
+    return headline.encode(errors="replace").decode()
 
 
 def identity(headline: str) -> str:

@@ -9,14 +9,23 @@ HEADLINE = Column(
     "headline",
     ("headline text", "title", "asset", "asset text", "subject line", "subject", "text", "variant", "arm"),
 )
-TEST = Column(
-    "test_id",
-    ("clickability_test_id", "test", "test name", "experiment id", "experiment", "ad group id", "ad group"),
+PLACES = (
+    Column("test_id", ("clickability_test_id", "test", "test name", "experiment id", "experiment")),
+    Column("ad_group", ("ad group id",)),
+    Column("campaign"),
+    Column("asset_type", ("field type",)),
+)
+"""What `tests_in` and `without_other_assets` read."""
+PAIR = (
+    Column("winner", ("winning headline", "winner headline")),
+    Column("loser", ("losing headline", "loser headline")),
 )
 IMAGE = Column("image_id", ("eyecatcher_id",))
 IMPRESSIONS = Column("impressions", ("impr", "views", "visitors", "delivered", "sends", "sent"))
 CLICKS = Column("clicks", ("link clicks", "unique clicks"))
 _MOST_IMPRESSIONS = 1e13
+_TOTAL = r"(?i)^(?:grand )?totals?(?::.*)?$"
+_REPORT_TOTAL = r"(?i)^[^:]*:?$|\b(?:account|campaigns?|ad groups?|ads|assets|search|display)$"
 
 
 def headlines_in(table: Table, name: str = "headline") -> pl.Series:
@@ -48,12 +57,26 @@ def tests_in(table: Table) -> pl.Series:
     tests = table.text("test_id")
     if tests.null_count() < len(tests):
         table.reject(tests.is_null(), "test_id", "names no test. Fill it in on every row")
+    elif "ad_group" in table or "asset_type" in table:
+        # Ad groups of different campaigns may share a name, and an asset may belong to a whole campaign.
+        places = pl.DataFrame([table.text("campaign"), table.text("ad_group")])
+        names = places.select(pl.concat_str(pl.all().replace("--", None), separator=" / ", ignore_nulls=True))
+        if (names.to_series() != "").any():
+            return names.to_series().replace("", "account").alias("test_id")
     return tests
 
 
+def without_other_assets(table: Table) -> Table:
+    """An asset report also lists descriptions, images and links."""
+    if "asset_type" not in table:
+        return table
+    return table.filter(table.text("asset_type").str.contains("(?i)headline").fill_null(False))
+
+
 def without_totals(table: Table) -> Table:
-    """Without the closing rows of a report, such as "Total: Account". "Total: 5 Deaths" higher up stays."""
-    label = r"(?i)^(?:grand )?totals?(?::.*)?$"
-    cells = pl.col(pl.String)
-    total = pl.any_horizontal(False, cells.str.contains(label).fill_null(False))
+    """Without the closing rows of a report, such as "Total: Account". A headline "Total: 5 Tips" stays."""
+    headline = table.text("headline")
+    elsewhere = pl.col(pl.String).exclude("headline").str.contains(_TOTAL).fill_null(False)
+    as_headline = (headline.str.contains(_TOTAL) & headline.str.contains(_REPORT_TOTAL)).fill_null(False)
+    total = pl.any_horizontal(pl.lit(as_headline), elsewhere)
     return table.filter(~total.reverse().cum_min().reverse())

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from clickworth.errors import ClickworthError
 from clickworth.headlines.calibration import Calibration
 from clickworth.headlines.classic import FastText, FastTextLearner
-from clickworth.headlines.cleaning import MAX_CHARACTERS, clean, identity
+from clickworth.headlines.cleaning import checked, clean, identity
 from clickworth.headlines.history import LEAST_TESTS, History, Mask, Scores
 from clickworth.headlines.learning import Learner, Method, held_out, learner_for, splits_for
 from clickworth.headlines.linear import Linear
@@ -112,10 +112,10 @@ class HeadlineModel:
 
     def score(self, headlines: Sequence[str]) -> Scores:
         """Higher is better. Only differences between the scores of one model mean anything."""
-        if isinstance(headlines, str):
-            raise ClickworthError("Give a list of headlines, even for one.")
+        if isinstance(headlines, str | Path) or hasattr(headlines, "columns"):
+            raise ClickworthError("Give a list of headlines, even for one. For a table, use rank.")
         places: dict[str, int] = {}
-        rows = [places.setdefault(_checked(headline), len(places)) for headline in headlines]
+        rows = [places.setdefault(clean(checked(headline)), len(places)) for headline in headlines]
         return self._scorer.score(list(places))[rows]
 
     def rank(
@@ -210,18 +210,6 @@ def _beside_baselines(
     for remark in remarks(results):
         _log.info(remark)
     return results
-
-
-def _checked(headline: str) -> str:
-    if not isinstance(headline, str):
-        raise ClickworthError(f"A headline must be text, not {headline!r}.")
-    if len(headline) > MAX_CHARACTERS:
-        raise ClickworthError(
-            f"{headline[:40]!r}... is longer than {MAX_CHARACTERS:,} characters. Shorten it."
-        )
-    if not (text := clean(headline)):
-        raise ClickworthError(f"{headline!r} is an empty headline. Leave it out.")
-    return text
 
 
 def _checksums(headlines: Sequence[str]) -> NDArray[np.uint32]:

@@ -9,10 +9,11 @@ import polars as pl
 
 from clickworth.errors import ClickworthError
 from clickworth.headlines.calibration import Calibration
-from clickworth.headlines.cleaning import clean
-from clickworth.headlines.columns import HEADLINE, TEST, headlines_in, tests_in
+from clickworth.headlines.cleaning import checked, clean
+from clickworth.headlines.columns import HEADLINE, PAIR, PLACES, headlines_in, tests_in, without_other_assets
 from clickworth.headlines.history import MAX_ENTRIES, Scores
 from clickworth.tables import TableSource, read_table
+from clickworth.tables.table import ROW
 
 Headlines: TypeAlias = Sequence[str] | TableSource
 
@@ -26,25 +27,33 @@ _PUNCTUATION = ".,:;!?\"'()[]"
 
 def read_headlines(source: Headlines, columns: Mapping[str, str] | None) -> pl.DataFrame:
     """`test_id` and `headline`, as written, each pair once."""
-    if isinstance(source, list | tuple) and all(isinstance(item, str) for item in source):
-        frame = pl.DataFrame({"headline": source}, {"headline": pl.String})
+    if isinstance(source, pl.Series) or getattr(source, "ndim", None) == 1:
+        source = list(cast(Sequence[str], source))
+    if isinstance(source, list | tuple) and not any(isinstance(item, Mapping) for item in source):
+        texts = [checked(cast(str, headline)) for headline in source]
+        frame = pl.DataFrame({"headline": texts}, {"headline": pl.String})
         frame = frame.with_columns(test_id=pl.lit(None, pl.String))
     else:
-        table = read_table(
-            cast(TableSource, source),
-            [HEADLINE, TEST],
-            overrides=columns,
-            bare="headline",
-            one_of=[["headline"]],
-        )
-        headlines_in(table)
-        frame = pl.DataFrame([table.text("headline"), tests_in(table)])
+        frame = _from_table(cast(TableSource, source), columns)
     if frame.is_empty():
         where = f" in {source}" if isinstance(source, str | os.PathLike) else ""
         raise ClickworthError(f"There are no headlines to rank{where}.")
     if frame.height > MAX_ENTRIES:
         raise ClickworthError(f"That is more than {MAX_ENTRIES:,} headlines. Rank them in parts.")
     return frame.unique(maintain_order=True)
+
+
+def _from_table(source: TableSource, columns: Mapping[str, str] | None) -> pl.DataFrame:
+    """A winner and its loser are both ranked. Without a test, their row is one."""
+    forms = [["headline"], ["winner", "loser"]]
+    table = read_table(source, [HEADLINE, *PLACES, *PAIR], overrides=columns, bare="headline", one_of=forms)
+    table = without_other_assets(table)
+    names, tests = forms[0], tests_in(table)
+    if "headline" not in table:
+        names, tests = forms[1], tests.fill_null(table.frame[ROW].cast(pl.String))
+    for name in names:
+        headlines_in(table, name)
+    return pl.concat(pl.DataFrame({"headline": table.text(name), "test_id": tests}) for name in names)
 
 
 def ranked(headlines: pl.DataFrame, scores: Scores, calibration: Calibration) -> pl.DataFrame:

@@ -11,7 +11,13 @@ import polars as pl
 
 from clickworth.errors import ClickworthError
 from clickworth.headlines import columns as shared
-from clickworth.headlines.columns import counts_in, headlines_in, tests_in, without_totals
+from clickworth.headlines.columns import (
+    counts_in,
+    headlines_in,
+    tests_in,
+    without_other_assets,
+    without_totals,
+)
 from clickworth.tables import Column, Table, TableSource, is_table, read_table
 from clickworth.tables.files import decode, read_bytes
 
@@ -20,13 +26,9 @@ LABEL = "__label__"
 
 _log = logging.getLogger(__name__)
 _COLUMNS = (
-    *(shared.HEADLINE, shared.TEST, shared.IMAGE, shared.IMPRESSIONS, shared.CLICKS),
-    Column("winner", ("winning headline", "winner headline")),
-    Column("loser", ("losing headline", "loser headline")),
+    *(shared.HEADLINE, *shared.PLACES, shared.IMAGE, shared.IMPRESSIONS, shared.CLICKS, *shared.PAIR),
     Column("won", ("won/lost", "is winner", "win", "result", "outcome", "label", "stars")),
     Column("performance", ("performance label", "asset performance", "performance rating")),
-    Column("asset_type", ("field type",)),
-    Column("campaign"),
 )
 _FORMS = (
     ("headline", "impressions", "clicks"),
@@ -44,6 +46,7 @@ _GRADES = {
     "-1": 0,
     **{f"{n}{suffix}": n for n in range(6) for suffix in ("", ".0", "star", "stars", " star", " stars")},
 }
+_TICK = r"(?i)^(?:[01yn]|true|false|yes|no)$"
 _UNDECIDED = ["", "-", "--", "learning", "pending", "unrated", "unknown", "not applicable", "tie", "draw"]
 _ENTRY = pl.Schema(
     {
@@ -79,7 +82,7 @@ def _labelled_lines(text: str, source: str) -> Table:
     for number, line in enumerate(re.split(r"\r\n?|\n", text.lstrip("\ufeff")), 1):
         labels = [word.removeprefix(LABEL) for word in line.split() if word.startswith(LABEL)]
         if len(labels) == 1:
-            rows.append((number, labels[0], line.replace(LABEL + labels[0], "", 1)))
+            rows.append((number, labels[0], line.replace(LABEL + labels[0], "", 1).lstrip(" \t,")))
         elif line.strip():
             raise ClickworthError(f"{source}, line {number}: write one label, as in '{LABEL}won Headline'.")
     frame = pl.DataFrame(rows, {"row": pl.Int64, "won": pl.String, "headline": pl.String}, orient="row")
@@ -87,10 +90,10 @@ def _labelled_lines(text: str, source: str) -> Table:
 
 
 def _entries(table: Table) -> pl.DataFrame:
-    if "winner" in table and "loser" in table:
+    if _holds_pairs(table):
         entries = _pairs(table)
     else:
-        table = _headline_assets(without_totals(table))
+        table = without_other_assets(without_totals(table))
         outcomes = _outcomes(table)
         entries = _places(table).with_columns(headlines_in(table), *outcomes)
         entries = entries.filter(pl.col("impressions") > 0 if "clicks" in outcomes else pl.col("grade") >= 0)
@@ -101,10 +104,14 @@ def _entries(table: Table) -> pl.DataFrame:
     return pl.concat([_ENTRY.to_frame(), entries], how="diagonal_relaxed")
 
 
+def _holds_pairs(table: Table) -> bool:
+    """Beside a headline, `winner` and `loser` may instead be ticks."""
+    ticks = "headline" in table and table.text("winner").str.contains(_TICK).all()
+    return "winner" in table and "loser" in table and not ticks
+
+
 def _places(table: Table) -> pl.DataFrame:
-    places = pl.DataFrame([tests_in(table), table.text("campaign"), table.text("image_id")])
-    # Ad groups of different campaigns may share a name.
-    return places.select(test=pl.col("campaign").fill_null("") + "/" + pl.col("test_id"), image="image_id")
+    return pl.DataFrame({"test": tests_in(table), "image": table.text("image_id")})
 
 
 def _pairs(table: Table) -> pl.DataFrame:
@@ -113,13 +120,6 @@ def _pairs(table: Table) -> pl.DataFrame:
         places.with_columns(headlines_in(table, side), grade=grade)
         for side, grade in (("winner", 1.0), ("loser", 0.0))
     )
-
-
-def _headline_assets(table: Table) -> Table:
-    """An asset report also lists descriptions, images and links."""
-    if "asset_type" not in table:
-        return table
-    return table.filter(table.text("asset_type").str.contains("(?i)headline").fill_null(False))
 
 
 def _outcomes(table: Table) -> pl.DataFrame:

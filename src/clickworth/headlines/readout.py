@@ -1,6 +1,7 @@
 """Where running tests stand, and what to do next."""
 
 import logging
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -29,6 +30,8 @@ _LEAST_CLICKS = 10
 # Spread evenly over the arms still in the running, so that a test can finish and a wrong prior be overruled.
 _EXPLORED_SHARE = 0.1
 _TESTS_NAMED = 5
+# "Control", "h_17" and "Variant B" are what a tool calls its arms, not what readers saw.
+_LABEL = re.compile(r"[!-~]+(?: [#(]?(?:[A-Za-z]|\d+)\)?)?")
 _SPLIT_NOTES = {
     SPLIT_BROKEN: "The split is broken: traffic does not follow the plan, so the counts cannot be trusted",
     SPLIT_SUSPECT: "The split looks broken: nearly even, but too far off to be chance. If it was planned so, "
@@ -63,13 +66,11 @@ def read_out(
             f"The dispersion must be from 1 (plain binomial noise) to 1000, not {dispersion}."
         )
     running = read_running(tests, columns)
-    headlines = [headline for test in running for headline in test.headlines]
-    means, spread = (
-        _prior(headlines, model or HeadlineModel.shipped(small=True)) if prior else (None, USUAL_SPREAD)
-    )
-    ends = np.cumsum([len(test.headlines) for test in running])
-    priors = np.split(np.zeros(len(headlines)) if means is None else means, ends[:-1])
-    parts = [read_one(test, mean, spread, dispersion) for test, mean in zip(running, priors, strict=True)]
+    priors = _priors(running, model or HeadlineModel.shipped(small=True)) if prior else {}
+    parts = [
+        read_one(test, *priors.get(number, (np.zeros(len(test.headlines)), USUAL_SPREAD)), dispersion)
+        for number, test in enumerate(running)
+    ]
     arms = pl.concat(part.arms for part in parts)
     for state, note in _SPLIT_NOTES.items():
         if named := arms.filter(split=state)["test_id"].unique(maintain_order=True).to_list():
@@ -79,15 +80,22 @@ def read_out(
     return Readout(arms, np.vstack([part.rate_quantiles for part in parts]))
 
 
-def _prior(headlines: list[str], model: HeadlineModel) -> tuple[Counts | None, float]:
-    if not model.reads(headlines):
-        _log.info("These headlines do not look English, so the counts alone decide.")
-        return None, USUAL_SPREAD
-    if model.is_shipped:
+def _priors(running: list[RunningTest], model: HeadlineModel) -> dict[int, tuple[Counts, float]]:
+    """The means and the spread for each test, by its position, on which the model can have an opinion."""
+    known = {
+        number: test.headlines
+        for number, test in enumerate(running)
+        if model.reads(test.headlines) and not all(map(_LABEL.fullmatch, test.headlines))
+    }
+    if unknown := len(running) - len(known):
+        _log.info("Counts alone decide %d of the tests, whose arms are labels, or not in English.", unknown)
+    if known and model.is_shipped:
         _log.info(
             "The prior is the shipped model, which knows viral news. For ads, use --model or --no-prior."
         )
-    return model.calibration.prior(model.score(headlines)), model.calibration.spread
+    means = model.calibration.prior(model.score([text for texts in known.values() for text in texts]))
+    parts = np.split(means, np.cumsum([len(texts) for texts in known.values()], dtype=int))[:-1]
+    return {number: (part, model.calibration.spread) for number, part in zip(known, parts, strict=True)}
 
 
 def read_one(test: RunningTest, prior: Counts, spread: float, dispersion: float) -> Readout:

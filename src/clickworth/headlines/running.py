@@ -10,7 +10,13 @@ from numpy.typing import NDArray
 
 from clickworth.errors import ClickworthError
 from clickworth.headlines import columns as shared
-from clickworth.headlines.columns import counts_in, headlines_in, tests_in, without_totals
+from clickworth.headlines.columns import (
+    counts_in,
+    headlines_in,
+    tests_in,
+    without_other_assets,
+    without_totals,
+)
 from clickworth.tables import Column, Table, TableSource, read_table
 
 Counts = NDArray[np.float64]
@@ -18,14 +24,14 @@ MAX_ARMS = 200
 
 _log = logging.getLogger(__name__)
 _COLUMNS = (
-    *(shared.HEADLINE, shared.TEST, shared.IMAGE, shared.IMPRESSIONS, shared.CLICKS),
+    *(shared.HEADLINE, *shared.PLACES, shared.IMAGE, shared.IMPRESSIONS, shared.CLICKS),
     Column("period", ("batch", "day", "date", "hour", "week")),
-    Column(
-        "planned_share",
-        ("planned split", "planned", "allocation", "traffic share", "weight"),
-    ),
+    Column("planned_share", ("planned split", "planned", "allocation", "traffic share", "weight")),
 )
-_LEAST_TOTALS = 5
+# From so many periods, counts that only ever rise earn a warning; from so many, a refusal.
+_DOUBTFUL_RISE, _SURE_RISE = 3, 5
+# A last period that adds this share of the count is a test being ramped up.
+_RAMP = 0.4
 
 
 @dataclass(frozen=True)
@@ -44,9 +50,10 @@ class RunningTest:
 def read_running(source: TableSource, columns: Mapping[str, str] | None) -> list[RunningTest]:
     """An arm's rows add up. Arms compete within one test and one image."""
     needed = [["headline", "impressions", "clicks"]]
-    table = without_totals(read_table(source, _COLUMNS, overrides=columns, one_of=needed))
+    table = read_table(source, _COLUMNS, overrides=columns, one_of=needed)
+    table = without_other_assets(without_totals(table))
     if table.frame.is_empty():
-        raise ClickworthError(f"{table.source} has no rows below its header.")
+        raise ClickworthError(f"{table.source} has no headlines below its header.")
     headlines_in(table)
     rows = counts_in(table).with_columns(
         tests_in(table).fill_null("1"),
@@ -79,11 +86,7 @@ def _test(rows: pl.DataFrame, source: str) -> RunningTest:
     impressions, clicks, planned = np.zeros((3, len(periods), len(headlines)))
     np.add.at(impressions, (period, arm), rows["impressions"].to_numpy())
     np.add.at(clicks, (period, arm), rows["clicks"].to_numpy())
-    if _are_running_totals(impressions, clicks):
-        raise ClickworthError(
-            f"{source}: the counts of test {test_id!r} look like running totals, which must not "
-            "be added up. Give each period's own counts, or one row of totals for each arm."
-        )
+    _check_for_running_totals(impressions, clicks, f"{source}: the counts of test {test_id!r}")
     has_plan = rows["planned"].null_count() < rows.height
     if has_plan and rows["planned"].has_nulls():
         raise ClickworthError(
@@ -95,9 +98,17 @@ def _test(rows: pl.DataFrame, source: str) -> RunningTest:
     )
 
 
-def _are_running_totals(impressions: Counts, clicks: Counts) -> bool:
+def _check_for_running_totals(impressions: Counts, clicks: Counts, subject: str) -> None:
+    """Adding up running totals would count the same readers many times, and call false winners."""
     order = np.argsort(impressions.sum(axis=1))
-    shown, clicked = np.diff(impressions[order], axis=0), np.diff(clicks[order], axis=0)
-    growing = impressions[order[-1]].sum() > 2 * impressions[order[0]].sum()
-    in_time_order = (np.diff(order) > 0).mean() > 0.7 if len(order) >= _LEAST_TOTALS else False
-    return bool(in_time_order and growing and (shown > 0).all() and (clicked >= 0).all())
+    totals = impressions.sum(axis=1)[order]
+    if len(totals) < _DOUBTFUL_RISE or totals[-1] <= 2 * totals[0]:
+        return
+    rising = (np.diff(impressions[order], axis=0) > 0).all() and (np.diff(clicks[order], axis=0) >= 0).all()
+    # Periods are sorted as text, so "10" and the turn of a month may be out of place.
+    if not rising or (np.diff(order) > 0).mean() <= 0.7:
+        return
+    remedy = "Give each period's own counts, or one row of totals for each arm."
+    if len(totals) >= _SURE_RISE and totals[-1] - totals[-2] < _RAMP * totals[-1]:
+        raise ClickworthError(f"{subject} look like running totals, which must not be added up. {remedy}")
+    _log.warning("%s only ever rise. If they are running totals, this readout is wrong. %s", subject, remedy)
