@@ -125,6 +125,11 @@ def test_labels_and_foreign_headlines_get_no_prior_whatever_the_other_tests_hold
     assert read_out(table((0, 0), (0, 0))).arms["chance_best"].to_list() == [0.5, 0.5]
 
 
+def test_an_odd_space_makes_no_new_arm_but_markup_does():
+    arms = read(*[(100, 1)] * 3, headline=["Oak\xa0desks", "Oak desks", "<b>Oak desks</b>"])
+    assert arms["headline", "impressions"].rows() == [("<b>Oak desks</b>", 100), ("Oak desks", 200)]
+
+
 def test_impossible_counts_name_their_row():
     with pytest.raises(ClickworthError, match=r"row 2.*more clicks than impressions"):
         read((100, 1), (10, 12))

@@ -62,6 +62,9 @@ def read_running(source: TableSource, columns: Mapping[str, str] | None) -> list
         table.text("period").fill_null(""),
         planned=_planned_shares(table),
     )
+    # Spellings that look alike are one arm. Markup is kept, as bold against plain may be the test.
+    look = pl.col("headline").str.normalize("NFC").str.replace_all(r"\s+", " ")
+    rows = rows.with_columns(pl.col("headline").min().over("test_id", look))
     if rows.select("test_id", "image_id", "headline", "period").is_duplicated().any():
         _log.info("%s lists some arms more than once. Their rows were added up.", table.source)
     return [_test(part, table.source) for part in rows.partition_by("test_id", "image_id")]
