@@ -88,7 +88,7 @@ CONTRACTS = [
     Contract(
         HeadlineModel,
         TESTS,
-        saving(HeadlineModel.fit),
+        saving(lambda tests: HeadlineModel.fit(tests, method="small")),
         ["Why we love stools", "A report on stools", "Stools"],
         lambda model, headlines: list(model.score(headlines)),
     ),

@@ -88,6 +88,18 @@ def test_a_placeholder_page_is_refused(desks):
         plan_campaign(replace(read_page(desks), text="Welcome\nComing soon"))
 
 
+def test_the_users_headline_model_decides_which_promise_leads(desks):
+    promises = ["10-Year Warranty", "60-Day Home Trial"]
+    for liked, other in (promises, promises[::-1]):
+        tests = [
+            {"test_id": n, "winner": f"{liked} on item {n}", "loser": f"{other} on item {n}"}
+            for n in range(40)
+        ]
+        plan = plan_campaign(desks, headline_model=HeadlineModel.fit(tests, method="small"))
+        headlines = plan.groups[0].ad.headlines
+        assert headlines.index(liked) < headlines.index(other)
+
+
 def test_the_shipped_headline_model_is_not_used_for_ads(desks):
     with pytest.raises(ClickworthError, match="viral news"):
         plan_campaign(desks, headline_model=HeadlineModel.shipped())

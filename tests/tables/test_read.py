@@ -74,6 +74,16 @@ def test_an_inch_mark_is_not_a_quote(saved):
     assert rows_of(saved('keyword,cpc\n27" monitor,1\n32" tv,2\n')) == [('27" monitor', 1), ('32" tv', 2)]
 
 
+def test_a_lone_column_may_hold_any_separator(saved):
+    path = saved('keyword\nOak desks | Deskly\nbuy; save\n"quoted, too"\noak, pine\n')
+    assert [text for text, _ in rows_of(path)] == [
+        "Oak desks | Deskly",
+        "buy; save",
+        "quoted, too",
+        "oak, pine",
+    ]
+
+
 def test_an_override_beats_an_alias(saved):
     path = saved("phrase,cpc,mine\ndesk,1,2\n")
     assert rows_of(path, overrides={"keyword": "Phrase", "cpc": "mine"}) == [("desk", 2)]

@@ -22,6 +22,7 @@ from clickworth.text.phrases import linking_words, words
 from clickworth.text.vectors import embed
 
 HeadlineScorer: TypeAlias = Callable[[Sequence[str]], ArrayLike]
+"""Higher is better, in units of a test's luck: a model that has proved little gives small differences."""
 
 _KEYWORD_HEADLINES = 4
 _LEADING_KEYWORDS = 8
@@ -30,8 +31,8 @@ _NAMES_THE_THEME = 0.3
 _MIN_FITNESS = 0.4
 # Texts this alike would repeat each other when shown side by side.
 _TOO_ALIKE = 0.92
-# How far the user's headline model can move a headline, for each standard deviation of its score.
-_TASTE = 0.15
+# What a lead of one in the user's headline model counts against relevance.
+_TASTE = 0.3
 # Ways to ask for the click that promise nothing: a headline, and two sentences about the site.
 _INVITATIONS = {
     "en": ("Learn More", "Find out more at {}.", "See the details at {}."),
@@ -165,8 +166,4 @@ def _in_a_row(phrases: Sequence[str], ending: str) -> str:
 
 
 def _taste(texts: Sequence[str], scorer: HeadlineScorer | None) -> NDArray[np.float64]:
-    """The model's scores in standard deviations; zeros without a model."""
-    if scorer is None or len(texts) < 2:
-        return np.zeros(len(texts))
-    scores = np.asarray(scorer(texts), np.float64)
-    return np.asarray((scores - scores.mean()) / (scores.std() or 1))
+    return np.asarray(scorer(texts), np.float64) if scorer and texts else np.zeros(len(texts))

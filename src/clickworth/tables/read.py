@@ -13,7 +13,7 @@ import polars as pl
 from clickworth.errors import ClickworthError
 from clickworth.tables.columns import Column, Wanted, header_key
 from clickworth.tables.files import decode, read_bytes, suffix_of
-from clickworth.tables.grids import Grid, Sheet, delimited_grids, sheet_grids
+from clickworth.tables.grids import Delimited, Grid, Sheet, delimited_grids, sheet_grids
 from clickworth.tables.table import ROW, Table
 from clickworth.tables.write import FORMULA_START
 
@@ -118,6 +118,9 @@ def _from_grids(grids: Sequence[Grid], wanted: Wanted, source: str) -> Table | N
             candidates.append((grid, *max(whole, key=lambda header: len(header[2]))))
     most = max((len(found) for *_, found in candidates), default=0)
     is_workbook = any(isinstance(grid, Sheet) for grid in grids)
+    if not is_workbook and all(len(row) == 1 for _, _, row, _ in candidates):
+        # A lone column has no separator, so its commas and bars are text.
+        candidates = [c for c in candidates if isinstance(c[0], Delimited) and c[0].separator == "\t"]
     tables = [(c[0], _from_grid(*c, source)) for c in candidates if is_workbook or len(c[3]) == most]
     if not tables:
         return None

@@ -130,4 +130,4 @@ def _headline_scorer(model: "str | os.PathLike[str] | HeadlineModel") -> Headlin
         raise ClickworthError(
             "The shipped headline model knows viral news, not ads. Make your own with `headlines fit`."
         )
-    return loaded.score
+    return lambda headlines: loaded.calibration.sharpness * loaded.score(headlines)
