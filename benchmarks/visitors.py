@@ -43,26 +43,30 @@ def quality(data: Path, name: str, task: dict, folder: Path) -> None:
     parts = []
     for cut in cuts:
         ahead = pl.col("timestamp").is_between(cut, cut + horizon, closed="right")
-        buyers = events.filter(ahead, event="purchase")["user_id"].cast(pl.String).to_list()
+        orders = events.filter(ahead, event="purchase").cast({"user_id": pl.String})
         scores = model.score(events.filter(pl.col("timestamp") < cut), at=cut)
-        parts.append(scores.with_columns(buys=pl.col("user_id").is_in(buyers)))
+        parts.append(scores.with_columns(buys=pl.col("user_id").is_in(orders["user_id"].to_list())))
+        bought = parts[-1]["buys"].sum()
+        spent = orders.join(scores, "user_id", "semi")["value"].fill_null(1).sum()
         print(
-            f"  {cut:%Y-%m-%d}: {scores['probability'].sum():.0f} predicted, {parts[-1]['buys'].sum()} actual"
+            f"  {cut:%Y-%m-%d}: {scores['probability'].sum():.0f} predicted, {bought} actual; "
+            f"worth {scores['value'].sum():,.0f} predicted, {spent:,.0f} actual"
         )
     rows = pl.concat(parts)
     visitors = rows["user_id"].rank("dense").to_numpy() - 1
     found = compare(rows["buys"].to_numpy(), visitors, {name: rows["probability"].to_numpy()}, name)
     print(" ", found.select("roc_auc", "log_loss", "predicted_over_actual").row(0, named=True))
-    simulation(folder / name, data / f"{name}.parquet", cuts[0])
+    simulation(folder / name, data / f"{name}.parquet", cuts)
     if name == LARGE_LOG:
         print(f"  next-event accuracy {next_event_accuracy(model, events, cuts[0]):.3f}")
 
 
-def simulation(model_folder: Path, log: Path, cut: datetime) -> None:
+def simulation(model_folder: Path, log: Path, cuts: list[datetime]) -> None:
     predictor, events = from_stored(load_model(model_folder, KIND, VERSION)), read_events(log)
     histories = predictor.tracker.vocabulary.histories(events)
-    totals = simulated_totals(predictor, histories, to_micros(cut), events.has_dates_only)
-    print("  simulated and real:", "; ".join("{} {:,} and {:,}".format(*row) for row in totals.iter_rows()))
+    totals = pl.concat(simulated_totals(predictor, histories, to_micros(cut)) for cut in cuts)
+    for row in totals.group_by("total", maintain_order=True).sum().iter_rows():
+        print("  {}: {:,} real, {:,} simulated, {:,} unguided".format(*row))
 
 
 def next_event_accuracy(model: VisitorModel, events: pl.DataFrame, cut: datetime) -> float:

@@ -37,6 +37,8 @@ def times(*cells):
         "January 31st, 2024 at 2:30:05 p.m.",
         "Wed, 31 Jan 2024 14:30:05 GMT",
         "Wed Jan 31 2024 15:30:05 GMT+0100 (Central European Standard Time)",
+        "Wed Jan 31 14:30:05 2024",
+        "Wed Jan 31 15:30:05 CET 2024",
         "20240131143005",
         "20240131T143005Z",
         "1706711405",
@@ -68,6 +70,11 @@ def test_spellings_may_be_mixed_and_blanks_are_null():
     assert times(*cells) == [MOMENT, MOMENT, None, None, MOMENT]
 
 
+def test_dates_with_hours_are_not_epoch_seconds():
+    assert times(2024013114, 2024013100) == [datetime(2024, 1, 31, hour, tzinfo=UTC) for hour in (14, 0)]
+    assert times(2024013114, 2024013199)[0].year == 2034
+
+
 def test_noon_and_midnight():
     assert [t.hour for t in times("1/31/2024 12:05 AM", "1/31/2024 12:05 PM")] == [0, 12]
 
@@ -75,6 +82,7 @@ def test_noon_and_midnight():
 def test_the_column_settles_day_and_month():
     assert times("01/02/2024", "13/02/2024")[0].month == 2
     assert times("01/02/2024", "02/13/2024")[0].month == 1
+    assert [time.year for time in times("1/31/24", "1/2/25")] == [2024, 2025]
     assert times("01.02.2024")[0].month == 2
 
 
@@ -85,6 +93,8 @@ def test_the_column_settles_day_and_month():
         (("13/02/2024", "02/13/2024"), "row 2.*other rows have the day first"),
         (("2024-01-31", "2024-02-30"), "row 2.*not a date"),
         (("2024-01-31 25:00:00",), "not a date"),
+        (("24-03-01", "24-03-02", "24-03-15"), "year first or last"),
+        (("2024/01/31 10:00 +99:00",), "not a date"),
         (("soon",), "not a date"),
         ((17,), "not a date"),
         (("1e300",), "lost its last digits"),

@@ -46,6 +46,8 @@ def test_evaluate(cli, log, tmp_path):
     assert (scores["auc_change_low"] <= scores["auc_change_high"]).all()
     assert found.err.count("against counts alone") == 2
     assert scores["predicted_over_actual"][-1] > 2  # the classic model does not know that time has passed
-    simulated, real = re.search(r"\n  events: ([\d,]+) and ([\d,]+)", found.err.replace(",", "")).groups()
-    assert int(simulated) / int(real) == pytest.approx(1, abs=0.35)
+    totals = re.search(r"\n  events: (\d+) real (\d+) simulated (\d+) unguided", found.err.replace(",", ""))
+    real, simulated, unguided = map(int, totals.groups())
+    assert simulated / real == pytest.approx(1, abs=0.35)
+    assert unguided / real == pytest.approx(1, abs=0.5)
     assert (tmp_path / "r.html").read_text().count("<figure") == 2

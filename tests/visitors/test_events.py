@@ -2,6 +2,7 @@ import gzip
 import json
 import logging
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -51,13 +52,31 @@ def test_long_ids_in_json_and_ids_with_gaps_in_pandas(tmp_path):
     )
     assert rows(log, "user_id", "time") == [("12345678901234567890", NOON)]
     frame = pd.DataFrame({"user_id": [17, None], "timestamp": ["2024-03-01"] * 2, "event": ["view"] * 2})
-    assert rows(frame, "user_id") == [("17",)]
+    assert rows(frame, "user_id") == rows(frame.to_dict("records"), "user_id") == [("17",)]
 
 
 def test_date_and_time_in_two_columns():
     log = [{"user": "a", "Date": "2024-03-01", "Time": "12:00:01", "event": "view"}]
     assert rows(log, "time") == [(NOON + SECOND,)]
     assert rows([{"user": "a", "timestamp": NOON, "time": 35, "event": "view"}], "time") == [(NOON,)]
+    on_page = [{"user": "a", "date": "2024-03-01", "time": 35, "event": "view"}]
+    assert rows(on_page, "time") == [(NOON - 12 * 3600 * SECOND,)]
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second", "total"),
+    [
+        ("Order Total", 90, 90, 90),
+        ("Order Total", 90, "", 90),
+        ("Total", 90, "", 90),
+        ("Amount", 90, 90, 180),
+    ],
+)
+def test_the_lines_of_an_order_add_up_to_its_total(tmp_path, header, first, second, total):
+    text = (
+        f"Order ID,Email,Date,{header}\n1,a,2024-03-01,{first}\n1,a,2024-03-01,{second}\n2,a,2024-03-01,5\n"
+    )
+    assert sum(value for (value,) in rows(write(tmp_path / "a.csv", text), "value")) == total + 5
 
 
 def test_orders_alone_with_unit_prices():
@@ -70,6 +89,35 @@ def test_an_unrecognised_event_column_does_not_make_everything_a_purchase():
     with pytest.raises(ClickworthError, match="--column event=Header"):
         read_events(log)
     assert rows(log, "event", event="Was") == [("view",)]
+
+
+@pytest.mark.parametrize(("header", "values"), [("price", [5, 5, 5]), ("revenue", [None, None, 5])])
+def test_nor_does_it_beside_prices_or_the_odd_revenue(header, values):
+    log = pl.DataFrame({"user": "a", "date": "2024-03-01", "Was": ["sah", "sah", "Kauf"], header: values})
+    with pytest.raises(ClickworthError, match="--column event=Header"):
+        read_events(log)
+    assert rows(log, "event", value=header) == [("purchase",)] * 3
+
+
+def test_a_row_without_any_id_does_not_rename_the_others(tmp_path):
+    text = "user_id,device_id,time,event\n007,a,2024-03-01,view\n007,b,2024-03-02,view\n,,2024-03-02,view"
+    assert rows(write(tmp_path / "a.csv", text), "user_id") == [("007",), ("007",)]
+
+
+def test_later_events_do_not_decide_who_is_who(caplog):
+    caplog.set_level(logging.INFO)
+    log = pl.DataFrame(
+        {"user_id": ["42", None], "anonymous_id": ["a", "b"], "time": [NOON, NOON + SECOND], "event": "view"}
+    )
+    assert read_events(log, until=NOON).frame["user_id"].to_list() == ["42"]
+    assert "named by their anonymous_id" not in caplog.text
+    assert rows(log, "user_id") == [("a",), ("b",)]
+    assert "named by their anonymous_id" in caplog.text
+
+
+def test_a_list_that_is_not_all_dicts():
+    with pytest.raises(ClickworthError, match="Event 2 of the list"):
+        read_events([{"user": "a", "time": NOON, "event": "view"}, 5])
 
 
 def test_many_files_and_folders_and_a_file_named_twice(tmp_path):
@@ -97,13 +145,19 @@ def ga4(name, second, title, items=(), revenue=None):
     }
 
 
-@pytest.mark.parametrize("form", ["parquet", "lines", "bigquery", "list"])
+@pytest.mark.parametrize("form", ["parquet", "lines", "bigquery", "list", "dicts", "pandas"])
 def test_ga4_export(tmp_path, form):
     records = [ga4("page_view", 0, "Home"), ga4("view_promotion", 1, "Home", ["(not set)"])]
     records.append(ga4("purchase", 2, "Thanks", ["a", "b"], 22.5))
     path = tmp_path / "events_000000000000"
     if form == "parquet":
         pl.DataFrame(records).write_parquet(path)
+    elif form == "dicts":
+        path = records
+    elif form == "pandas":  # as it reads Parquet: lists become arrays
+        path = pd.DataFrame(records)
+        for nested in ("event_params", "items"):
+            path[nested] = path[nested].map(np.array)
     elif form == "bigquery":  # whole numbers in quotes, empty fields left out
         quoted = [record | {"event_timestamp": str(record["event_timestamp"])} for record in records]
         write(path, lines({key: value for key, value in record.items() if value} for record in quoted))
@@ -161,6 +215,7 @@ def test_segment_warehouse_tables(tmp_path):
         ("a.csv", "user,time,event\n1.23457E+19,2024-03-01,view\n", "lost its last digits"),
         ("a.csv", "user,time,value,currency\na,2024-03-01,1,EUR\na,2024-03-01,1,USD\n", "EUR, USD"),
         ("a.jsonl", '{"user": "a", "time": "2024-03-01", "event": "view"}\n{"user": \n', "line 2"),
+        ("a.csv", "user,time,value\na,2024-03-01,1e300\n", "too large"),
         ("a.jsonl", '{"who": "a"}\n', r"a\.jsonl has no column"),
         ("a.parquet", "PAR1 and no more", "not a whole Parquet file"),
     ],
@@ -173,6 +228,8 @@ def test_bad_files(tmp_path, name, text, message):
 def test_a_wrong_clock_does_not_stretch_the_log(shop):
     log = read_events([shop, [{"user_id": "x", "timestamp": "2099-01-01", "event": "page_view"}]])
     assert log.without_strays().end == read_events(shop).end
+    old = read_events([shop, [{"user_id": "x", "timestamp": "2001-01-01", "event": "page_view"}]])
+    assert (old.without_strays().frame.height, old.without_strays(keep_early=True)) == (shop.height, old)
 
 
 @pytest.mark.parametrize(

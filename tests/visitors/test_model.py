@@ -88,6 +88,16 @@ def test_odd_visitors_get_finite_probabilities(model, classic):
         assert scores["value"].is_between(0, 1000).all()
 
 
+def test_scoring_warns_of_a_stale_log_and_a_renamed_conversion(model, shop, caplog):
+    caplog.set_level(logging.WARNING)
+    model.score(shop, at="2024-04-11")
+    model.score(shop.filter(event="page_view"))
+    assert not caplog.text
+    model.score(shop.with_columns(pl.col("event").replace("purchase", "Order Completed")), at="2024-06-01")
+    assert "taken to have stayed away" in caplog.text
+    assert "'Order Completed' is not counted as a conversion" in caplog.text
+
+
 def test_top_segments(model, shop):
     scores = model.score(shop)
     assert scores["value"].is_sorted(descending=True)
@@ -117,6 +127,11 @@ def test_a_cart_raises_the_simulated_odds(model):
     assert found.filter(outcome="item")["name"].str.starts_with("sku").all()
     with pytest.raises(ClickworthError, match=r"It knows: .*add_to_cart"):
         model.simulate(visit("a", "page_view"), "a", event="add_to_kart", count=1)
+
+
+def test_an_unknown_item_is_named(model, caplog):
+    model.simulate(visit("a", "page_view"), "a", event="add_to_cart", item="sku99", count=1)
+    assert "does not know the item 'sku99'" in caplog.text
 
 
 def test_futures_lie_within_the_horizon_and_convert_as_scored(model):
@@ -189,6 +204,27 @@ class TestWithoutTheTrainExtra:
             > 0.8
         )
 
+    def test_with_dates_only_the_last_days_visitors_are_not_undervalued(self, shop, other_shoppers):
+        def dated(log):
+            return log.with_columns(pl.col("timestamp").dt.truncate("1d"))
+
+        model, log = VisitorModel.fit(dated(shop), horizon="5d"), dated(other_shoppers)
+        end = log["timestamp"].max()
+        by_default, at_noon = (
+            model.score(log, at=at).filter(last_seen=end).sort("user_id")["probability"]
+            for at in (None, end + timedelta(hours=12))
+        )
+        assert by_default.to_list() == at_noon.to_list()
+
+    def test_with_dates_only_the_horizon_is_a_day_or_more(self, shop):
+        log = shop.with_columns(pl.col("timestamp").dt.date())
+        with pytest.raises(ClickworthError, match="1d or more"):
+            VisitorModel.fit(log, horizon="12h")
+        short = log.filter(
+            pl.col("timestamp").dt.day().is_between(10, 12), pl.col("timestamp").dt.month() == 3
+        )
+        assert VisitorModel.fit(short).horizon == timedelta(days=1)
+
     def test_nobody_ever_buys_twice(self):
         orders = pl.DataFrame(
             {"user_id": range(300), "date": 1_711_900_000 + 9000 * np.arange(300), "value": 5}
@@ -207,6 +243,8 @@ class TestWithoutTheTrainExtra:
             VisitorModel.fit(german)
         with pytest.raises(ClickworthError, match="no event 'Kauff'"):
             VisitorModel.fit(german, conversion="Kauff")
+        with pytest.raises(ClickworthError, match="no event '♥'"):
+            VisitorModel.fit(shop.with_columns(pl.col("event").replace("purchase", "★")), conversion="♥")
         named, usual = VisitorModel.fit(german, conversion="kauf"), VisitorModel.fit(shop)
         assert_frame_equal(named.score(german), usual.score(shop))
 

@@ -12,6 +12,7 @@ from clickworth.visitors.rivals import BASELINE
 
 _GAINS_SHARES = (0.01, 0.05, 0.1, 0.2, 0.5)
 _BAR = 30
+_GUIDED = "The scores decide which simulated futures convert; unguided ones are the network's alone."
 
 
 def readable_scores(found: Evaluation) -> pl.DataFrame:
@@ -51,8 +52,10 @@ def text_summary(found: Evaluation) -> str:
         lines.append(f"  {predicted:>8.2%} {'#' * round(actual / highest * _BAR):<{_BAR}} {actual:.2%}")
     lines += ["", "Next event guessed right"]
     lines += [f"  {name}: {accuracy:.1%}" for name, accuracy in found.next_event_accuracy.items()]
-    lines += ["", f"Simulated and real totals in the {found.horizon} after the first test date"]
-    lines += [f"  {name}: {simulated:,} and {real:,}" for name, simulated, real in found.totals.iter_rows()]
+    lines += ["", f"Totals in the {found.horizon} after the first test date. {_GUIDED}"]
+    lines += [
+        "  {}: {:,} real, {:,} simulated, {:,} unguided".format(*row) for row in found.totals.iter_rows()
+    ]
     return "\n".join(lines)
 
 
@@ -68,6 +71,7 @@ def write_report(found: Evaluation, path: Path) -> None:
         setting=_setting(found),
         vector_changes=_vector_changes(found),
         verdict=_verdict(found),
+        guided=_GUIDED,
         ours=found.scores.row(0, named=True),
         top_tenth=_reached(found.gains[DEFAULT], 0.1),
         scores=readable_scores(found),
@@ -119,5 +123,5 @@ def _verdict(found: Evaluation) -> str:
     if ours["loss_change_high"] < 0:
         return "clickworth predicts better than recency and frequency."
     if ours["loss_change_low"] > 0:
-        return "clickworth predicts worse than recency and frequency here: visitors changed after the fit."
+        return "clickworth predicts worse than recency and frequency on this log."
     return "This log cannot tell clickworth from recency and frequency."

@@ -34,10 +34,11 @@ _SPELLED = (
     r"(?<b>[0-9]{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/.,\s月]+(?<c>[0-9]{4}|[0-9]{1,2})[.日]?"
     r"(?:(?:[T:_]|,?\s+(?:at\s+)?)(?<hour>[0-9]{1,2})[:.](?<minute>[0-9]{2})"
     r"(?:[:.](?<second>[0-9]{2})(?:[.,](?<fraction>[0-9]+))?)?\s*(?:(?<half>[ap])\.?m\b\.?)?)?\s*"
-    r"(?:(?:utc|gmt)?\s*(?<sign>[-+])(?<hours>[0-9]{1,2}):?(?<minutes>[0-9]{2})?(?:\s*[(\[].*|\s+[a-z]+)?"
+    r"(?:(?:utc|gmt)?\s*(?<sign>[-+])(?<hours>1[0-4]|0?[0-9]):?(?<minutes>[0-5][0-9])?(?:\s*[(\[].*|\s+[a-z]+)?"
     r"|\[?(?<zone>[a-z][a-z_/-]*)\]?)?$"
 )
 _COMPACT = r"^((?:19|20)[0-9]{2})(0[1-9]|1[0-2])([0-3][0-9])"
+_YEAR_LAST = r"^((?:[A-Za-z]{3} )?[A-Za-z]{3} +[0-9]{1,2}) ([0-9]{2}:[0-9:]+(?: \S+)?) ([0-9]{4})$"  # ctime's
 
 
 def utc_times(table: Table, name: str) -> pl.Series:
@@ -85,6 +86,8 @@ def _iso(text: pl.Series) -> pl.Series:
 def _other(table: Table, name: str) -> pl.Series:
     text = table.text(name)
     compact = text.str.contains(rf"{_COMPACT}(?:(?:\.0)?$|[0-9]{{4}}(?:[0-9]{{2}})?$|[T ][0-9]{{2}})")
+    # Google Analytics' date and hour. One such number might be epoch seconds, but not a whole column.
+    compact |= bool(text.str.contains(rf"{_COMPACT}(?:[01][0-9]|2[0-3])$").all())
     number = text.str.contains(_NUMBER) & ~compact
     times = pl.Series(dtype=UTC_TIME).extend_constant(None, len(text))
     for rows, parse in ((number, _numbers), (~number, _spelled)):
@@ -114,6 +117,8 @@ def _spelled(table: Table, name: str) -> pl.Series:
     text = (
         table.text(name)
         .str.replace(rf"{_COMPACT}(?:\.0)?$", "${1}-${2}-${3}")
+        .str.replace(rf"{_COMPACT}([0-9]{{2}})$", "${1}-${2}-${3} ${4}:00")
+        .str.replace(_YEAR_LAST, "${1} ${3} ${2}")
         .str.replace(rf"{_COMPACT}[T ]?([0-9]{{2}}):?([0-9]{{2}})", "${1}-${2}-${3} ${4}:${5}")
         .str.replace(r"( [0-9]{2}:[0-9]{2})([0-9]{2})", "${1}:${2}")
     )
@@ -141,7 +146,12 @@ def _year_month_day(parts: pl.DataFrame, table: Table, name: str) -> tuple[pl.Ex
     a, b, c = map(_whole, "abc")
     year_first = (a > 31).fill_null(False)
     in_figures = ~year_first & a.is_not_null() & b.is_not_null()
-    day_first = _is_day_first(parts.select(a=a, b=b, mark="mark", open=in_figures), table, name)
+    dates = parts.select(a=a, b=b, c=c, mark="mark", open=in_figures)
+    short = dates["open"] & (dates["c"] < 100)
+    first, middle, last = dates.filter(short).select("a", "b", "c")
+    if (middle <= 12).all() and last.n_unique() > first.n_unique():  # more years than days
+        table.reject(short, name, f"could have the year first or last. {_ISO}")
+    day_first = _is_day_first(dates, table, name)
     month_first = a.is_null() | (in_figures & (not day_first))
     year = pl.when(year_first).then(a).otherwise(c)
     month = (

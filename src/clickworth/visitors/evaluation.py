@@ -12,13 +12,12 @@ from clickworth.errors import ClickworthError, require_extra
 from clickworth.visitors import metrics
 from clickworth.visitors.durations import spell, to_datetime
 from clickworth.visitors.events import EventLog
-from clickworth.visitors.features import Features
 from clickworth.visitors.fitting import Examples, fit
 from clickworth.visitors.moments import outcomes
 from clickworth.visitors.predictor import Predictor
 from clickworth.visitors.questions import PLACES, following, probabilities
 from clickworth.visitors.rivals import BASELINE, VECTOR_PAIRS, Inputs, fit_rivals
-from clickworth.visitors.simulation import sample_futures
+from clickworth.visitors.simulation import sample_futures, unguided_futures
 from clickworth.visitors.stages import Stage
 from clickworth.visitors.vocabulary import Array, Histories
 
@@ -48,7 +47,10 @@ class Evaluation:
     calibration: dict[str, Curve]
     next_event_accuracy: dict[str, float]
     totals: pl.DataFrame
-    """`total, simulated, real`, in the horizon after the first cut, for the visitors known by then."""
+    """`total, real, simulated, unguided`, in the horizon after the first cut, for the visitors known by then.
+
+    The scores decide which `simulated` futures convert. The `unguided` ones are the network's alone.
+    """
 
 
 def evaluate(events: EventLog, horizon: int, conversions: Sequence[str]) -> Evaluation:
@@ -82,14 +84,14 @@ def evaluate(events: EventLog, horizon: int, conversions: Sequence[str]) -> Eval
         {name: metrics.gains(converts, found) for name, found in predictions.items()},
         {name: metrics.calibration(converts, found) for name, found in predictions.items()},
         _next_event_accuracy({DEFAULT: default, CLASSIC: classic}, histories, cuts[0]),
-        simulated_totals(default, histories, cuts[0], events.has_dates_only),
+        simulated_totals(default, histories, cuts[0]),
     )
 
 
-def simulated_totals(predictor: Predictor, histories: Histories, cut: int, dates_only: bool) -> pl.DataFrame:
+def simulated_totals(predictor: Predictor, histories: Histories, cut: int) -> pl.DataFrame:
     states, time = predictor.tracker.replay(histories.until(cut)), histories.steps["time"]
     count = min(len(states) * _MOST_FUTURES_EACH, _SIMULATED_VISITORS)
-    futures = sample_futures(predictor, states.take(np.arange(count) * len(states) // count), cut, dates_only)
+    starts = states.take(np.arange(count) * len(states) // count)
     later = (
         (time > cut)
         & (time <= cut + predictor.tracker.horizon)
@@ -105,9 +107,13 @@ def simulated_totals(predictor: Predictor, histories: Histories, cut: int, dates
             "events": rows.height,
         } | {f"{stage.name} events": rows.filter(stage=stage.name).height for stage in list(Stage)[1:]}
 
-    simulated = totals(futures)
-    rows = [(name, round(simulated[name] * len(states) / count), true) for name, true in totals(real).items()]
-    return pl.DataFrame([row for row in rows if any(row[1:])], ["total", "simulated", "real"], orient="row")
+    sampled = [totals(sample(predictor, starts, cut)) for sample in (sample_futures, unguided_futures)]
+    rows = [
+        (name, true, *(round(found[name] * len(states) / count) for found in sampled))
+        for name, true in totals(real).items()
+    ]
+    columns = ["total", "real", "simulated", "unguided"]
+    return pl.DataFrame([row for row in rows if any(row[1:])], columns, orient="row")
 
 
 def _cuts(events: EventLog, horizon: int) -> list[int]:
@@ -134,8 +140,7 @@ def _predictions(
         for start in range(0, len(both[0]), _ROWS_AT_ONCE):
             states, classic_states = (found[start : start + _ROWS_AT_ONCE] for found in both)
             outlook = classic.outlook(classic_states, cut)
-            times, windows = (np.full(len(states), n) for n in (cut, default.tracker.horizon))
-            inputs = Inputs(Features(default.tracker, states, times, windows), outlook.vector)
+            inputs = Inputs(default.features(states, cut), outlook.vector)
             found = {name: predict(inputs) for name, predict in rivals.items()}
             parts.append(
                 {DEFAULT: default.outlook(states, cut).probability, **found, CLASSIC: outlook.probability}

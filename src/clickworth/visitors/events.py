@@ -15,7 +15,7 @@ from clickworth.tables.columns import header_key
 from clickworth.tables.table import ROW
 from clickworth.tables.times import utc_times
 from clickworth.visitors.durations import DAY, spell_time
-from clickworth.visitors.exports import flat_frame, flat_parts, flat_records
+from clickworth.visitors.exports import flat_parts, flat_records, flat_table
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +43,8 @@ _COLUMNS = [
 ]
 _NO_ID = ["(not set)", "null", "NULL", "None", "undefined", "NaN", "nan", "N/A", "#N/A", "\\N"]
 _UNIT_PRICES = ("price", "unitprice")
+_ORDER_TOTALS = ("ordertotal", "ordervalue", "purchaserevenue")
+_LARGEST_VALUE = 1e15
 _EVENTS_PER_PART = 1_000_000
 _STRAY_SHARE = 0.001
 
@@ -68,20 +70,17 @@ class EventLog:
 
     def until(self, time: int) -> "EventLog":
         """The events up to and including `time`."""
-        if time < self.start:
-            raise ClickworthError(
-                f"There are no events until {spell_time(time)}: the log starts at {spell_time(self.start)}."
-            )
-        return self if time >= self.end else replace(self, frame=self.frame.filter(pl.col("time") <= time))
+        return replace(self, frame=_until(self.frame, time))
 
-    def without_strays(self) -> "EventLog":
+    def without_strays(self, *, keep_early: bool = False) -> "EventLog":
         """One device with a wrong clock must not stretch the log over years in which nobody converts."""
         time = self.frame["time"]
         early, late = (cast(float, time.quantile(share)) for share in (_STRAY_SHARE, 1 - _STRAY_SHARE))
         margin = (late - early) / 2 + 7 * DAY
-        near = pl.col("time").is_between(int(early - margin), int(late + margin))
-        if early - margin <= self.start and self.end <= late + margin:
+        first, last = 0 if keep_early else int(early - margin), int(late + margin)
+        if first <= self.start and self.end <= last:
             return self
+        near = pl.col("time").is_between(first, last)
         return replace(self, frame=_keep(self.frame, near, "dated far from all the others"))
 
     def parts(self) -> Iterator["EventLog"]:
@@ -91,20 +90,26 @@ class EventLog:
         return (replace(self, frame=self.frame.filter(part == number)) for number in part.unique().sort())
 
 
-EventSource: TypeAlias = EventLog | TableSource | Sequence[TableSource]
+EventSource: TypeAlias = TableSource | Sequence[TableSource]
 
 
-def read_events(source: EventSource, columns: Mapping[str, str] | None = None) -> EventLog:
-    """Read files, folders of files, frames or a list of dicts, and say what was understood."""
-    if isinstance(source, EventLog):
-        return source
-    frames, said = [], set()
-    for table in (table for one in _sources(source) for table in _tables(one, columns or {})):
+def read_events(
+    source: EventSource, columns: Mapping[str, str] | None = None, until: int | None = None
+) -> EventLog:
+    """Read files, folders of files, frames or a list of dicts, and say what was understood.
+
+    Events after `until` are dropped first, so that they have no say in who is who.
+    """
+    frames, said, columns = [], set(), columns or {}
+    for table in (_with_clock(table) for one in _sources(source) for table in _tables(one, columns)):
+        if "event" not in table and "value" not in columns:
+            _check_events_need_no_names(table)
         frames.append(_events(table))
         if (reading := _reading(table)) not in said:
             said.add(reading)
             log.info("%s: %s.", table.source, reading)
-    frame = _identified(_without_repeats(pl.concat(frames, how="diagonal", rechunk=False)))
+    frame = pl.concat(frames, how="diagonal", rechunk=False)
+    frame = _identified(_without_repeats(frame if until is None else _until(frame, until)))
     events = EventLog(
         frame.select("user_id", "time", "event", "item_id", "category", "value"), _currency(frame)
     )
@@ -113,7 +118,7 @@ def read_events(source: EventSource, columns: Mapping[str, str] | None = None) -
     return events
 
 
-def _sources(source: TableSource | Sequence[TableSource]) -> list[TableSource]:
+def _sources(source: EventSource) -> list[TableSource]:
     if isinstance(source, str | os.PathLike):
         return [*_files(Path(source))]
     if not isinstance(source, Sequence):
@@ -142,7 +147,7 @@ def _tables(source: TableSource, columns: Mapping[str, str]) -> Iterator[Table]:
 
     parts = flat_parts(source) if isinstance(source, Path) else None
     if parts is None:
-        yield read(flat_frame(source) if isinstance(source, pl.DataFrame) else source)
+        yield read(flat_table(source))
         return
     before = 0
     for part in parts:
@@ -161,32 +166,60 @@ def _reading(table: Table) -> str:
 
 
 def _events(table: Table) -> pl.DataFrame:
-    value = table.numbers("value")
-    if "quantity" in table and header_key(table.headers.get("value", "")) in _UNIT_PRICES:
-        value *= table.numbers("quantity").fill_null(1)
     event = table.text("event") if "event" in table else table.text("event").fill_null(_only_event(table))
     labels = {"event": event, "item_id": _ids(table, "item_id"), "category": table.text("category")}
     if "currency" in table:
         labels["currency"] = table.text("currency").str.to_uppercase()
     return pl.DataFrame(
         {name: _ids(table, name) for name in ("anonymous_id", "message_id") if name in table}
-        | {"user_id": _ids(table, "user_id"), "time": _times(table), "value": value.cast(pl.Float32)}
+        | {"user_id": _ids(table, "user_id"), "time": utc_times(table, "timestamp").dt.epoch("us")}
+        | {"value": _values(table).cast(pl.Float32)}
         | {name: cells.cast(pl.Categorical) for name, cells in labels.items()}
     )
 
 
+def _values(table: Table) -> pl.Series:
+    """What each row adds to revenue. The lines of an order must not count its total more than once."""
+    value, header = table.numbers("value"), _value_header(table)
+    table.reject(value.abs() > _LARGEST_VALUE, "value", "is too large to be an amount of money")
+    if header in _UNIT_PRICES:
+        return value * table.numbers("quantity").fill_null(1)
+    if "value" not in table or ("event" in table and "order_id" not in table):
+        return value
+    order = ["user_id", "anonymous_id", "timestamp", "event", "order_id"]
+    lines, amount = pl.DataFrame([value, *map(table.text, order)]), pl.col("value")
+    # A shop's export gives the total on every line, or on the first alone.
+    if header in _ORDER_TOTALS and "order_id" in table:
+        shared = pl.when(pl.col("order_id").is_not_null()).then((amount.max() / pl.len()).over(order))
+        amount = shared.fill_null(amount)
+    return lines.select(amount.fill_null(pl.col("value").max().over(order) * 0)).to_series()
+
+
+def _value_header(table: Table) -> str:
+    return header_key(table.headers.get("value", ""))
+
+
 def _only_event(table: Table) -> str:
     """What the rows are in a table without event names: orders, or a warehouse's table of page views."""
-    if "value" in table or "order_id" in table:
-        return "purchase"
-    if "category" in table and "anonymous_id" in table:
-        return "page"
-    if len(table.headers) == sum(map(bool, table.all_headers)) and "category" not in table:
-        return "purchase"
-    raise ClickworthError(
-        f"{table.source} has no column for event. Its headers: {', '.join(table.all_headers[:20])}. Point to "
-        "it with --column event=Header or, if each row is an order, to its amount with --column value=Header."
-    )
+    is_pages = "category" in table and "anonymous_id" in table
+    return "page" if is_pages and "value" not in table and "order_id" not in table else "purchase"
+
+
+def _check_events_need_no_names(table: Table) -> None:
+    """A column that was not recognised may hold the names, and then views would count as purchases."""
+    all_read = len(table.headers) == sum(map(bool, table.all_headers))
+    if "value" in table:
+        is_offer = _value_header(table) in _UNIT_PRICES and "quantity" not in table
+        is_sparse = 2 * table.numbers("value").null_count() > table.frame.height
+        is_clear = all_read or not (is_offer or is_sparse)
+    else:
+        is_clear = all_read and "category" not in table
+    if not (is_clear or "order_id" in table or _only_event(table) == "page"):
+        raise ClickworthError(
+            f"{table.source} has no column for event. Its headers: {', '.join(table.all_headers[:20])}. "
+            "Point to it with --column event=Header or, if each row is an order, to its amount with "
+            "--column value=Header."
+        )
 
 
 def _ids(table: Table, name: str) -> pl.Series:
@@ -199,14 +232,28 @@ def _ids(table: Table, name: str) -> pl.Series:
     return text.to_frame(name).select(pl.when(~pl.col(name).is_in(_NO_ID)).then(name)).to_series()
 
 
-def _times(table: Table) -> pl.Series:
+def _with_clock(table: Table) -> Table:
     """A date in one column and the time of day in another are put together."""
-    if "time_of_day" in table and header_key(table.headers["timestamp"]).endswith(("date", "day")):
-        day = table.text("timestamp").str.replace(r" 00:00:00(\.0+)?$", "")
-        clock = table.text("time_of_day").str.replace(r"^1899-12-3[01] ", "")  # a workbook's time alone
-        joined = (day + " " + clock).zip_with(clock.str.contains(r"^[0-9]{1,2}:").fill_null(False), clock)
-        table = replace(table, frame=table.frame.with_columns(timestamp=joined.fill_null(day)))
-    return utc_times(table, "timestamp").dt.epoch("us")
+    if "time_of_day" not in table or not header_key(table.headers["timestamp"]).endswith(("date", "day")):
+        return table
+    day = table.text("timestamp").str.replace(r" 00:00:00(\.0+)?$", "")
+    clock = table.text("time_of_day").str.replace(r"^1899-12-3[01] ", "")  # a workbook's time alone
+    if clock.str.contains(r"^[0-9]{1,7}(?:[.,][0-9]+)?$").all():  # a length of time, such as that on a page
+        return table
+    joined = (day + " " + clock).zip_with(clock.str.contains(r"^[0-9]{1,2}:").fill_null(False), clock)
+    header = f"{table.headers['timestamp']} + {table.headers['time_of_day']}"
+    frame = table.frame.with_columns(timestamp=joined.fill_null(day))
+    return replace(table, frame=frame, headers={**table.headers, "timestamp": header})
+
+
+def _until(frame: pl.DataFrame, time: int) -> pl.DataFrame:
+    later = frame["time"] > time
+    if not later.any():
+        return frame
+    if later.all():
+        start = spell_time(cast(int, frame["time"].min()))
+        raise ClickworthError(f"There are no events until {spell_time(time)}: the log starts at {start}.")
+    return frame.filter(~later.fill_null(False))
 
 
 def _without_repeats(frame: pl.DataFrame) -> pl.DataFrame:
@@ -222,8 +269,13 @@ def _identified(frame: pl.DataFrame) -> pl.DataFrame:
 
     An event with an account alone, as servers send them, joins the browser last seen with that account.
     """
-    if "anonymous_id" in frame and frame["user_id"].has_nulls():
-        browser, account = pl.col("anonymous_id"), pl.col("user_id")
+    browser, account = pl.col("anonymous_id"), pl.col("user_id")
+    if "anonymous_id" in frame and frame.select((account.is_null() & browser.is_not_null()).any()).item():
+        if frame["user_id"].count():
+            log.info(
+                "Some rows have no user_id, so visitors are named by their anonymous_id. "
+                "To use accounts alone, give --column user_id=Header."
+            )
         if frame["anonymous_id"].has_nulls():
             frame = frame.sort("time", "anonymous_id", nulls_last=True)
             browser = browser.fill_null(

@@ -8,17 +8,21 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 import polars as pl
 
 from clickworth.errors import ClickworthError
+from clickworth.tables import TableSource
 from clickworth.tables.files import read_bytes
+from clickworth.tables.read import PandasFrame
 
 _PART_ROWS = 500_000
 _PART_LINES = 20_000
 _MAX_LINE_BYTES = 10_000_000
 _GA4_MARKS = {"event_name", "user_pseudo_id", "event_timestamp"}
+_NESTED = {"event_params", "properties"}
 _PARAMETER = pl.Struct({"key": pl.String, "value": pl.Struct({"string_value": pl.String})})
 # BigQuery writes whole numbers to JSON in quotes, so everything is read as text.
 _GA4_SCHEMA = pl.Schema(
@@ -46,16 +50,25 @@ def flat_parts(path: Path) -> Iterator[pl.DataFrame] | None:
     if start.startswith(b"PAR1") and path.suffix.lower() != ".gz":
         return _parquet_parts(path)
     start = b"".join(start.removeprefix(codecs.BOM_UTF8).split())
-    return (
-        _json_parts(path)
-        if start.startswith(b"{")
-        else _json_array(path)
-        if start.startswith(b"[{")
-        else None
-    )
+    if start.startswith(b"{"):
+        return _json_parts(path)
+    return _json_array(path) if start.startswith(b"[{") else None
 
 
-def flat_frame(frame: pl.DataFrame) -> pl.DataFrame:
+def flat_table(source: TableSource) -> TableSource:
+    """A Polars or pandas frame without an export's nesting. Anything else stays as it is."""
+    if isinstance(source, pl.DataFrame):
+        return _flat_frame(source)
+    columns = dict(cast(PandasFrame, source).items()) if hasattr(source, "iloc") else {}
+    if _NESTED & columns.keys():
+        columns = {name: cells.astype(object).where(cells.notna(), None) for name, cells in columns.items()}
+        return flat_records(
+            [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        )
+    return source
+
+
+def _flat_frame(frame: pl.DataFrame) -> pl.DataFrame:
     if _is_ga4(frame.schema):
         return frame.select(_ga4_columns(frame.schema))
     if isinstance(frame.schema.get("properties"), pl.Struct):
@@ -64,10 +77,28 @@ def flat_frame(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def flat_records(records: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
+    for number, record in enumerate(records, 1):
+        if not isinstance(record, Mapping):
+            raise ClickworthError(f"Event {number} of the list is not a dict.")
+    if records and _is_ga4_record(records[0]):
+        return _ga4_frame(
+            "\n".join(json.dumps(record, default=_plain) for record in records).encode(), "The table"
+        )
     rows = [_segment_row(record) if _is_segment(record) else record for record in records]
     keys = dict.fromkeys(key for row in rows for key in row)
-    cells = {key: [None if (cell := row.get(key)) is None else str(cell) for row in rows] for key in keys}
+    cells = {key: [_text(row.get(key)) for row in rows] for key in keys}
     return pl.DataFrame(cells, schema=dict.fromkeys(keys, pl.String))
+
+
+def _text(cell: object) -> str | None:
+    if isinstance(cell, float):  # what pandas makes of whole numbers with gaps
+        return str(cell).removesuffix(".0")
+    return None if cell is None else str(cell)
+
+
+def _plain(cell: object) -> object:
+    """For JSON: pandas holds nested lists as arrays."""
+    return cell.tolist() if hasattr(cell, "tolist") else str(cell)
 
 
 def _open(path: Path) -> io.BufferedIOBase:
@@ -81,7 +112,7 @@ def _parquet_parts(path: Path) -> Iterator[pl.DataFrame]:
         if _is_ga4(schema):
             rows = rows.select(_ga4_columns(schema))
         for start in range(0, max(count, 1), _PART_ROWS):
-            yield flat_frame(rows.slice(start, _PART_ROWS).collect())
+            yield _flat_frame(rows.slice(start, _PART_ROWS).collect())
     except (pl.exceptions.PolarsError, OSError) as error:
         raise ClickworthError(f"{path} is not a whole Parquet file.") from error
 
@@ -103,20 +134,28 @@ def _json_array(path: Path) -> Iterator[pl.DataFrame]:
         records = json.loads(read_bytes(path), parse_int=str, parse_float=str)
     except (ValueError, RecursionError) as error:
         raise ClickworthError(f"{path}, line {getattr(error, 'lineno', 1)}: not valid JSON.") from error
-    yield _json_frame([(n, json.dumps(record).encode() + b"\n") for n, record in enumerate(records, 1)], path)
+    if not all(isinstance(record, dict) for record in records):
+        raise ClickworthError(f"{path} must hold a list of events, each in braces.")
+    yield flat_records(records)
 
 
 def _json_frame(lines: list[tuple[int, bytes]], path: Path) -> pl.DataFrame:
-    first = _record(*lines[0], path)
-    if not (first.keys() >= _GA4_MARKS and isinstance(first.get("event_params"), list)):
+    if not _is_ga4_record(_record(*lines[0], path)):
         return flat_records([_record(number, line, path) for number, line in lines])
     content = b"".join(line for _, line in lines).removeprefix(codecs.BOM_UTF8)
     try:
-        return flat_frame(pl.read_ndjson(content, schema=_GA4_SCHEMA))
-    except pl.exceptions.PolarsError as error:
-        for number, line in lines:
+        return _ga4_frame(content, str(path))
+    except ClickworthError:
+        for number, line in lines:  # a broken line is the likelier cause, and can be named
             _record(number, line, path)
-        raise ClickworthError(f"{path} starts like GA4's export, but has rows of another shape.") from error
+        raise
+
+
+def _ga4_frame(lines: bytes, source: str) -> pl.DataFrame:
+    try:
+        return _flat_frame(pl.read_ndjson(lines, schema=_GA4_SCHEMA))
+    except pl.exceptions.PolarsError as error:
+        raise ClickworthError(f"{source} starts like GA4's export, but has rows of another shape.") from error
 
 
 def _record(number: int, line: bytes, path: Path) -> Mapping[str, Any]:
@@ -127,6 +166,10 @@ def _record(number: int, line: bytes, path: Path) -> Mapping[str, Any]:
     if not isinstance(record, dict):
         raise ClickworthError(f"{path}, line {number}: not valid JSON. Each line must hold one whole event.")
     return record
+
+
+def _is_ga4_record(record: Mapping[str, Any]) -> bool:
+    return record.keys() >= _GA4_MARKS and isinstance(record.get("event_params"), list | np.ndarray)
 
 
 def _is_ga4(schema: pl.Schema) -> bool:

@@ -9,14 +9,13 @@ from importlib.util import find_spec
 import numpy as np
 
 from clickworth.errors import ClickworthError, require_extra
-from clickworth.tables.columns import header_key
 from clickworth.visitors.durations import DAY, HOUR, parse_horizon, spell
 from clickworth.visitors.events import EventLog
 from clickworth.visitors.features import Features, prior_weights
 from clickworth.visitors.moments import Moments, sample_moments
 from clickworth.visitors.predictor import Predictor, blended
 from clickworth.visitors.regression import Linear, fit_linear, log_losses, with_link
-from clickworth.visitors.stages import Stage, usual_conversions
+from clickworth.visitors.stages import Stage, name_key, usual_conversions
 from clickworth.visitors.state import Tracker
 from clickworth.visitors.vocabulary import Array, Histories, Vocabulary
 
@@ -80,14 +79,16 @@ def choose_horizon(events: EventLog, wanted: str | timedelta | None, in_log: int
     if length < _SHORTEST_LOG:
         raise ClickworthError("The log covers less than three hours. A model needs a few weeks of events.")
     if wanted is None:
-        unit = DAY if length >= in_log * DAY else HOUR
+        unit = DAY if length >= in_log * DAY or events.has_dates_only else HOUR
         horizon = min(_HORIZON, max(length // in_log // unit, 1) * unit)
         if horizon < _HORIZON:
             log.info(
                 "The log covers only %s, so the horizon is %s, not 30 days.", spell(length), spell(horizon)
             )
-        return horizon
-    horizon = parse_horizon(wanted)
+    else:
+        horizon = parse_horizon(wanted)
+    if horizon < DAY and events.has_dates_only:
+        raise ClickworthError("The log has dates but no times of day. Give a --horizon of 1d or more.")
     if horizon >= length:
         raise ClickworthError(
             f"A log of {spell(length)} cannot show what happens within {spell(horizon)}. "
@@ -110,7 +111,7 @@ def choose_conversions(events: EventLog, wanted: str | Sequence[str] | None) -> 
         )
     wanted = [wanted] if isinstance(wanted, str) else list(wanted)
     for name in wanted:
-        if header_key(name) not in map(header_key, names):
+        if name_key(name) not in map(name_key, names):
             raise ClickworthError(f"There is no event {name!r} to count as the conversion. {known}.")
     return wanted
 
@@ -124,7 +125,7 @@ def fit(events: EventLog, horizon: int, conversions: Sequence[str], classic: boo
     tracker = Tracker(vocabulary, horizon, _order_value(histories), classic)
     _describe(tracker, histories)
     histories, start, end = tracker.readable(histories), events.start, events.end
-    train = _trainer(tracker)
+    train, dates_only = _trainer(tracker), events.has_dates_only
     shares: Mapping[str, float] = {}
     choice = "The classic user2vec model: the probability is the network's sixth answer."
     if not classic:
@@ -132,18 +133,19 @@ def fit(events: EventLog, horizon: int, conversions: Sequence[str], classic: boo
         before = histories.until(cut)
         early = train(before, cut, "the earlier events")
         shares, choice = _validate(
-            Examples.of(early, before, start, cut, events.has_dates_only),
-            Examples.of(early, histories, cut, end, events.has_dates_only),
+            Examples.of(early, before, start, cut, dates_only),
+            Examples.of(early, histories, cut, end, dates_only),
         )
     tracker = train(histories, end, "the whole log")
-    examples = Examples.of(tracker, histories, start, end, events.has_dates_only)
+    examples = Examples.of(tracker, histories, start, end, dates_only)
     parts = {name: examples.fit(name) for name in shares}
     probability = blended(parts, shares, examples.features)
     log.info("%s", choice)
     moments = examples.moments
     watched = (moments.weight * moments.window / horizon)[~moments.live].sum()
     average = min((moments.weight @ (moments.converts & ~moments.live) + 0.5) / (watched + 1), 1)
-    return Predictor(tracker, parts, shares, _spending(examples, probability), float(average)), choice
+    spending = _spending(examples, probability)
+    return Predictor(tracker, parts, shares, spending, float(average), dates_only), choice
 
 
 def _trainer(tracker: Tracker) -> Callable[[Histories, int, str], Tracker]:
@@ -186,7 +188,7 @@ def _validate(early: Examples, late: Examples) -> tuple[Mapping[str, float], str
         if gains.sum() > _STANDARD_ERRORS * gains.std() * np.sqrt(len(gains)):
             best = blend
     found = ", ".join(f"{name} {losses({name: 1}).sum():.4g}" for name in names)
-    used = " and ".join(f"{name} ({share:.0%})" for name, share in best.items())
+    used = " and ".join(f"{name} ({share:.0%})" if share < 1 else name for name, share in best.items())
     return best, f"Log loss on the log's later part, lower being better: {found}. Using {used}."
 
 

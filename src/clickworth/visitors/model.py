@@ -4,7 +4,7 @@ import logging
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -21,7 +21,7 @@ from clickworth.visitors.durations import spell, spell_time, to_micros
 from clickworth.visitors.events import EventLog, EventSource, read_events
 from clickworth.visitors.live import LiveVisitors
 from clickworth.visitors.predictor import VECTOR, Outlook, Predictor
-from clickworth.visitors.stages import Stage
+from clickworth.visitors.stages import Stage, name_key, usual_conversions
 from clickworth.visitors.vocabulary import Array, Event
 
 log = logging.getLogger(__name__)
@@ -43,12 +43,11 @@ class VisitorModel:
     `columns` maps a column's name to your header for it.
     """
 
-    _predictor: Predictor
+    _predictor: Predictor = field(repr=False)
     currency: str | None
     """Of `value`, where the log that was fitted on states one."""
     choice: str
     """Which parts the model uses, and why."""
-    _dates_only: bool
 
     @classmethod
     def fit(
@@ -68,7 +67,7 @@ class VisitorModel:
             fitting.choose_conversions(read, conversion),
         )
         predictor, choice = fitting.fit(read, length, conversions, classic=method == "user2vec")
-        return cls(predictor, read.currency, choice, read.has_dates_only)
+        return cls(predictor, read.currency, choice)
 
     @staticmethod
     def evaluate(
@@ -87,16 +86,13 @@ class VisitorModel:
     def load(cls, folder: str | Path) -> "VisitorModel":
         stored = load_model(folder, saving.KIND, saving.VERSION)
         try:
-            return cls(
-                saving.from_stored(stored),
-                *(stored.settings[key] for key in ("currency", "choice", "dates_only")),
-            )
+            return cls(saving.from_stored(stored), stored.settings["currency"], stored.settings["choice"])
         except (KeyError, TypeError, AttributeError) as error:
             raise ClickworthError(f"{folder} is damaged. Restore it or fit the model again.") from error
 
     def save(self, folder: str | Path) -> None:
-        about = {"currency": self.currency, "choice": self.choice, "dates_only": self._dates_only}
-        save_model(folder, saving.KIND, saving.to_stored(self._predictor, **about), compress=True)
+        stored = saving.to_stored(self._predictor, currency=self.currency, choice=self.choice)
+        save_model(folder, saving.KIND, stored, compress=True)
 
     @property
     def horizon(self) -> timedelta:
@@ -119,13 +115,7 @@ class VisitorModel:
         `top` keeps a number of visitors, or a share such as "5%".
         """
         read, time = self._until(events, at, columns)
-        parts = [
-            pl.DataFrame(
-                {"user_id": users, "probability": found.probability, "value": found.value, "last_seen": last}
-            )
-            for users, last, found in self._outlooks(read, time)
-        ]
-        scores = pl.concat(parts).sort("value", "user_id", descending=[True, False])
+        scores = self._scores(read, time)
         log.info(
             "Of %s visitors, %s are expected to convert within %s of %s, worth %s in all.",
             f"{scores.height:,}",
@@ -163,7 +153,7 @@ class VisitorModel:
         """The events of sampled futures until the horizon, for one visitor or else the most valuable."""
         simulation.check_count(count)
         state, time = self._visitor(events, user, at, columns)
-        return simulation.sample_futures(self._predictor, state.repeat(count), time, self._dates_only)
+        return simulation.sample_futures(self._predictor, state.repeat(count), time)
 
     def simulate(
         self,
@@ -186,10 +176,25 @@ class VisitorModel:
             supposed = self._predictor.tracker.advance(
                 state, self._supposed(event, item, time), np.ones(1, int)
             )
-        return simulation.summarise(self._predictor, state, supposed, time, count, self._dates_only)
+        outcomes = simulation.summarise(self._predictor, state, supposed, time, count)
+        log.info(
+            "The chance of converting is the visitor's score. The other figures are sampled, and rougher."
+        )
+        return outcomes
+
+    def _scores(self, read: EventLog, time: int) -> pl.DataFrame:
+        parts = [
+            pl.DataFrame(
+                {"user_id": users, "probability": found.probability, "value": found.value, "last_seen": last}
+            )
+            for users, last, found in self._outlooks(read, time)
+        ]
+        return pl.concat(parts).sort("value", "user_id", descending=[True, False])
 
     def _supposed(self, event: str, item: str | None, time: int) -> Array:
         vocabulary = self._predictor.tracker.vocabulary
+        if item and item not in vocabulary.items:
+            log.warning("The model does not know the item %r, so it counts as any rare one.", item)
         # An unusual name's stage depends on whether it has an item, and it may have been seen only one way.
         for steps in (vocabulary.encode([Event(time, event, form)]) for form in (item, None, "?")):
             if steps["kind"][0] >= len(Stage):
@@ -203,7 +208,7 @@ class VisitorModel:
     ) -> tuple[Array, int]:
         read, time = self._until(events, at, columns)
         if user is None:
-            user = self.score(read, at=at, top=1)["user_id"].item()
+            user = self._scores(read, time)["user_id"][0]
             log.info("Simulating the most valuable visitor, %s. Choose another with --user.", user)
         own = read.frame.filter(pl.col("user_id") == str(user))
         if own.is_empty():
@@ -215,13 +220,20 @@ class VisitorModel:
 
     def _until(self, events: EventSource, at: Time, columns: Columns) -> tuple[EventLog, int]:
         time = None if at is None else to_micros(utc_time(at, "--at"))
-        read = read_events(events, columns)
+        read = read_events(events, columns, until=time)
         if read.currency and self.currency and read.currency != self.currency:
             raise ClickworthError(
                 f"The log's values are in {read.currency}, but the model's in {self.currency}."
             )
-        time = read.without_strays().end if time is None else time
-        return read.until(time), time
+        if time is None:
+            read = read.without_strays(keep_early=True)
+            return read, read.end
+        if (silence := time - read.end) > self._predictor.tracker.horizon:
+            log.warning(
+                "The last event is %s before --at. Everyone is taken to have stayed away since.",
+                spell(silence),
+            )
+        return read, time
 
     def _outlooks(self, read: EventLog, time: int) -> Iterator[tuple[pl.Series, Array, Outlook]]:
         """Visitors in batches of bounded size: their ids, their last events' times and their outlook."""
@@ -232,10 +244,19 @@ class VisitorModel:
             for batch in histories.batches(_VISITORS_AT_ONCE):
                 last = batch.steps["time"][batch.starts + batch.lengths - 1]
                 yield batch.users, last, self._predictor.outlook(tracker.replay(batch), time)
-        if (share := unknown / read.frame.height) > _UNKNOWN_SHARE:
+        self._warn_of_other_names(read, unknown / read.frame.height)
+
+    def _warn_of_other_names(self, read: EventLog, share: float) -> None:
+        vocabulary = self._predictor.tracker.vocabulary
+        if share > _UNKNOWN_SHARE:
             log.warning(
                 "%.0f%% of the events have names that the model never saw. Fit it on this log.", 100 * share
             )
+        names, known = read.frame["event"].unique().to_list(), vocabulary.conversions
+        if {*map(name_key, names)}.isdisjoint(map(name_key, known)):
+            seen = {name_key(name) for name, _ in vocabulary.kinds}
+            for name in usual_conversions(name for name in names if name_key(name) not in seen):
+                log.warning("%r is not counted as a conversion: the model was fitted on %r.", name, known[0])
 
 
 def _top_count(top: int | str, visitors: int) -> int:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from clickworth.errors import ClickworthError
-from clickworth.visitors.durations import VISIT_GAP, spell_time
+from clickworth.visitors.durations import DAY, VISIT_GAP, spell_time
 from clickworth.visitors.features import Features
 from clickworth.visitors.questions import ANSWERS, PLACES, SOON, chance_of_silence
 from clickworth.visitors.regression import Linear
@@ -29,6 +29,8 @@ class Predictor:
     """The log of what a visitor who converts spends within the horizon, in mean orders."""
     average: float
     """The probability for the average visitor in the log that was fitted on."""
+    dates_only: bool
+    """Whether that log had no times of day."""
 
     @property
     def network(self) -> Runtime:
@@ -40,13 +42,18 @@ class Predictor:
         return self.tracker.network
 
     def outlook(self, states: Array, at: int | Array) -> "Outlook":
+        return Outlook(self, self.features(states, at))
+
+    def features(self, states: Array, at: int | Array) -> Features:
         time = np.full(len(states), at, np.int64)
         if (early := time < states["last"]).any():
             raise ClickworthError(
                 f"A state that holds an event of {spell_time(states['last'][early][0])} cannot answer for an "
                 "earlier time. Replay the events until then."
             )
-        return Outlook(self, Features(self.tracker, states, time, np.full(len(states), self.tracker.horizon)))
+        if self.dates_only:  # an event dated today is hours old, and no example was of the first seconds
+            time = np.maximum(time, states["last"] + DAY // 2)
+        return Features(self.tracker, states, time, np.full(len(states), self.tracker.horizon))
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ def to_stored(predictor: Predictor, **about: Any) -> Stored:
         "horizon_microseconds": tracker.horizon,
         "order_value": tracker.order_value,
         "average_probability": predictor.average,
+        "dates_only": predictor.dates_only,
         "shares": dict(predictor.shares),
         "vocabulary": asdict(tracker.vocabulary),
     }
@@ -57,7 +58,8 @@ def from_stored(stored: Stored) -> Predictor:
         Runtime(graphs) if graphs else None,
     )
     parts = {name: linear(name) for name in settings["shares"]}
-    return Predictor(tracker, parts, settings["shares"], linear("spending"), settings["average_probability"])
+    average, dates_only = settings["average_probability"], settings["dates_only"]
+    return Predictor(tracker, parts, settings["shares"], linear("spending"), average, dates_only)
 
 
 def fingerprint(predictor: Predictor) -> int:

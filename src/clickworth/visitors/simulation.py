@@ -46,7 +46,7 @@ class _Labels:
         return pl.Series([None] * FIRST_LABEL + list(self.names), dtype=pl.String).gather(numbers)
 
 
-def sample_futures(predictor: Predictor, states: Array, at: int, dates_only: bool) -> pl.DataFrame:
+def sample_futures(predictor: Predictor, states: Array, at: int) -> pl.DataFrame:
     """The events of one future for each state, from `at` to the horizon.
 
     Left alone, the network loses a visitor's intent over a long run of its own events, and too few convert.
@@ -62,7 +62,7 @@ def sample_futures(predictor: Predictor, states: Array, at: int, dates_only: boo
     for wanted in _TRIES:
         tries = min(wanted, max(len(states), _AT_ONCE) // len(pending))
         rows = pending.repeat(tries)
-        run, steps = _roll_out(predictor, states.take(rows), must_convert[rows], at, dates_only, rng)
+        run, steps = _roll_out(predictor, states.take(rows), must_convert[rows], at, rng)
         converts = np.bincount(run, steps["stage"] == Stage.conversion, len(pending) * tries) > 0
         fits = converts.reshape(-1, tries) == must_convert[pending, None]
         settled = fits.any(axis=1) | (wanted == _TRIES[-1])
@@ -74,13 +74,19 @@ def sample_futures(predictor: Predictor, states: Array, at: int, dates_only: boo
     return _spelled(predictor.tracker.vocabulary, np.concatenate(owners), np.concatenate(events))
 
 
+def unguided_futures(predictor: Predictor, states: Array, at: int) -> pl.DataFrame:
+    """As `sample_futures`, from the network alone: only these can test whether it foresees conversions."""
+    sampled = _roll_out(predictor, states, np.zeros(len(states), bool), at, np.random.default_rng(0))
+    return _spelled(predictor.tracker.vocabulary, *sampled)
+
+
 def summarise(
-    predictor: Predictor, state: Array, supposed: Array | None, at: int, count: int, dates_only: bool
+    predictor: Predictor, state: Array, supposed: Array | None, at: int, count: int
 ) -> pl.DataFrame:
     """For each outcome, the share of futures that hold it and how often; also from a `supposed` state."""
 
     def outcomes(start: Array) -> pl.DataFrame:
-        futures = sample_futures(predictor, start.repeat(count), at, dates_only)
+        futures = sample_futures(predictor, start.repeat(count), at)
         return _outcomes(futures, count, predictor.outlook(start, at).probability[0])
 
     rows = outcomes(state)
@@ -114,15 +120,10 @@ def _outcomes(futures: pl.DataFrame, count: int, probability: float) -> pl.DataF
 
 
 def _roll_out(
-    predictor: Predictor,
-    states: Array,
-    must_return: Array,
-    at: int,
-    dates_only: bool,
-    rng: np.random.Generator,
+    predictor: Predictor, states: Array, must_return: Array, at: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """Sampled events, and the place in `states` that each belongs to."""
-    tracker, unit = predictor.tracker, DAY if dates_only else 1
+    tracker, unit = predictor.tracker, DAY if predictor.dates_only else 1
     runs, idle = np.arange(len(states)), (at - states["last"]) // unit * unit
     owners, events = [runs[:0]], [np.zeros(0, STEP)]
     latest = np.where(must_return, idle + tracker.horizon, NEVER)

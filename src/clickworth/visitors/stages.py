@@ -48,6 +48,11 @@ _CART_PAGE = re.compile(r"^\W*(?:(?:your|my|shopping)\s+)*(?:cart|basket|bag)\s*
 _LISTING_PAGE = re.compile(r"\| |search|categor|collections/", re.IGNORECASE)
 
 
+def name_key(name: str) -> str:
+    """`Add To Cart` and `add_to_cart` are one event. A name without letters or figures stays as it is."""
+    return header_key(name) or name
+
+
 def usual_conversions(names: Iterable[str]) -> list[str]:
     names = sorted(names)
     found = ([name for name in names if header_key(name) in group.split()] for group in _CONVERSIONS)
@@ -55,7 +60,7 @@ def usual_conversions(names: Iterable[str]) -> list[str]:
 
 
 def stage_of(name: str, page: str | None, has_item: bool, conversions: Collection[str]) -> Stage:
-    """`name` and `conversions` are in the form that `header_key` gives."""
+    """`name` and `conversions` are in the form that `name_key` gives."""
     if name in conversions:
         return Stage.conversion
     if _PAGE_VIEW.fullmatch(name):

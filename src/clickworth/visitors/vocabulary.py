@@ -11,9 +11,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from clickworth.tables.columns import header_key
 from clickworth.visitors.events import EventLog
-from clickworth.visitors.stages import Stage, stage_of
+from clickworth.visitors.stages import Stage, name_key, stage_of
 
 Array: TypeAlias = NDArray[Any]
 _CONTENT = [("stage", "i2"), ("kind", "i2"), ("item", "i2"), ("page", "i2")]
@@ -84,12 +83,12 @@ class Vocabulary:
 
     @classmethod
     def learn(cls, log: EventLog, conversions: Sequence[str]) -> "Vocabulary":
-        keys = [_name_key(name) for name in conversions]
+        keys = [name_key(name) for name in conversions]
         events = log.frame.group_by("event", "category", has_item=pl.col("item_id").is_not_null()).len()
         seen = Counter[tuple[str, int]]()
         spelling: dict[str, str] = {}
         for name, page, has_item, count in sorted(events.iter_rows(), key=lambda row: row[0]):
-            key = _name_key(name)
+            key = name_key(name)
             seen[spelling.setdefault(key, name), int(stage_of(key, _spaced(page), has_item, keys))] += count
         common = sorted(seen, key=lambda kind: (-seen[kind], kind))[:_MAX_KINDS]
         kinds = (*(("", int(stage)) for stage in Stage), *common)
@@ -121,8 +120,8 @@ class Vocabulary:
 
     @cached_property
     def _content(self) -> Callable[[str, str | None, str | None], tuple[int, ...]]:
-        conversions = {_name_key(name) for name in self.conversions}
-        kinds = {(_name_key(name), stage): n for n, (name, stage) in enumerate(self.kinds)}
+        conversions = {name_key(name) for name in self.conversions}
+        kinds = {(name_key(name), stage): n for n, (name, stage) in enumerate(self.kinds)}
         items, pages = (
             {_spaced(label): n for n, label in enumerate(labels, FIRST_LABEL)}
             for labels in (self.items, self.pages)
@@ -130,24 +129,20 @@ class Vocabulary:
 
         @lru_cache(maxsize=100_000)
         def kind_of(name: str, page: str | None, has_item: bool) -> tuple[int, int, int]:
-            key = _name_key(name)
+            key = name_key(name)
             stage = stage_of(key, page, has_item, conversions)
             return stage, kinds.get((key, stage), stage), label_key(key)
 
         @lru_cache(maxsize=100_000)
         def content(name: str, item: str | None, page: str | None) -> tuple[int, ...]:
             item, page = _spaced(item), _spaced(page)
-            stage, kind, name_key = kind_of(name, page, bool(item))
+            stage, kind, event_key = kind_of(name, page, bool(item))
             item_key, page_key = label_key(item), label_key(page)
-            rank = stage << 61 | kind << 55 | (item_key >> 9) << 32 | (name_key ^ page_key)
+            rank = stage << 61 | kind << 55 | (item_key >> 9) << 32 | (event_key ^ page_key)
             numbers = (items.get(item, RARE) if item else NONE, pages.get(page, RARE) if page else NONE)
             return stage, kind, *numbers, item_key, page_key, rank
 
         return content
-
-
-def _name_key(name: str) -> str:
-    return header_key(name) or name
 
 
 def _spaced(text: str | None) -> str:
