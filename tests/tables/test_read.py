@@ -1,6 +1,7 @@
 import gzip
 import json
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -58,6 +59,11 @@ def test_every_kind_of_source(saved, tmp_path):
         write_table(pl.DataFrame(records), tmp_path / name)
         sources.append(tmp_path / name)
     assert [rows_of(source) for source in sources] == [ROWS] * len(sources)
+
+
+def test_a_pandas_frames_other_columns_may_hold_anything():
+    nested = [np.array([{"key": "a"}, {"key": 1}]), np.array([[1, 2], [3, 4]])]
+    assert rows_of(pd.DataFrame({"keyword": ["a", "b"], "params": nested})) == [("a", None), ("b", None)]
 
 
 def test_the_data_may_be_on_any_sheet(tmp_path):

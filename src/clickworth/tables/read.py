@@ -62,7 +62,11 @@ def read_table(
         raise ClickworthError(
             f"A table is a path, a Polars or pandas frame or a list of dicts, not a {kind}."
         )
-    cells = {str(h): c.astype(object).where(c.notna(), None).tolist() for h, c in source.items()}
+    columns_of = {str(header): column for header, column in source.items()}
+    # Only the wanted columns are converted: the others may hold anything.
+    headers = list(columns_of)
+    kept = {headers[place] for place in _locate(wanted, headers, "the table").values()}
+    cells = {h: c.astype(object).where(c.notna() & (h in kept), None).tolist() for h, c in columns_of.items()}
     return _from_frame(pl.DataFrame(cells, strict=False), wanted, "the table")
 
 
