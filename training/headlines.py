@@ -50,7 +50,10 @@ RANK = 32
 MPNET = ("sentence-transformers/all-mpnet-base-v2", "e8c3b32edf5434bc2275fc9bab85f82640a19130")
 PLACES = "embeddings.position_embeddings.weight"
 BERT_NAMES = {
-    "attn.q": "self.query", "attn.k": "self.key", "attn.v": "self.value", "attn.o": "output.dense",
+    "attn.q": "self.query",
+    "attn.k": "self.key",
+    "attn.v": "self.value",
+    "attn.o": "output.dense",
     "attention.LayerNorm": "attention.output.LayerNorm",
 }
 TENSORS = {

@@ -92,11 +92,11 @@ def word_tag(word: str, language: str = "en") -> str:
         return NUMBER
     if language == "en":
         return _english_tag(lower)
+    if language != "de" and language not in _CONJUGATIONS:
+        return NOUN
     base = _dictionary_form(word, language)
     if language == "de":
         return NOUN if base[0].isupper() else VERB if base.endswith("n") else ADJECTIVE
-    if language not in _CONJUGATIONS:
-        return NOUN
     if _ROMANCE_ADVERB.search(lower):
         return ADVERB
     return VERB if _is_infinitive(base, language) else NOUN
@@ -238,7 +238,10 @@ def _dictionary_form(word: str, language: str) -> str:
     from simplemma import lemmatize
     from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-    return lemmatize(word, lang=language) if word and language in SUPPORTED_LANGUAGES else word
+    # Without low_memory, Polish or Finnish alone takes 400 MB.
+    return (
+        lemmatize(word, lang=language, low_memory=True) if word and language in SUPPORTED_LANGUAGES else word
+    )
 
 
 @cache
