@@ -77,6 +77,13 @@ def test_groups_follow_themes_and_the_brand_has_its_own(make_offer):
     }
 
 
+def test_a_group_is_not_named_after_a_few_of_its_keywords(make_offer):
+    keywords = [f"{kind} standing desk" for kind in ("bamboo", "small", "corner")]
+    assert [group.name for group in planned(make_offer(keywords, "\n".join(keywords))).groups] == [
+        "Standing Desk"
+    ]
+
+
 def test_pages_do_not_compete_for_a_keyword(make_offer):
     desks = make_offer(["oak desks", "acme desks", "oak chairs"], "Oak desks", "https://acme.example/desks")
     chairs = make_offer(

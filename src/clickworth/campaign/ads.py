@@ -146,7 +146,7 @@ class AdWriter:
     def _paths(self, phrase: str) -> tuple[str, ...]:
         """The whole phrase in one or two parts, or nothing."""
         parts = [word for word in words(phrase.replace("'", "")) if word not in linking_words(self._language)]
-        for cut in range(len(parts) if all(map(str.isalnum, parts)) else 0, 0, -1):
+        for cut in range(len(parts) if all(map(str.isalnum, parts)) else 0):
             paths = tuple(path for path in ("-".join(parts[:cut]), "-".join(parts[cut:])) if path)
             shown = "/".join([f"www.{self._offer.host}", *paths])
             if max(map(width, paths)) <= limits.PATH_WIDTH and width(shown) <= limits.DISPLAY_URL_WIDTH:

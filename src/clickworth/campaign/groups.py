@@ -1,6 +1,6 @@
 """Keywords that one ad can answer, and a name for them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +10,8 @@ from clickworth.campaign.plan import PlannedKeyword
 from clickworth.text.vectors import Vectors, embed, unit
 
 _MAX_GROUP = 12
+# The share of a group, by score, that must have a word for it to be part of the theme.
+_MOST = 0.6
 _SHARED = 0.7
 _THEME = 0.33
 _TIGHT = 0.5
@@ -26,16 +28,29 @@ def group_keywords(keywords: Sequence[PlannedKeyword], offer: Offer) -> list[lis
 
 
 def theme(group: Sequence[PlannedKeyword], offer: Offer) -> str:
-    """The keyword that speaks for the group: one that the others share words with, and that scores well."""
+    """The phrase that speaks for the group: what most of its keywords share, else the most typical one."""
     variants = [offer.variant(keyword.text) for keyword in group]
     counts = Counter(stem for variant in variants for stem in variant)
+    weights = np.array([keyword.score for keyword in group]) + 0.01
+    shared = {
+        s for s in counts if np.average([s in variant for variant in variants], weights=weights) > _MOST
+    }
+    texts = [keyword.text for keyword in group]
+    for phrase in (*texts, *(run for text in texts for run in _runs(text))):
+        if offer.variant(phrase) == shared and (phrase in texts or len(shared) > 1):
+            return phrase
 
-    def fitness(place: int) -> tuple[float, float]:
+    def fitness(place: int) -> float:
         # Words that most of the group has count for it; words of its own count against it.
-        shared = sum(counts[stem] / len(group) - 0.45 for stem in variants[place])
-        return shared + 0.5 * group[place].score, -place
+        return sum(counts[stem] / len(group) - 0.45 for stem in variants[place]) + 0.5 * group[place].score
 
-    return group[max(range(len(group)), key=fitness)].text
+    return texts[max(range(len(group)), key=fitness)]
+
+
+def _runs(text: str) -> list[str]:
+    """Shortest first, so that none starts or ends with a linking word."""
+    parts = text.split()
+    return [" ".join(parts[i : i + n]) for n in range(2, len(parts)) for i in range(len(parts) - n + 1)]
 
 
 def _themes(keywords: Sequence[PlannedKeyword], offer: Offer) -> list[list[PlannedKeyword]]:
@@ -46,7 +61,10 @@ def _themes(keywords: Sequence[PlannedKeyword], offer: Offer) -> list[list[Plann
     # Keywords without a theme of their own gather around the page's subject, or join the nearest theme.
     general = _merged([cluster for cluster in themed if len(cluster) == 1], plain, _TIGHT)
     clusters = _merged([*(c for c in themed if len(c) > 1), *general], plain, _LOOSE, lone_only=True)
-    groups = [sorted((keywords[i] for i in cluster), key=lambda k: -k.score) for cluster in clusters]
+    by_theme: defaultdict[frozenset[str], list[PlannedKeyword]] = defaultdict(list)
+    for members in ([keywords[i] for i in cluster] for cluster in clusters):
+        by_theme[offer.variant(theme(members, offer))] += members
+    groups = [sorted(members, key=lambda k: -k.score) for members in by_theme.values()]
     return sorted(groups, key=lambda group: -group[0].score)
 
 
