@@ -61,6 +61,7 @@ def test_a_limit_below_a_cent_is_refused(bid):
 def test_a_tight_budget_goes_to_the_cheap_clicks(bid):
     cheap, dear = bid([0.5, 5], [50_000, 50_000], budget=10, max_cpc=9).keywords
     assert (cheap.paused, dear.paused, dear.limited_by) == (False, True, "budget")
+    assert dear.bid == 1.5
 
 
 def test_an_ample_budget_is_not_forecast_to_be_spent(bid):
@@ -77,6 +78,16 @@ def test_a_few_small_volumes_do_not_pass_for_the_whole_campaign(bid):
 
 def test_a_conversion_value_lowers_bids_to_leave_a_profit_even_without_a_budget(bid):
     assert bids(bid([1], [500], conversion_value=50, conversion_rate=0.02))[0] < 0.8
+
+
+def test_an_assumed_budget_does_not_lower_bids(bid):
+    market = {"prices": [1, 2], "volumes": [10**6, 10**6], "conversion_value": 200, "conversion_rate": 0.05}
+    assert bids(bid(**market)) == [1, 2]
+
+
+def test_a_higher_bid_scale_does_not_buy_fewer_clicks(bid):
+    market = {"prices": [1, 2.7], "volumes": [3000, 90_000], "budget": 20, "max_cpc": 20}
+    assert bids(bid(**market, bid_scale=3))[1] == pytest.approx(bids(bid(**market))[1], abs=0.15)
 
 
 def test_no_volume_is_invented(bid):

@@ -80,3 +80,8 @@ def test_the_users_own_or_edited_file_is_never_overwritten(desk_plan, tmp_path, 
     with pytest.raises(ClickworthError, match=r"keywords\.csv is not clickworth's"):
         write_plan(replace(desk_plan, budget=99), tmp_path)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_folder_that_cannot_be_looked_into_is_named(desk_plan, tmp_path):
+    with pytest.raises(ClickworthError, match="Cannot"):
+        write_plan(desk_plan, tmp_path / ("x" * 300))

@@ -130,7 +130,7 @@ def test_what_the_page_says_it_does_not_sell_is_not_bid_on(make_offer):
 
 def test_a_local_business_does_not_bid_nationwide(make_offer):
     keywords = ["plumber austin", "austin drain repair", "emergency plumber", "acme plumbing"]
-    offer = make_offer(keywords, "Call us today.", title="Plumber in Austin")
+    offer = make_offer(keywords, "Call us today. We serve homes and hotels.", title="Plumber in Austin")
     plan = planned(offer)
     assert [(k.text, k.limited_by) for k in plan.keywords if k.paused] == [("emergency plumber", "location")]
     assert "Austin" in plan.notes[0]
@@ -139,3 +139,8 @@ def test_a_local_business_does_not_bid_nationwide(make_offer):
         ["solid wood desks", "solid desks", "oak desks"], "Call us.", title="Desks in Solid Wood"
     )
     assert not any(k.paused for k in planned(desks).keywords)
+
+
+def test_an_included_variant_keeps_its_wording_and_takes_the_volume(make_offer):
+    (first, *_) = chosen([make_offer(["oak desk"], "Oak desks")], {"oak desk": 900}, include=["oak desks"])
+    assert (first.text, first.volume) == ("oak desks", 900)

@@ -83,6 +83,23 @@ def test_an_export_without_prices_still_gives_volumes(desks):
     assert {(k.volume, k.source) for k in plan.keywords} == {(900, "shipped_model"), (None, "shipped_model")}
 
 
+def test_an_exports_currency_holds_even_without_prices(desks):
+    with pytest.raises(ClickworthError, match="not JPY"):
+        plan_campaign(desks, prices=[{"keyword": "desk", "cpc": None, "volume": 900, "currency": "JPY"}])
+
+
+def test_lists_are_split_between_phrases_and_not_inside_numbers(desks):
+    plan = plan_campaign(desks, include="desk under 1,000", exclude=["walnut; oak", "10,000 btu"])
+    assert [k.text for k in plan.keywords if k.origin == "included"] == ["desk under 1000"]
+    assert [negative.text for negative in plan.negatives[:3]] == ["walnut", "oak", "10000 btu"]
+
+
+def test_one_final_url_is_not_shared_by_different_pages(desks):
+    pages = [replace(read_page(desks), id=name, url="") for name in "ab"]
+    with pytest.raises(ClickworthError, match="several pages"):
+        plan_campaign(pages, final_url="https://shop.example/a")
+
+
 def test_a_placeholder_page_is_refused(desks):
     with pytest.raises(ClickworthError, match="placeholder"):
         plan_campaign(replace(read_page(desks), text="Welcome\nComing soon"))

@@ -70,3 +70,14 @@ def test_a_report_shapes_the_plan(desks, tmp_path):
     assert plan.role_of("walnut standing desk") == "keyword"
     assert plan.role_of("electric standing desk") == "negative"
     assert plan.role_of("wood standing desk") == plan.role_of("standing desk frame") == "negative"
+
+
+def test_what_has_converted_in_any_report_stays_in_the_plan(desks, tmp_path):
+    results = "Clicks,Cost,Conversions"
+    (tmp_path / "keywords.csv").write_text(f"Keyword,{results}\ncompact desk,100,150,15\n")
+    (tmp_path / "terms.csv").write_text(
+        f"Search term,Added/Excluded,{results}\n"
+        "oak standing desks,Excluded,3,6,0\noak standing desk,None,50,100,9\n"
+    )
+    plan = plan_campaign(desks, prices=sorted(tmp_path.iterdir()))
+    assert plan.role_of("compact desk") == plan.role_of("oak standing desk") == "keyword"

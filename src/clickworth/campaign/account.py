@@ -10,6 +10,7 @@ from clickworth.campaign.plan import SearchTermAdvice
 from clickworth.campaign.pricing import Pricing
 from clickworth.campaign.search_terms import review_search_terms
 from clickworth.prices import PriceTable
+from clickworth.text.phrases import close_variant
 
 _log = logging.getLogger(__name__)
 
@@ -37,9 +38,16 @@ def read_account(
         advice = review_search_terms(frame, conversion_value, language)
     elif export.is_search_terms:
         _log.info("%s shows no conversions, so none of its search terms is judged.", export.source)
+    converted = wanted.filter("converted").select("keyword", pl.col("conversions").fill_null(0))
+    # A negative for one wording does not speak against another that converts.
+    proven = {close_variant(term, language) for term in converted["keyword"]}
     return Account(
         dict(wanted.select("keyword", "volume").iter_rows()),
-        dict(wanted.filter(pl.col("conversions") > 0).select("keyword", "conversions").iter_rows()),
-        tuple(frame.filter("excluded")["keyword"]),
+        dict(converted.iter_rows()),
+        tuple(
+            term
+            for term in frame.filter("excluded")["keyword"]
+            if close_variant(term, language) not in proven
+        ),
         advice,
     )

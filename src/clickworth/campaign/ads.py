@@ -65,7 +65,8 @@ class AdWriter:
 
     def write(self, theme: str, keywords: Sequence[str]) -> Ad:
         stated = self._quotes([theme, *keywords])
-        if not self._quotes([theme]):
+        # Only English keywords are worded well enough to stand without a quote.
+        if self._language == "en" and not self._quotes([theme]):
             composed = (
                 k
                 for k in (theme, *keywords[:2])

@@ -58,16 +58,19 @@ def set_bids(
     hopeless = (lows > break_even) & ~included
     highest = np.where(hopeless | np.array(out_of_area), 0, ceilings)
     has_volumes = bool((volumes[highest > 0] > 0).any())
-    # An assumed budget is no reason to leave the likely price.
     is_optimised = has_volumes and (settings.budget or settings.break_even) is not None
 
     def bids_for(daily_budget: float) -> Floats:
         if not is_optimised:
             return highest
-        best = market.best_bids(highest, daily_budget, settings.break_even, included | np.isnan(volumes))
+        # A budget that is only assumed is no reason to lower a bid.
+        limit = daily_budget if settings.budget else math.inf
+        best = market.best_bids(highest, limit, settings.break_even, included | np.isnan(volumes))
         return np.array([rounded(bid, currency) if bid else 0.0 for bid in best])
 
     bids = bids_for(budget)
+    # A keyword that is paused to save the budget must not eat it when someone enables it.
+    resting = np.where(highest > 0, market.lowest_bids(ceilings), ceilings)
 
     def limit_on(i: int) -> BidLimit | None:
         if bids[i] < ceilings[i] and not hopeless[i]:
@@ -86,7 +89,7 @@ def set_bids(
             high=float(highs[i]),
             source=prices["source"][i],
             volume=candidate.volume,
-            bid=float(bids[i] or ceilings[i]),
+            bid=rounded(bids[i] or resting[i], currency),
             limited_by=limit_on(i),
             cannot_pay=bool(likely[i] > break_even),
             paused=not bids[i],

@@ -72,13 +72,17 @@ class ExportKeywords:
         return [Candidate(keyword, "export", offer) for keyword in locate(keywords, offer.page)]
 
     def with_volume(self, candidate: Candidate) -> Candidate:
-        """A page's phrase that the export has only in other wordings becomes the most searched of them."""
+        """A phrase that the export has only in other wordings takes the volume of the most searched.
+
+        A page's phrase takes that wording too; the user's own stays as it was typed.
+        """
         text = candidate.text
-        if text not in self._variants and candidate.origin == "page":
-            wording = self._most_searched.get(candidate.offer.variant(text), text)
-            text = wording if _is_usable(wording) else text
-        volume = self._account.volumes.get(text)
-        keyword = replace(candidate.keyword, text=text)
+        wording = (
+            text if text in self._variants else self._most_searched.get(candidate.offer.variant(text), text)
+        )
+        volume = self._account.volumes.get(wording)
+        is_reworded = candidate.origin == "page" and _is_usable(wording)
+        keyword = replace(candidate.keyword, text=wording if is_reworded else text)
         return replace(candidate, keyword=keyword, volume=None if volume is None else round(volume))
 
 

@@ -1,5 +1,6 @@
 """What both Google Ads and Microsoft Advertising accept."""
 
+import re
 import unicodedata
 
 from clickworth.text.phrases import normal, words
@@ -13,6 +14,7 @@ URL_LENGTH = 2048
 MAX_KEYWORDS = 2000
 """For one page. This limit is ours."""
 
+_THOUSANDS_MARK = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _KEYWORD_SIGNS = frozenset(" #$&_-'+./:")
 
 
@@ -23,12 +25,13 @@ def width(text: str) -> int:
 
 def keyword_text(phrase: str) -> str:
     """In lower case, without the marks of a match type, which have a column of their own."""
-    return " ".join(word.lstrip("+") for word in normal(phrase).strip('"[]“” ').split()).lstrip("- ")
+    plain = _THOUSANDS_MARK.sub("", normal(phrase))
+    return " ".join(word.lstrip("+") for word in plain.strip('"[]“” ').split()).lstrip("- ")
 
 
 def negative_text(phrase: str) -> str:
     """Platforms ignore the signs that they refuse, so "what is cpr" blocks "what is cpr?"."""
-    return keyword_text("".join(" " if _is_refused(c) else c for c in normal(phrase)))
+    return keyword_text("".join(" " if _is_refused(c) else c for c in keyword_text(phrase)))
 
 
 def _is_refused(character: str) -> bool:

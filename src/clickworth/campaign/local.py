@@ -13,9 +13,8 @@ _STATES = "A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|"
 _STATES += "N[CDEHJMVY]|O[HKR]|PA|RI|S[CD]|T[NX]|UT|V[AT]|W[AIVY]"
 _WITH_STATE = re.compile(rf"\b({_NAME}), (?:{_STATES})\b")
 _NAMED = re.compile(rf"(?<![Mm]ade in )\b{_NAME}\b")
-_FROM_AFAR = re.compile(
-    r"(?i)\b(?:shipping|add to (?:cart|bag)|nationwide|worldwide|hotels?|flights?|tours?)\b"
-)
+_SELLS_FROM_AFAR = re.compile(r"(?i)\b(?:free shipping|add to (?:cart|bag))\b")
+_SERVES_FROM_AFAR = re.compile(r"(?i)\b(?:nationwide|worldwide|hotels?|flights?|tours?|shipping)\b")
 # Also found after "in".
 _NO_TOWNS = frozenset(
     """africa america asia europe chinese english french german italian japanese spanish autocad excel java
@@ -28,7 +27,8 @@ _FEWEST_MENTIONS = 2
 def town_of(offer: Offer) -> str | None:
     """A place that the page leads with, and that its best keywords name."""
     page, named = offer.page, []
-    if page.language == "en" and not _FROM_AFAR.search(page.text):
+    is_remote = _SELLS_FROM_AFAR.search(page.text) or any(map(_SERVES_FROM_AFAR.search, offer.titles))
+    if page.language == "en" and not is_remote:
         summary = "\n".join([*offer.titles, page.description])
         named = _WITH_STATE.findall(summary)
         named += [name for name in _NAMED.findall(summary) if _is_place(name, summary)]

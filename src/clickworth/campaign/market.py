@@ -22,8 +22,9 @@ _TRAFFIC_SPREAD = np.log(2) / _Z80
 # One niche's estimates err together, so their errors do not average out.
 _SHARED_ERROR = 0.5
 _DRAWS = 500
-# The bids that are tried, as shares of the highest allowed. Lower ones would hardly ever win.
-_BID_STEPS = np.linspace(0.3, 1, 36)
+# As a share of the likely price. A lower bid would hardly ever win.
+_LOWEST_BID = 0.3
+_BIDS_TRIED = 60
 
 Floats = NDArray[np.float64]
 
@@ -48,6 +49,9 @@ class Market:
         """A day, on the keywords of known volume, if no budget stopped it."""
         return PAID_SHARE * float(self._clicks(bids, self.prices) @ bids)
 
+    def lowest_bids(self, ceilings: Floats) -> Floats:
+        return _LOWEST_BID * np.minimum(ceilings, self.prices)
+
     def best_bids(
         self, ceilings: Floats, budget: float, click_value: float | None, kept: NDArray[np.bool_]
     ) -> Floats:
@@ -57,7 +61,7 @@ class Market:
         lowest at which the budget is used. A bid of 0 means that the money does more elsewhere. Keywords that
         are `kept` always bid.
         """
-        tried = ceilings[:, None] * _BID_STEPS
+        tried = np.linspace(self.lowest_bids(ceilings), ceilings, _BIDS_TRIED, axis=1)
         wins = _win_share(tried, self.prices[:, None])
 
         def bids_at(worth: float) -> Floats:

@@ -42,7 +42,9 @@ def _on_prices(plan: Plan, pricing: Pricing) -> Iterator[str]:
         yield f"Only English keywords can be priced, so the others all have one generic guess. {remedy}"
     elif SHIPPED_MODEL in sources:
         yield f"Prices are rough estimates from US data of 2020. {remedy}"
-    if not pricing.model.currency_stated:
+    if not pricing.model.currency_stated and pricing.rate != 1:
+        yield f"Your export names no currency, and was converted as if it were in {pricing.model.currency}."
+    elif not pricing.model.currency_stated:
         yield f"Your export names no currency. If it is not {pricing.model.currency}, give --currency."
     elif plan.currency == "USD" and plan.location.country != "US":
         yield (
@@ -56,7 +58,7 @@ def _on_bids(plan: Plan, settings: Settings) -> Iterator[str]:
         return f"{count} of {len(plan.keywords)} keywords"
 
     if settings.budget is None:
-        yield f"No --budget was given, so it is set to {DEFAULT_CLICKS_A_DAY} times the typical bid."
+        yield f"No --budget was given, so it is set to about {DEFAULT_CLICKS_A_DAY} typical click prices."
     if capped := sum(keyword.limited_by == "max_cpc" for keyword in plan.keywords):
         cap = f"{written(plan.max_cpc, plan.currency)} {plan.currency}"
         yield f"The cap of {cap} (--max-cpc) holds down the bid on {share(capped)}. They win less often."
@@ -64,8 +66,8 @@ def _on_bids(plan: Plan, settings: Settings) -> Iterator[str]:
         worth = f"{written(plan.break_even, plan.currency)} {plan.currency}"
         yield f"A click is worth {worth} to you, and is likely to cost more on {share(losing)}."
     if lowered := sum(keyword.limited_by == "budget" for keyword in plan.keywords):
-        aim = "clicks" if plan.break_even is None else "profit"
-        yield f"To get the most {aim} from the budget, the bid is lowered or paused on {share(lowered)}."
+        aim = "clicks from the budget" if plan.break_even is None else "profit"
+        yield f"To get the most {aim}, the bid is lowered or paused on {share(lowered)}."
     if all(keyword.paused and keyword.cannot_pay for keyword in plan.keywords):
         yield "Every keyword is paused: at these prices the campaign would lose money."
     elif 2 * plan.max_cpc < median(keyword.cpc for keyword in plan.keywords):

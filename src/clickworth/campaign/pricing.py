@@ -29,7 +29,8 @@ class Pricing:
         if settings.exchange_rate is None:
             raise ClickworthError(
                 f"The prices are in {model.currency}, not {currency}. Give your own with --prices, "
-                f"or give --exchange-rate: how many {currency} one {model.currency} buys."
+                f"or give --currency {currency} with --exchange-rate: how many {currency} one "
+                f"{model.currency} buys."
             )
         return cls(model, currency, settings.exchange_rate)
 

@@ -51,9 +51,7 @@ def plan(
     prices: Annotated[
         list[str] | None, _option("Money", "Your keyword export or price model. Repeatable.", "TABLE")
     ] = None,
-    budget: Annotated[
-        float | None, _option("Money", "A day. Default: ten times the typical bid.", "N")
-    ] = None,
+    budget: Annotated[float | None, _option("Money", "A day. Default: about ten clicks.", "N")] = None,
     max_cpc: Annotated[
         float | None,
         _option("Money", "The highest bid. Default: 3 times the median, at most 1/4 of the budget.", "N"),
@@ -85,8 +83,8 @@ def plan(
         location=location,
         microsoft_location_id=microsoft_location_id,
         brand=brand,
-        include=_phrases(include),
-        exclude=_phrases(exclude),
+        include=include or (),
+        exclude=exclude or (),
         max_keywords=max_keywords,
         max_cpc=max_cpc,
         bid_scale=bid_scale,
@@ -102,11 +100,6 @@ def plan(
     for text in planned.notes:
         note(f"Note: {text}")
     note(f"Open {output / 'report.html'}. The files to import are beside it.")
-
-
-def _phrases(options: list[str] | None) -> list[str]:
-    """No keyword may hold a comma, so one can only part two phrases."""
-    return [phrase for option in options or [] for phrase in option.split(",") if phrase.strip()]
 
 
 def _summary(plan: "Plan") -> str:

@@ -37,7 +37,8 @@ class PriceTable:
 
     Its columns are `keyword, cpc, low, high, kind, volume, currency`, then an account's own results,
     `clicks, cost, conversions, conversion_value, impressions`, and whether a search term is already `added`
-    as a keyword or `excluded` by a negative. What a file does not say is null.
+    as a keyword or `excluded` by a negative, and whether any file shows it `converted`. What a file does not
+    say is null.
     """
 
     frame: pl.DataFrame
@@ -50,7 +51,9 @@ class PriceTable:
     def overview(self) -> pl.DataFrame:
         """`frame` without those of the account's own columns that the files lack."""
         lacking = [name for name in _RESULTS if not self.frame[name].count()]
-        return self.frame.drop(*lacking, *([] if self.is_search_terms else ["added", "excluded"]))
+        return self.frame.drop(
+            *lacking, "converted", *([] if self.is_search_terms else ["added", "excluded"])
+        )
 
 
 def read_prices(
@@ -72,7 +75,12 @@ def read_prices(
             "Use exports in one currency. For a file that states none, give --currency."
         )
     is_search_terms = any(export.is_search_terms for export in exports)
-    frames = [_beside_search_terms(export) if is_search_terms else export.frame for export in exports]
+    frames = [
+        (_beside_search_terms(export) if is_search_terms else export.frame).with_columns(
+            converted=export.frame["conversions"] > 0
+        )
+        for export in exports
+    ]
     return PriceTable(
         _merge_repeats(pl.concat(frames), exports[0].currency),
         exports[0].currency,
@@ -228,7 +236,7 @@ def _merge_repeats(rows: pl.DataFrame, currency: str) -> pl.DataFrame:
         pl.col("trust").min(),
         pl.col("volume").max(),
         *(pl.when(pl.col(name).count() > 0).then(pl.col(name).sum()).alias(name) for name in _RESULTS),
-        pl.col("added", "excluded").any(),
+        pl.col("added", "excluded", "converted").any(),
     )
     return merged.select(
         "keyword",
@@ -241,4 +249,5 @@ def _merge_repeats(rows: pl.DataFrame, currency: str) -> pl.DataFrame:
         *_RESULTS,
         "added",
         "excluded",
+        "converted",
     ).cast(dict.fromkeys(_COUNTS, pl.Int64), strict=False)

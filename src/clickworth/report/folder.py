@@ -13,16 +13,22 @@ _RECORD_HEADING = "clickworth/files 1"
 
 def check_folder(folder: Path, names: Iterable[str]) -> None:
     """Refuse if one of these files is there and is not, byte for byte, what clickworth wrote."""
-    if folder.exists() and not folder.is_dir():
-        raise ClickworthError(f"{folder} is a file. Name a folder for the plan.")
-    written = _recorded(folder)
-    for path in (folder / name for name in names):
-        if path.is_symlink() or (
-            path.exists() and not (path.is_file() and _digest(path.read_bytes()) in written)
-        ):
-            raise ClickworthError(
-                f"{path} is not clickworth's, or has been edited since. Move it, or name another folder."
-            )
+    try:
+        if folder.exists() and not folder.is_dir():
+            raise ClickworthError(f"{folder} is a file. Name a folder for the plan.")
+        written = _recorded(folder)
+        foreign = [path for name in names if _is_foreign(path := folder / name, written)]
+    except OSError as error:
+        raise ClickworthError(f"Cannot use {folder}: {error.strerror}. Name another folder.") from error
+    if foreign:
+        raise ClickworthError(
+            f"{foreign[0]} is not clickworth's, or has been edited since. Move it, or name another folder."
+        )
+
+
+def _is_foreign(path: Path, written: set[str]) -> bool:
+    is_ours = path.is_file() and _digest(path.read_bytes()) in written
+    return path.is_symlink() or (path.exists() and not is_ours)
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -58,10 +58,12 @@ def _budget_chart(plan: Plan) -> str:
 def proviso(plan: Plan) -> str:
     """What the forecast of clicks rests on, to follow the figure."""
     forecast = plan.forecast
+    if all(keyword.paused for keyword in plan.keywords):
+        return "as every keyword is paused"
     if not forecast.curve:
         return "if enough people search"
     spend = f"{written(forecast.outcome.spend, plan.currency)} {plan.currency}"
-    return f"for about {spend}, from the {forecast.keywords_with_volume} keywords with known volumes"
+    return f"for about {spend}, on the keywords with known volumes ({forecast.keywords_with_volume})"
 
 
 def rough_count(count: float) -> str:

@@ -19,6 +19,7 @@ from clickworth.campaign.pricing import Pricing
 from clickworth.campaign.settings import Settings
 from clickworth.errors import ClickworthError
 from clickworth.keywords import extract_keywords
+from clickworth.keywords.exclusions import listed
 from clickworth.keywords.landing import find_brand
 from clickworth.pages import Page, PageInput, map_pages, page_sources
 from clickworth.prices import PriceModel, PriceTable, read_prices
@@ -68,17 +69,19 @@ def plan_campaign(
         exchange_rate=exchange_rate,
         location=location,
         microsoft_location_id=microsoft_location_id,
-        include=[include] if isinstance(include, str) else include,
-        exclude=[exclude] if isinstance(exclude, str) else exclude,
+        include=_phrases(include),
+        exclude=_phrases(exclude),
         max_keywords=max_keywords,
     )
     address = None if final_url is None else checked_final_url(final_url)
     model, export = _price_model(prices, settings, columns)
+    if export is not None and export.currency_stated and currency is None:
+        settings = replace(settings, currency=export.currency)  # even if it has no prices in it
     pricing = Pricing.of(model, settings)
     scorer = None if headline_model is None else _headline_scorer(headline_model)
     sources = page_sources(pages)
     offers = list(map_pages(partial(_offer, final_url=address, brand=brand, settings=settings), sources))
-    if address and len({offer.page.url for offer in offers}) > 1:
+    if address and len({offer.page.url or offer.page.id for offer in offers}) > 1:
         raise ClickworthError(
             "--final-url would send the ads of several pages to one address. Plan them apart."
         )
@@ -87,6 +90,12 @@ def plan_campaign(
     if skipped := len(sources) - len(offers):
         return replace(plan, notes=(f"{skipped} of the {len(sources)} pages could not be used.", *plan.notes))
     return plan
+
+
+def _phrases(options: str | Sequence[str]) -> list[str]:
+    return [
+        phrase for text in ([options] if isinstance(options, str) else options) for phrase in listed(text)
+    ]
 
 
 def _offer(page: Page, final_url: str | None, brand: str | None, settings: Settings) -> Offer:
