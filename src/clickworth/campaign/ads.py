@@ -46,12 +46,33 @@ _INVITATIONS = {
 _SHOP_SIGNS = re.compile(r"(?i)/(?:collections?|shop|c|p|dp|cat)/|\badd to (?:cart|bag)|\bfree shipping")
 
 
+class _Quotable:
+    """A page's snippets, embedded and scored once for all its ad groups."""
+
+    def __init__(self, snippets: Sequence[Snippet], offer: Offer, scorer: HeadlineScorer | None) -> None:
+        self._offer = offer
+        self._texts = [snippet.text for snippet in snippets]
+        self._weights = np.array([snippet.weight for snippet in snippets])
+        self._variants = [offer.variant(text) for text in self._texts]
+        self._vectors = embed([text.lower() for text in self._texts])
+        self._taste = _taste(self._texts, scorer)
+
+    def fittest(self, theme: str) -> list[str]:
+        """Those near enough to the theme, given where on the page they stand, best first."""
+        stems = self._offer.variant(theme)
+        weights = self._weights + [_NAMES_THE_THEME * (stems <= variant) for variant in self._variants]
+        fitness = (self._vectors @ embed([theme])[0]).clip(min=0) + weights
+        order = np.argsort(-fitness - _TASTE * self._taste, kind="stable")
+        return [self._texts[i] for i in order if fitness[i] >= _MIN_FITNESS]
+
+
 class AdWriter:
     def __init__(self, offer: Offer, scorer: HeadlineScorer | None = None) -> None:
         self._offer, self._scorer, self._language = offer, scorer, offer.page.language
         self._casing, self._mentions = Casing(offer), Mentions(offer)
         self._snippets = Snippets(offer, self._casing)
-        self._headlines, self._descriptions = self._snippets.headlines(), self._snippets.descriptions()
+        self._headlines = _Quotable(self._snippets.headlines(), offer, scorer)
+        self._descriptions = _Quotable(self._snippets.descriptions(), offer, None)
         self._brand = tidy(offer.brand) if is_whole(tidy(offer.brand), self._language) else ""
         self._leading = self._quotes([keyword.text for keyword in offer.keywords[:_LEADING_KEYWORDS]])
         is_priced = any(product.price for product in offer.page.products)
@@ -73,7 +94,7 @@ class AdWriter:
                 if self._mentions.supports(k) and is_whole(k, self._language)
             )
             stated = list(dict.fromkeys([*map(self.name, islice(composed, 1)), *stated]))
-        quoted = self._fittest(self._headlines, theme, self._scorer)
+        quoted = self._headlines.fittest(theme)
         headlines = self._choose_headlines(stated, quoted)
         descriptions = self._choose_descriptions(theme, [*stated, *self._leading, *quoted], quoted)
         if len(headlines) < limits.MIN_HEADLINES or len(descriptions) < limits.MIN_DESCRIPTIONS:
@@ -114,7 +135,7 @@ class AdWriter:
 
     def _choose_descriptions(self, theme: str, subjects: Sequence[str], quoted: Sequence[str]) -> list[str]:
         """The page's sentences; where it has too few short ones, its whole phrases set in a row."""
-        chosen = self._distinct(self._fittest(self._descriptions, theme, None), limits.DESCRIPTION_WIDTH)
+        chosen = self._distinct(self._descriptions.fittest(theme), limits.DESCRIPTION_WIDTH)
         promises = [text for text in quoted if SELLING_POINT.search(text)]
         made = [
             _in_a_row([*subjects[:1], *promises[:2], self._brand], self._pointers[0]),
@@ -122,16 +143,6 @@ class AdWriter:
         ]
         needed = max(limits.MIN_DESCRIPTIONS - len(chosen), int(len(chosen) < limits.MAX_DESCRIPTIONS))
         return list(dict.fromkeys([*chosen, *filter(None, made[:needed])]))[: limits.MAX_DESCRIPTIONS]
-
-    def _fittest(self, snippets: Sequence[Snippet], theme: str, scorer: HeadlineScorer | None) -> list[str]:
-        """Those near enough to the theme, given where on the page they stand, best first."""
-        texts = [snippet.text for snippet in snippets]
-        likeness = embed([text.lower() for text in texts]) @ embed([theme])[0]
-        stems = self._offer.variant(theme)
-        weights = [s.weight + _NAMES_THE_THEME * (stems <= self._offer.variant(s.text)) for s in snippets]
-        fitness = likeness.clip(min=0) + weights
-        order = np.argsort(-fitness - _TASTE * _taste(texts, scorer), kind="stable")
-        return [texts[i] for i in order if fitness[i] >= _MIN_FITNESS]
 
     def _distinct(self, texts: Sequence[str], most_width: int) -> list[str]:
         """Those that fit and do not repeat an earlier one."""

@@ -7,8 +7,9 @@ from functools import cache, lru_cache
 
 import Stemmer
 
-# `\w` leaves out the vowel signs of Hebrew, Arabic, Thai and the Indic scripts.
-_MARKS = r"\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0e4e"
+from clickworth.text.tokens import VOWEL_SIGNS
+
+_MARKS = rf"{VOWEL_SIGNS}\u0e00-\u0e4e"  # and Thai's
 _WORD = re.compile(rf"\b(?:c\+\+|[cf]#)|[^\W_]+(?:[{_MARKS}]+[^\W_]*)*")
 # Words that ad platforms add, drop or swap when they match close variants.
 _LINKING_WORDS = {

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 
-# `\w` leaves out the vowel signs of Hebrew, Arabic and the Indic scripts.
-_LETTER = r"[\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff]"
+# `\w` leaves out combining accents, and the vowel signs of Hebrew, Arabic and the Indic scripts.
+VOWEL_SIGNS = r"\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_LETTER = rf"[\w{VOWEL_SIGNS}]"
 _JOINT = r"(?:[-'&]|(?<=\d)[.,/](?=\d)|\.(?=(?:js|net|io|ai|com)\b))"
 _WORD = rf"(?:(?:[A-Za-z]\.){{2,6}}(?!\w)|{_LETTER}+(?:{_JOINT}{_LETTER}+)*(?:\+\+|(?<=\b[CcFf])#)?)"
 # Words of one clause are apart by spaces only; anything else between two words ends the clause.

@@ -14,13 +14,13 @@ from clickworth.keywords.landing.network import Flags, Ints
 from clickworth.pages import Page
 from clickworth.text.phrases import linking_words, stemmer
 from clickworth.text.stopwords import stop_words
+from clickworth.text.tokens import VOWEL_SIGNS
 
 LEAD_WORDS = 280
 LONGEST_WORD = 45
 """Anything longer is a code. It is cut to one letter more, and stands in no keyword."""
 _LONGEST_TITLE = 200
-# `\w` leaves out combining accents, and the vowel signs of Hebrew, Arabic and the Indic scripts.
-_LETTERS = r"[\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff]+"
+_LETTERS = rf"[\w{VOWEL_SIGNS}]+"
 _WORD = re.compile(rf"({_LETTERS}(?:(?:'|(?<=\d)[.,/](?=\d)){_LETTERS})*(?:\+\+|(?<=\b[CF])#)?)")
 _ELISION = re.compile(r"(?i)\b([cdjlmnst]|qu|dell|all|nell|sull)'")
 _ELIDED = "’"
