@@ -84,6 +84,11 @@ def test_a_group_is_not_named_after_a_few_of_its_keywords(make_offer):
     ]
 
 
+@pytest.mark.parametrize(("keyword", "name"), [("sake brand", "Acme - Sake Brand"), ("acme sake", "Acme")])
+def test_the_campaign_is_named_after_its_first_group_unless_that_is_the_brands(make_offer, keyword, name):
+    assert planned(make_offer([keyword], keyword)).name == f"{name} (Search, USD)"
+
+
 def test_pages_do_not_compete_for_a_keyword(make_offer):
     desks = make_offer(["oak desks", "acme desks", "oak chairs"], "Oak desks", "https://acme.example/desks")
     chairs = make_offer(

@@ -38,9 +38,8 @@ def assemble(
         own = [k for candidate, k in zip(chosen, bidding.keywords, strict=True) if candidate.offer is offer]
         groups += _ad_groups(offer, own, scorer)
     # The import files have no column for the currency, so the campaign's name carries it.
-    subject = " - ".join(
-        filter(None, [tidy(first.brand) or first.host, groups[0].name.removesuffix("Brand")])
-    )
+    topic = [] if groups[0].keywords[0].intent == "brand" else [groups[0].name]
+    subject = " - ".join([tidy(first.brand) or first.host, *topic])
     plan = Plan(
         name=f"{subject[:NAME_LENGTH]} (Search, {pricing.currency})",
         currency=pricing.currency,
