@@ -26,8 +26,8 @@ import numpy as np
 import polars as pl
 
 from clickworth import AudienceIndex
+from clickworth.audience.export import keyword_source
 from clickworth.pages import Page, read_pages
-from clickworth.workflows.audience import keyword_source
 
 SHARE = 0.05
 SHOP_CAMPAIGNS, SHOP_CONVERTERS = 40, 15

@@ -53,8 +53,8 @@ def plain_way():
     from pydantic import create_model
 
     from clickworth.bidding.auctions import Auction
-    from clickworth.bidding.parsing import Parsed
-    from clickworth.bidding.request import BidRequest
+    from clickworth.bidding.openrtb.parsing import Parsed
+    from clickworth.bidding.openrtb.request import BidRequest
     from clickworth.server.batching import Batcher
 
     def annotation(shape):

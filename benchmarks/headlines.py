@@ -15,15 +15,15 @@ import polars as pl
 
 from clickworth.headlines import HeadlineModel
 from clickworth.headlines.calibration import USUAL_SPREAD
-from clickworth.headlines.classic import FastTextLearner
+from clickworth.headlines.experiments.posterior import rate_draws
+from clickworth.headlines.experiments.readout import WINNER, read_one
+from clickworth.headlines.experiments.running import RunningTest
+from clickworth.headlines.experiments.stopping import beaten_by
 from clickworth.headlines.history import DISPERSION, History
 from clickworth.headlines.metrics import compare, trivial_scores
-from clickworth.headlines.pairwise import PairwiseLearner
-from clickworth.headlines.posterior import rate_draws
-from clickworth.headlines.readout import WINNER, read_one
-from clickworth.headlines.running import RunningTest
-from clickworth.headlines.stopping import beaten_by
-from clickworth.report.headlines import for_reading
+from clickworth.headlines.report import for_reading
+from clickworth.headlines.training.classic import FastTextLearner
+from clickworth.headlines.training.pairwise import PairwiseLearner
 
 
 def files(folder: Path, *kinds: str) -> list[Path]:
@@ -79,8 +79,8 @@ def finetune(folder: Path) -> None:
 
 def fit(folder: Path) -> None:
     """Fits on 500 Upworthy tests. The shipped encoder knows Upworthy, so plain MiniLM runs too."""
-    from clickworth.headlines.export import export
-    from clickworth.headlines.network import pretrained
+    from clickworth.headlines.training.export import export
+    from clickworth.headlines.training.network import pretrained
 
     history = History.read(files(folder, "arms"))
     held, tests = HeadlineModel.shipped().unseen(history), history.numbers("test")

@@ -18,8 +18,8 @@ from statistics import fmean, stdev
 import polars as pl
 import trafilatura
 
-from clickworth.pages.features import block_words
-from clickworth.pages.markup import Document
+from clickworth.pages.html.features import block_words
+from clickworth.pages.html.markup import Document
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from clickworth.bidding.pacing import Pacer
+from clickworth.bidding.pricing.pacing import Pacer
+from clickworth.bidding.pricing.shading import Shader
 from clickworth.bidding.replay import replay_auctions
-from clickworth.bidding.shading import Shader
 
 PARTS = (8, 32)
 WORKERS, DAY = 4, 86_400

@@ -17,9 +17,9 @@ import polars as pl
 from clickworth.storage import load_model
 from clickworth.visitors import ANSWERS, Event, VisitorModel
 from clickworth.visitors.durations import DAY, to_micros
-from clickworth.visitors.evaluation import simulated_totals
-from clickworth.visitors.events import read_events
-from clickworth.visitors.metrics import compare
+from clickworth.visitors.evaluation.comparison import simulated_totals
+from clickworth.visitors.evaluation.metrics import compare
+from clickworth.visitors.events.reading import read_events
 from clickworth.visitors.saving import KIND, VERSION, from_stored
 
 LARGE_LOG = "ga4_winter"
@@ -113,9 +113,9 @@ def training(data: Path) -> None:
     import torch
     from torch.nn.utils import rnn
 
+    from clickworth.visitors.network.training import Lessons, Trainer, summed_loss
+    from clickworth.visitors.network.vocabulary import Vocabulary
     from clickworth.visitors.state import Tracker
-    from clickworth.visitors.training import Lessons, Trainer, summed_loss
-    from clickworth.visitors.vocabulary import Vocabulary
 
     torch.set_num_threads(1)
     log = read_events(data / f"{LARGE_LOG}.parquet")

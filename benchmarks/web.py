@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from clickworth.server.web.limits import LONG_JOBS_AT_ONCE, SHORT_JOBS_AT_ONCE
-from clickworth.server.web.recording import record
-from clickworth.workflows.demo.inputs import write_inputs
+from clickworth.synthetic.inputs import write_inputs
+from clickworth.web.limits import LONG_JOBS_AT_ONCE, SHORT_JOBS_AT_ONCE
+from clickworth.web.recording import record
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 from exchange import Exchange, campaign, settings_text

@@ -14,8 +14,8 @@ import pytest
 
 from clickworth import AudienceIndex
 from clickworth.errors import ClickworthError
-from clickworth.report.folder import write_folder
 from clickworth.storage import Stored, load_model, save_model
+from clickworth.storage.folders import write_folder
 from clickworth.tables import Column, read_table, write_table
 
 NOISE = np.random.default_rng(0).bytes(3000).hex()

@@ -23,17 +23,17 @@ from onnx import TensorProto
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from clickworth.headlines import finetune
-from clickworth.headlines.borrowed import PLAN, PREFIX
 from clickworth.headlines.calibration import Calibration
 from clickworth.headlines.cleaning import clean
 from clickworth.headlines.encoder import Encoder
-from clickworth.headlines.export import RUNTIME, Graph, as_array, export, rounded
 from clickworth.headlines.history import History, Mask, Scores
 from clickworth.headlines.linear import Linear
 from clickworth.headlines.metrics import compare
 from clickworth.headlines.model import WEIGHTS, HeadlineModel, checksums
-from clickworth.headlines.network import HEADS, MAX_TOKENS, Network, pretrained
+from clickworth.headlines.pretrained import PLAN, PREFIX
+from clickworth.headlines.training import finetune
+from clickworth.headlines.training.export import RUNTIME, Graph, as_array, export, rounded
+from clickworth.headlines.training.network import HEADS, MAX_TOKENS, Network, pretrained
 from clickworth.text.downloads import fetch
 
 log = logging.getLogger("clickworth.training")

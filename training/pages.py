@@ -16,10 +16,18 @@ import polars as pl
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from clickworth.pages.features import Array, Bags, Features, Vocabulary, block_words, describe, name_tokens
-from clickworth.pages.main_text import WEIGHTS, MainTextModel
-from clickworth.pages.markup import Document
-from clickworth.pages.network import ROUNDS, log_odds
+from clickworth.pages.html.features import (
+    Array,
+    Bags,
+    Features,
+    Vocabulary,
+    block_words,
+    describe,
+    name_tokens,
+)
+from clickworth.pages.html.main_text import WEIGHTS, MainTextModel
+from clickworth.pages.html.markup import Document
+from clickworth.pages.html.network import ROUNDS, log_odds
 
 NETWORKS = 4
 EPOCHS, PAGES_PER_STEP = 12, 4

@@ -7,53 +7,53 @@ if TYPE_CHECKING:
     from clickworth.audience import AudienceIndex as AudienceIndex
     from clickworth.bidding import Bidder as Bidder
     from clickworth.bidding.replay import replay_auctions as replay_auctions
-    from clickworth.campaign.edits import Edit as Edit
+    from clickworth.campaign.editing.edits import Edit as Edit
+    from clickworth.campaign.editing.saved import edit_plan as edit_plan
+    from clickworth.campaign.editing.saved import read_plan as read_plan
+    from clickworth.campaign.editing.saved import revise_plan as revise_plan
+    from clickworth.campaign.export.folder import write_plan as write_plan
+    from clickworth.campaign.pipeline import plan_campaign as plan_campaign
     from clickworth.campaign.plan import BidderSettings as BidderSettings
     from clickworth.config import read_config as read_config
     from clickworth.errors import ClickworthError as ClickworthError
     from clickworth.headlines import HeadlineModel as HeadlineModel
     from clickworth.headlines import read_out as read_out
     from clickworth.keywords import extract_keywords as extract_keywords
+    from clickworth.keywords.batch import keyword_table as keyword_table
+    from clickworth.keywords.comparison import evaluate_keywords as evaluate_keywords
     from clickworth.live import VisitorStore as VisitorStore
     from clickworth.pages import Page as Page
     from clickworth.pages import read_page as read_page
     from clickworth.pages import read_pages as read_pages
     from clickworth.prices import PriceModel as PriceModel
     from clickworth.prices import read_prices as read_prices
-    from clickworth.report.plan_folder import write_plan as write_plan
     from clickworth.visitors import VisitorModel as VisitorModel
-    from clickworth.workflows.keyword_evaluation import evaluate_keywords as evaluate_keywords
-    from clickworth.workflows.keywords import keyword_table as keyword_table
-    from clickworth.workflows.plan import plan_campaign as plan_campaign
-    from clickworth.workflows.plan_edits import edit_plan as edit_plan
-    from clickworth.workflows.plan_edits import read_plan as read_plan
-    from clickworth.workflows.plan_edits import revise_plan as revise_plan
 
 _HOMES = {
     "AudienceIndex": "audience",
     "Bidder": "bidding",
     "BidderSettings": "campaign.plan",
     "ClickworthError": "errors",
-    "Edit": "campaign.edits",
+    "Edit": "campaign.editing.edits",
     "HeadlineModel": "headlines",
     "Page": "pages",
     "PriceModel": "prices",
     "VisitorModel": "visitors",
     "VisitorStore": "live",
-    "edit_plan": "workflows.plan_edits",
-    "evaluate_keywords": "workflows.keyword_evaluation",
+    "edit_plan": "campaign.editing.saved",
+    "evaluate_keywords": "keywords.comparison",
     "extract_keywords": "keywords",
-    "keyword_table": "workflows.keywords",
-    "plan_campaign": "workflows.plan",
+    "keyword_table": "keywords.batch",
+    "plan_campaign": "campaign.pipeline",
     "read_config": "config",
     "read_out": "headlines",
     "read_page": "pages",
     "read_pages": "pages",
-    "read_plan": "workflows.plan_edits",
+    "read_plan": "campaign.editing.saved",
     "read_prices": "prices",
-    "revise_plan": "workflows.plan_edits",
+    "revise_plan": "campaign.editing.saved",
     "replay_auctions": "bidding.replay",
-    "write_plan": "report.plan_folder",
+    "write_plan": "campaign.export.folder",
 }
 __all__ = list(_HOMES)
 

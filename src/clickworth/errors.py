@@ -7,6 +7,10 @@ class ClickworthError(Exception):
     """Something the user can put right. The message names the cause and the remedy."""
 
 
+class StoreDown(ClickworthError):
+    """A store of live state did not answer or could not write. The same call may work later."""
+
+
 def check_version(place: object, found: int, newest: int) -> None:
     """Refuse what a later release has stored, which this one might misread."""
     if found > newest:

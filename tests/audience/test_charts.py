@@ -1,6 +1,6 @@
 import re
 
-from clickworth.report.charts import Axis, Line, line_chart
+from clickworth.rendering.charts import Axis, Line, line_chart
 
 
 def test_lines_are_scaled_to_round_axes_and_labels_stay_text():

@@ -3,8 +3,8 @@ import io
 import polars as pl
 import pytest
 
+from clickworth.audience.export import export_files
 from clickworth.pages import Page
-from clickworth.workflows.audience import export_files
 
 
 def rows(outcome):

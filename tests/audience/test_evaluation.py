@@ -6,7 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from clickworth import AudienceIndex, ClickworthError
-from clickworth.audience.gains import Outcome, summarise
+from clickworth.audience.evaluation.gains import Outcome, summarise
 from clickworth.pages import Page, read_page
 
 FARMERS = [f"tractors-{number:02}" for number in range(10)]

@@ -12,7 +12,8 @@ from filelock import FileLock
 from polars.testing import assert_frame_equal
 
 from clickworth import AudienceIndex, ClickworthError
-from clickworth.audience import Added, Removed, shards, store
+from clickworth.audience import Added, Removed
+from clickworth.audience.indexing import shards, store
 from clickworth.pages import Page
 from clickworth.tables import files
 

@@ -3,7 +3,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from clickworth import AudienceIndex
-from clickworth.audience import shards
+from clickworth.audience.indexing import shards
 from clickworth.audience.subject import NOT_COVERED, OFF_SUBJECT
 
 DESKS = "Standing desks. Our standing desk has a bamboo top and two motors. Each desk comes with a filter."

@@ -29,10 +29,9 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from clickworth.bidding import Bidder
-from clickworth.bidding.days import Calendar
-from clickworth.bidding.ledger import SILENT_BIDS
-from clickworth.errors import ClickworthError
-from clickworth.state import StoreDown
+from clickworth.bidding.ledger.days import Calendar
+from clickworth.bidding.ledger.reservations import SILENT_BIDS
+from clickworth.errors import ClickworthError, StoreDown
 
 BID, COST = 0.576, 0.000576
 TEN_BIDS = campaign(daily_budget=10.5 * COST, keywords=["standing desk"])
@@ -45,7 +44,7 @@ with_fixtures = settings(suppress_health_check=[HealthCheck.function_scoped_fixt
 @pytest.fixture
 def unpaced(monkeypatch):
     """Pacing keeps spend far from the limit, and so would hide a hole in it."""
-    monkeypatch.setattr("clickworth.bidding.pacing.Pacer.pace", lambda *_: 1.0)
+    monkeypatch.setattr("clickworth.bidding.pricing.pacing.Pacer.pace", lambda *_: 1.0)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from exchange import UNIT, Exchange, Habits, campaign
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clickworth.bidding.pacing import Pacer
+from clickworth.bidding.pricing.pacing import Pacer
 
 
 def play_day(times, share, workers=1, delay=0.0, restart_at=2.0):

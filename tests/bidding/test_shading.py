@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clickworth.bidding.shading import Shader
+from clickworth.bidding.pricing.shading import Shader
 
 
 def usual_bid(shader, prices, heard=1):

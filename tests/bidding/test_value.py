@@ -212,7 +212,7 @@ def test_a_page_that_cannot_be_fetched_is_valued_cautiously_until_it_arrives(
         return Answer(url, "text/html", LANDING.read_bytes())
 
     monkeypatch.setattr("clickworth.pages.fetch.fetch", fetch)
-    monkeypatch.setattr("clickworth.bidding.landing._FIRST_RETRY_SECONDS", 0.01)
+    monkeypatch.setattr("clickworth.bidding.pricing.landing._FIRST_RETRY_SECONDS", 0.01)
     bidder = open_bidder(campaign(landing_page="https://shop.example/desks"))
     assert "bids cautiously" in caplog.text
     assert outcome(bidder) == PLAIN < outcome(bidder, site=DESKS) <= 0.96
@@ -226,7 +226,7 @@ def test_a_page_that_never_answers_does_not_hold_up_the_start(open_bidder, monke
     over = threading.Event()
     answer = Answer("https://shop.example/", "text/html", LANDING.read_bytes())
     monkeypatch.setattr("clickworth.pages.fetch.fetch", lambda *_: over.wait() and answer)
-    monkeypatch.setattr("clickworth.bidding.landing._START_SECONDS", 0.01)
+    monkeypatch.setattr("clickworth.bidding.pricing.landing._START_SECONDS", 0.01)
     assert outcome(open_bidder(campaign(landing_page="https://shop.example/desks"))) == PLAIN
     assert "slow to answer" in caplog.text
     over.set()

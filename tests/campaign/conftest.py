@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from clickworth import plan_campaign
-from clickworth.campaign.offer import Offer
+from clickworth.campaign.offers.offer import Offer
 from clickworth.keywords import Keyword
 from clickworth.pages import Page
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clickworth.campaign.ads import AdWriter
-from clickworth.campaign.limits import width
+from clickworth.campaign.ads.writer import AdWriter
 from clickworth.pages import Heading
+from clickworth.platforms.limits import width
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clickworth.campaign.bids import Terms, set_bids
-from clickworth.campaign.market import Market
+from clickworth.campaign.budget.bids import Terms, set_bids
+from clickworth.campaign.budget.market import Market
 from clickworth.campaign.plan import PlannedKeyword
 from clickworth.errors import ClickworthError
 

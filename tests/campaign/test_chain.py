@@ -10,8 +10,8 @@ from clickworth.config import read_config
 from clickworth.errors import ClickworthError
 from clickworth.pages import Page
 from clickworth.visitors.durations import DAY, MINUTE
-from clickworth.visitors.events import EventLog
-from clickworth.visitors.visits import visit_rate
+from clickworth.visitors.events.reading import EventLog
+from clickworth.visitors.value.visits import visit_rate
 
 OLD_MODEL = Path(__file__).parents[1] / "visitors/saved/format-1"
 BIDDER = BidderSettings(10, ("300x250=https://fernwright.example/a.png",), "https://ads.fernwright.example")

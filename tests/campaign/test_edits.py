@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clickworth import Edit, edit_plan, plan_campaign, read_plan, revise_plan, write_plan
-from clickworth.campaign.negatives import blocked_keywords
 from clickworth.campaign.plan import Ad
+from clickworth.campaign.targeting.negatives import blocked_keywords
 from clickworth.errors import ClickworthError
 
 HERE = Path(__file__).parent

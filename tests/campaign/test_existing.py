@@ -3,7 +3,7 @@ import json
 import pytest
 
 from clickworth import Edit, edit_plan, plan_campaign, revise_plan, write_plan
-from clickworth.campaign.imports import google_ads_csv, microsoft_ads_csv
+from clickworth.campaign.export.import_files import google_ads_csv, microsoft_ads_csv
 from clickworth.campaign.plan import Negative
 from clickworth.errors import ClickworthError
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from clickworth import write_plan
-from clickworth.campaign.imports import google_ads_csv, microsoft_ads_csv
+from clickworth.campaign.export.import_files import google_ads_csv, microsoft_ads_csv
+from clickworth.campaign.export.report import plan_report
 from clickworth.errors import ClickworthError
-from clickworth.report.plan import plan_report
 
 
 def test_googles_campaign_is_safe_to_import(desk_plan, rows):

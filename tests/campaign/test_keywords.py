@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import pytest
 
-from clickworth.campaign.account import Account
 from clickworth.campaign.assemble import assemble
-from clickworth.campaign.intent import intent_of
+from clickworth.campaign.budget.account import Account
+from clickworth.campaign.budget.pricing import Pricing
+from clickworth.campaign.budget.recalculation import settled
 from clickworth.campaign.notes import notes_on_pages
-from clickworth.campaign.pricing import Pricing
-from clickworth.campaign.selection import select
-from clickworth.campaign.settings import Settings
-from clickworth.campaign.settle import settled
+from clickworth.campaign.options import Settings
+from clickworth.campaign.targeting.intent import intent_of
+from clickworth.campaign.targeting.selection import select
 from clickworth.errors import ClickworthError
 from clickworth.prices import PriceModel
 

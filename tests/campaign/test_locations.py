@@ -1,6 +1,6 @@
 import pytest
 
-from clickworth.campaign.locations import choose_location
+from clickworth.campaign.targeting.locations import choose_location
 from clickworth.errors import ClickworthError
 
 

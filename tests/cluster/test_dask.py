@@ -19,13 +19,13 @@ from polars.testing import assert_frame_equal
 from servers import wait_for
 
 from clickworth import AudienceIndex, ClickworthError, PriceModel, keyword_table
-from clickworth.audience import log, log_files, shards, store
+from clickworth.audience.indexing import log, log_files, shards, store
 from clickworth.cluster import job, jobs, needs, remote, results
 from clickworth.cluster.scratch import FOLDERS, VARIABLE, release
+from clickworth.keywords.batch import keyword_frames
 from clickworth.keywords.extract import Extractor
 from clickworth.prices import batch
-from clickworth.visitors import buckets
-from clickworth.workflows.keywords import keyword_frames
+from clickworth.visitors.events import buckets
 
 
 @pytest.fixture

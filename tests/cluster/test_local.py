@@ -15,13 +15,14 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from clickworth import AudienceIndex, ClickworthError, VisitorModel
-from clickworth.audience import addresses, draft, log, log_files, shards, store
+from clickworth.audience.indexing import addresses, log, log_files, shards, store
+from clickworth.audience.indexing import changes as draft
 from clickworth.audience.visits import Graph
 from clickworth.cluster import Job, gathered, job, jobs, joined, merging, results, scratch
 from clickworth.cluster.scratch import FOLDERS
 from clickworth.tables import files
-from clickworth.visitors import buckets
-from clickworth.visitors.events import read_events
+from clickworth.visitors.events import buckets
+from clickworth.visitors.events.reading import read_events
 
 
 @pytest.fixture

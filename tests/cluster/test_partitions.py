@@ -8,7 +8,7 @@ import pytest
 
 from clickworth import AudienceIndex
 from clickworth.pages import read_pages
-from clickworth.visitors.events import read_events
+from clickworth.visitors.events.reading import read_events
 
 
 def write(name, **columns):

@@ -3,8 +3,9 @@ import pytest
 import torch
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from clickworth.headlines import HeadlineModel, finetune, network
-from clickworth.headlines.export import export
+from clickworth.headlines import HeadlineModel
+from clickworth.headlines.training import finetune, network
+from clickworth.headlines.training.export import export
 
 WIDTH = 48
 WORDS = ["[UNK]", "Sale", "Range", "Guide", "Oak", "desks"]

@@ -222,7 +222,7 @@ def test_only_the_large_model_needs_a_download(monkeypatch):
     def offline(*_):
         raise ClickworthError("Cannot download")
 
-    monkeypatch.setattr("clickworth.headlines.borrowed.fetch", offline)
+    monkeypatch.setattr("clickworth.headlines.pretrained.fetch", offline)
     assert HeadlineModel.load(WEIGHTS / "small").score([DULL]).shape == (1,)
     large = HeadlineModel.load(WEIGHTS / "large")
     with pytest.raises(ClickworthError, match=r"Cannot download.*small"):

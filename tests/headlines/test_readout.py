@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from clickworth.errors import ClickworthError
 from clickworth.headlines import read_out
-from clickworth.headlines.running import RunningTest
-from clickworth.headlines.stopping import beaten_by, split_state
+from clickworth.headlines.experiments.running import RunningTest
+from clickworth.headlines.experiments.stopping import beaten_by, split_state
 
 
 def table(*counts, **more):

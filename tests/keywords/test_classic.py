@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from clickworth.errors import ClickworthError
 from clickworth.keywords import extract_keywords
+from clickworth.keywords.batch import keyword_table
 from clickworth.keywords.classic.textrank import pagerank
 from clickworth.pages import Page
 from clickworth.text.wordvectors import VectorTable
-from clickworth.workflows.keywords import keyword_table
 
 LINKS = [
     *[("geico", word) for word in ("service", "call", "auto", "insurance", "policy")],

@@ -31,7 +31,7 @@ def refitted(tmp_path_factory):
     ]
     folder = tmp_path_factory.mktemp("refitted")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("clickworth.visitors.fitting.find_spec", lambda name: None)
+        patch.setattr("clickworth.visitors.value.fitting.find_spec", lambda name: None)
         VisitorModel.fit(events, horizon="5d").save(folder)
     return folder
 

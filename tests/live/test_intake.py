@@ -10,7 +10,7 @@ from clickworth.live.rows import now
 from clickworth.live.times import quick_time
 from clickworth.tables.times import utc_time
 from clickworth.visitors.durations import MINUTE, to_micros
-from clickworth.visitors.events import read_rows
+from clickworth.visitors.events.reading import read_rows
 
 NOON = 1_709_294_400_000_000
 GOOD = {"user_id": "a", "event": "page_view", "timestamp": "2024-03-01T12:00:00Z"}

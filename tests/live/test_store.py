@@ -16,10 +16,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from clickworth.config import Config
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, StoreDown
 from clickworth.live import VisitorStore, histories, ranking
 from clickworth.live import store as store_module
-from clickworth.state import StoreDown
 from clickworth.visitors import Event, VisitorModel
 
 END = "2024-05-01"

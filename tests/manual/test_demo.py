@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from clickworth.workflows.demo.inputs import write_inputs
+from clickworth.synthetic.inputs import write_inputs
 
 KINDS = ("plan", "prices", "headlines", "readout", "visitors", "index", "audience")
 

@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clickworth import ClickworthError
+from clickworth.campaign.offers.site import read_site
 from clickworth.pages import read_page, read_pages
 from clickworth.pages.guard import is_guarded, is_public, public_only
-from clickworth.workflows.site import read_site
 
 PUBLIC, OTHER = "93.184.216.34", "93.184.216.35"
 

@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from clickworth import ClickworthError
-from clickworth.pages import Heading, Product, network, parse_html
-from clickworth.pages.features import describe
-from clickworth.pages.layout import lay_out
-from clickworth.pages.main_text import shipped_model
-from clickworth.pages.markup import Document
+from clickworth.pages import Heading, Product, parse_html
+from clickworth.pages.html import network
+from clickworth.pages.html.features import describe
+from clickworth.pages.html.layout import lay_out
+from clickworth.pages.html.main_text import shipped_model
+from clickworth.pages.html.markup import Document
 
 MENU = "".join(f"<li><a href='/{name}'>{name}</a></li>" for name in ("Home", "About", "Blog", "Careers"))
 COOKIES = "We use cookies to improve your experience on our website and to show you relevant advertising."

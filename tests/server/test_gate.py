@@ -9,12 +9,11 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from clickworth.config import Config
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, StoreDown
 from clickworth.server.app import App
 from clickworth.server.gate import Access
 from clickworth.server.http import Refusal, Reply
 from clickworth.server.rates import BURST, PER_SECOND, RateLimit
-from clickworth.state import StoreDown
 
 BEARER = {"authorization": "Bearer secret"}
 LIMIT = 600_000
@@ -44,7 +43,7 @@ def client(*, open_desk=False, address="127.0.0.1", **settings):
             raise StoreDown("/secret/path is full")
         return note
 
-    app.site.include(desk, Access.DESK, body_limit=LIMIT)
+    app.site.include(desk, Access.OWNER, body_limit=LIMIT)
     return TestClient(app, "http://127.0.0.1:8000", client=(address, 1))
 
 

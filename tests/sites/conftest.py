@@ -1,7 +1,7 @@
 import pytest
 from websites import Website
 
-from clickworth.workflows.site import read_site
+from clickworth.campaign.offers.site import read_site
 
 
 class Site(Website):

@@ -7,8 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 from clickworth import ClickworthError
-from clickworth.pages.crawl import courtesy, reasons, sitemaps
-from clickworth.workflows.site import read_site
+from clickworth.campaign.offers.site import read_site
+from clickworth.pages.crawl import politeness as courtesy
+from clickworth.pages.crawl import reasons, sitemaps
 
 WOODS = "oak ash elm pine teak birch maple beech cedar larch alder yew".split()
 

@@ -13,7 +13,7 @@ from clickworth.errors import ClickworthError
 from clickworth.headlines.reading import read_entries
 from clickworth.prices import read_prices
 from clickworth.tables import render_table
-from clickworth.visitors.events import read_events
+from clickworth.visitors.events.reading import read_events
 
 HEADERS = {
     read_prices: ["keyword", "cpc", "volume", "clicks", "cost", "currency", "low", "high"],

@@ -62,5 +62,5 @@ def classic(shop):
 
 @pytest.fixture
 def without_torch(monkeypatch):
-    monkeypatch.setattr("clickworth.visitors.fitting.find_spec", lambda name: None)
+    monkeypatch.setattr("clickworth.visitors.value.fitting.find_spec", lambda name: None)
     monkeypatch.setattr("clickworth.errors.find_spec", lambda name: None)

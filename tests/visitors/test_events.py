@@ -9,8 +9,8 @@ import pytest
 
 from clickworth.errors import ClickworthError
 from clickworth.tables import files
-from clickworth.visitors.events import read_events
-from clickworth.visitors.stages import Stage, stage_of, usual_conversions
+from clickworth.visitors.events.reading import read_events
+from clickworth.visitors.events.stages import Stage, stage_of, usual_conversions
 
 NOON = 1_709_294_400_000_000  # 2024-03-01 12:00 UTC
 SECOND = 1_000_000

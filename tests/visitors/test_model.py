@@ -71,7 +71,7 @@ def test_later_events_and_other_visitors_change_nothing(model, shop):
 
 def test_a_log_in_parts_scores_as_a_whole(model, shop, monkeypatch):
     whole = model.score(shop)
-    monkeypatch.setattr("clickworth.visitors.buckets.EVENTS_PER_BUCKET", 3000)
+    monkeypatch.setattr("clickworth.visitors.events.buckets.EVENTS_PER_BUCKET", 3000)
     monkeypatch.setattr("clickworth.visitors.model._VISITORS_AT_ONCE", 100)
     assert_frame_equal(model.score(shop).sort("user_id"), whole.sort("user_id"))
 
@@ -185,7 +185,7 @@ class TestWithoutTheTrainExtra:
                 needs_torch()
 
     def test_it_is_evaluated_against_the_baseline(self, shop, tmp_path):
-        from clickworth.report.visitors import text_summary, write_report
+        from clickworth.visitors.evaluation.report import text_summary, write_report
 
         found = VisitorModel.evaluate(shop, horizon="5d")
         assert found.scores["model"].to_list() == ["clickworth", "Recency and frequency"]

@@ -3,13 +3,13 @@ import pytest
 from sklearn.metrics import log_loss, roc_auc_score
 
 from clickworth.visitors.durations import DAY, HOUR, MINUTE, SECOND
-from clickworth.visitors.events import read_events
-from clickworth.visitors.inputs import context_of, network_inputs
-from clickworth.visitors.metrics import compare, gains
-from clickworth.visitors.moments import outcomes, sample_moments
-from clickworth.visitors.questions import MASKED, true_answers
+from clickworth.visitors.evaluation.metrics import compare, gains
+from clickworth.visitors.events.reading import read_events
+from clickworth.visitors.network.inputs import context_of, network_inputs
+from clickworth.visitors.network.questions import MASKED, true_answers
+from clickworth.visitors.network.vocabulary import Vocabulary
 from clickworth.visitors.state import Tracker
-from clickworth.visitors.vocabulary import Vocabulary
+from clickworth.visitors.value.moments import outcomes, sample_moments
 
 START = 1_700_000_000 * SECOND
 STORY = [

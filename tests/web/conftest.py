@@ -4,7 +4,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from servers import Server
 
-from clickworth.workflows.demo.inputs import write_inputs
+from clickworth.synthetic.inputs import write_inputs
 
 
 class Api:

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from clickworth import AudienceIndex, HeadlineModel, PriceModel, plan_campaign, read_out
-from clickworth.report.plan_folder import PLAN_FILES
+from clickworth.campaign.export.folder import PLAN_FILES
 
 
 @pytest.fixture

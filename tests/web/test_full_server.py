@@ -13,9 +13,9 @@ from playwright.sync_api import expect
 from schemathesis import checks
 from servers import TOKEN, Server
 
-from clickworth.server.web.limits import LONG_JOBS_AT_ONCE, SHORT_JOBS_AT_ONCE
-from clickworth.server.web.recording import record
-from clickworth.server.web.shelf import Shelf
+from clickworth.web.limits import LONG_JOBS_AT_ONCE, SHORT_JOBS_AT_ONCE
+from clickworth.web.recording import record
+from clickworth.web.store import JobStore
 
 CONFIG = """
 visitor_model = {model}
@@ -39,13 +39,13 @@ def full(tmp_path_factory, inputs):
         tmp_path_factory.mktemp("full"),
         Path(__file__).parents[1] / "visitors" / "saved" / "format-1",
     )
-    shelf = Shelf(folder / "clickworth-data")
-    plan = record(shelf.data, "plan", pages=[inputs.landing_page])
+    store = JobStore(folder / "clickworth-data")
+    plan = record(store.data, "plan", pages=[inputs.landing_page])
     config = CONFIG.format(model=json.dumps(str(model)), page=json.dumps(str(inputs.landing_page)))
     with ExitStack() as held:
         for lane, places in (("long", LONG_JOBS_AT_ONCE), ("short", SHORT_JOBS_AT_ONCE)):
             for place in range(places):
-                held.enter_context(shelf.lock(f"{lane}-{place}"))
+                held.enter_context(store.lock(f"{lane}-{place}"))
         server = held.enter_context(Server(folder, config))
         server.plan = plan.id
         yield server

@@ -13,27 +13,27 @@ from hypothesis import strategies as st
 from servers import wait_for
 
 from clickworth.errors import ClickworthError
-from clickworth.server.web import editing, limits
-from clickworth.server.web.errors import Busy, Missing
-from clickworth.server.web.forms import PlanForm, PricesForm, VisitorsForm
-from clickworth.server.web.plan_forms import PlanEdit
-from clickworth.server.web.records import (
+from clickworth.web import editing, limits
+from clickworth.web.errors import Busy, Missing
+from clickworth.web.forms import PlanForm, PricesForm, VisitorsForm
+from clickworth.web.plan_forms import PlanEdit
+from clickworth.web.records import (
     Outcome,
 )
-from clickworth.server.web.runner import Runner
-from clickworth.server.web.shelf import Shelf
-from clickworth.server.web.uploads import safe_name
-from clickworth.server.web.wording import in_fields
+from clickworth.web.runner import Runner
+from clickworth.web.store import JobStore
+from clickworth.web.uploads import safe_name
+from clickworth.web.wording import in_fields
 
 
 @pytest.fixture
-def shelf(tmp_path):
-    (shelf := Shelf(tmp_path / "data")).prepare()
-    return shelf
+def store(tmp_path):
+    (store := JobStore(tmp_path / "data")).prepare()
+    return store
 
 
 @pytest.fixture
-def runners(shelf, tmp_path, monkeypatch):
+def runners(store, tmp_path, monkeypatch):
     """As two workers have them. Each job's process starts a child, notes both ids, and never ends."""
     script = tmp_path / "worker.sh"
     script.write_text(
@@ -41,7 +41,7 @@ def runners(shelf, tmp_path, monkeypatch):
     )
     script.chmod(0o700)
     monkeypatch.setattr(sys, "executable", str(script))
-    both = [Runner(shelf, allow_private_urls=False, beside_bids=False) for _ in range(2)]
+    both = [Runner(store, allow_private_urls=False, beside_bids=False) for _ in range(2)]
     yield both
     for runner in both:
         runner.stop()
@@ -75,18 +75,18 @@ def test_a_job_gives_way_and_is_cancelled_with_its_children(runners):
     assert job.status().state == "cancelled"
 
 
-def test_beside_bids_a_job_leaves_one_core_and_is_not_starved(runners, shelf):
-    runners.append(Runner(shelf, allow_private_urls=False, beside_bids=True))
+def test_beside_bids_a_job_leaves_one_core_and_is_not_starved(runners, store):
+    runners.append(Runner(store, allow_private_urls=False, beside_bids=True))
     process, cores = processes_of(runners[-1].submit(PricesForm()))[0], psutil.Process().cpu_affinity()
     wait_for(lambda: process.nice() >= 10)
     assert len(process.cpu_affinity()) == max(len(cores) - 1, 1)
     assert os.sched_getscheduler(process.pid) == os.SCHED_OTHER
 
 
-def test_deleting_a_running_job_stops_it(runners, shelf):
+def test_deleting_a_running_job_stops_it(runners, store):
     job = runners[0].submit(PricesForm())
     processes = processes_of(job)
-    shelf.delete(job)
+    store.delete(job)
     assert have_ended(processes)
     assert wait_for(lambda: not job.folder.exists())
 
@@ -164,19 +164,19 @@ def test_the_servers_own_process_loads_no_model():
     assert not heavy & set(loaded.split())
 
 
-def test_only_old_unused_uploads_are_swept(shelf, inputs):
-    old, used, new = (shelf.uploads.copy(inputs.prices).id for _ in range(3))
-    with shelf.new_job(PricesForm(prices=[used])):
+def test_only_old_unused_uploads_are_swept(store, inputs):
+    old, used, new = (store.uploads.copy(inputs.prices).id for _ in range(3))
+    with store.new_job(PricesForm(prices=[used])):
         for id in (old, used):
-            os.utime(shelf.uploads.folder / id, (0, 0))
-    shelf.sweep()
-    assert {path.name for path in shelf.uploads.folder.iterdir()} == {used, new}
+            os.utime(store.uploads.folder / id, (0, 0))
+    store.sweep()
+    assert {path.name for path in store.uploads.folder.iterdir()} == {used, new}
 
 
 def test_results_in_format_1_open(tmp_path):
     shutil.unpack_archive(Path(__file__).with_name("data-format-1.zip"), tmp_path)
-    (shelf := Shelf(tmp_path)).prepare()
-    prices, plan = (shelf.job(summary.id) for summary in shelf.summaries())
+    (store := JobStore(tmp_path)).prepare()
+    prices, plan = (store.job(summary.id) for summary in store.summaries())
     assert (prices.status().state, prices.status().uploads[0].name) == ("done", "phrases.txt")
     assert b'"budget":12.0' in editing.edit(plan, PlanEdit(budget=12))
 
@@ -184,10 +184,10 @@ def test_results_in_format_1_open(tmp_path):
     record.write_text(record.read_text().replace('"version":1', '"version":2'))
     with pytest.raises(Missing, match="newer clickworth"):
         prices.status()
-    for upload in shelf.uploads.folder.iterdir():
+    for upload in store.uploads.folder.iterdir():
         os.utime(upload, (0, 0))
-    shelf.sweep()
-    assert len(list(shelf.uploads.folder.iterdir())) == 2
+    store.sweep()
+    assert len(list(store.uploads.folder.iterdir())) == 2
 
 
 @given(st.text(), st.sampled_from([".csv", ".HTML", ".jsonl.gz"]))

@@ -1,7 +1,7 @@
 """From a landing page to the people most likely to convert, through the pages that they visited."""
 
-from clickworth.audience.draft import Added, Removed
-from clickworth.audience.gains import Evaluation
+from clickworth.audience.evaluation.gains import Evaluation
 from clickworth.audience.index import AudienceIndex
+from clickworth.audience.indexing.changes import Added, Removed
 
 __all__ = ["Added", "AudienceIndex", "Evaluation", "Removed"]

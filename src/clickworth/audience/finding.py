@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from clickworth.audience.indexing.store import Snapshot
+from clickworth.audience.ranking.view import Ranking, View, own_pages
 from clickworth.audience.search import Numbers, Weights
-from clickworth.audience.store import Snapshot
 from clickworth.audience.subject import NOT_COVERED, OFF_SUBJECT, is_covered
 from clickworth.audience.urls import site_of
-from clickworth.audience.view import Ranking, View, own_pages
 from clickworth.audience.visits import Graph
 from clickworth.errors import ClickworthError
 from clickworth.pages import Page

@@ -7,11 +7,18 @@ from pathlib import Path
 
 import polars as pl
 
-from clickworth.audience import store
-from clickworth.audience.draft import Added, Removed, changing
-from clickworth.audience.evaluation import against_converters, on_held_out_pages
+from clickworth.audience.evaluation.campaigns import against_converters, on_held_out_pages
+from clickworth.audience.evaluation.gains import Evaluation
 from clickworth.audience.finding import KeywordSource, users_by_page
-from clickworth.audience.gains import Evaluation
+from clickworth.audience.indexing import store
+from clickworth.audience.indexing.changes import Added, Removed, changing
+from clickworth.audience.indexing.reading import (
+    Overrides,
+    VisitSource,
+    find_pages,
+    find_visits,
+    page_overrides,
+)
 from clickworth.audience.lists import (
     Listed,
     read_converters,
@@ -20,11 +27,10 @@ from clickworth.audience.lists import (
     read_words,
 )
 from clickworth.audience.queries import Query, Similar, audiences, similar_pages
-from clickworth.audience.reading import Overrides, VisitSource, find_pages, find_visits, page_overrides
+from clickworth.audience.ranking.view import View, own_pages, view_of
 from clickworth.audience.search import MOST_HITS, NONE
 from clickworth.audience.sizes import Size, audience_size
 from clickworth.audience.urls import whole_sites
-from clickworth.audience.view import View, own_pages, view_of
 from clickworth.errors import ClickworthError
 from clickworth.pages import PageInput, read_page, read_pages
 from clickworth.pages.parts import input_files

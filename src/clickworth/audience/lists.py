@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import polars as pl
 
-from clickworth.audience.reading import TIME, USER, Overrides, ids, only, times
+from clickworth.audience.indexing.reading import TIME, USER, Overrides, ids, only, times
 from clickworth.audience.search import NONE, Numbers
 from clickworth.tables import Column, Table, TableSource, is_table, read_table
 from clickworth.tables.write import FORMULA_START

@@ -8,14 +8,15 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
-from clickworth.audience import finding, store
+from clickworth.audience import finding
 from clickworth.audience.finding import KeywordSource
+from clickworth.audience.indexing import store
 from clickworth.audience.lists import numbers_of, opted_out
+from clickworth.audience.ranking.view import View, blocked_pages, own_pages, view_of
 from clickworth.audience.search import NONE, Numbers
 from clickworth.audience.sizes import Size, audience_size
 from clickworth.audience.subject import OFF_SUBJECT
-from clickworth.audience.view import View, blocked_pages, own_pages, view_of
-from clickworth.cluster import Made, gathered, job, joined
+from clickworth.cluster import PartResult, gathered, job, joined
 from clickworth.errors import ClickworthError
 from clickworth.pages import Page
 
@@ -55,7 +56,7 @@ def similar_pages(
         return joined(gathered(run.map(partial(_similar, index, query), [pages]), "pages"))
 
 
-def _similar(index: store.Pinned, query: Similar, pages: Sequence[Page]) -> Made:
+def _similar(index: store.Pinned, query: Similar, pages: Sequence[Page]) -> PartResult:
     snapshot, languages = index.snapshot, {page.language for page in pages}
     blocked = blocked_pages(snapshot, query.block_sites, query.block_words, languages)
     view = View.of(snapshot, blocked)
@@ -86,7 +87,7 @@ def audiences(index: store.Pinned, query: Query, cluster: str | None) -> Iterato
         )
 
 
-def _look_up(index: store.Pinned, query: Query) -> Made:
+def _look_up(index: store.Pinned, query: Query) -> PartResult:
     snapshot = index.snapshot
     refused = opted_out(query.opt_out, snapshot.contents.users)
     blocked = blocked_pages(
@@ -121,7 +122,7 @@ class _Ranking:
     def _view(self) -> View:
         return view_of(self.index.snapshot, self.blocked)
 
-    def __call__(self, pages: Sequence[tuple[Page, Numbers]]) -> Made:
+    def __call__(self, pages: Sequence[tuple[Page, Numbers]]) -> PartResult:
         snapshot, view = self.index.snapshot, self._view
         count = audience_size(self.size, snapshot.graph.users)
         for page, seeds in pages:

@@ -19,7 +19,7 @@ import polars as pl
 import tantivy
 from numpy.typing import NDArray
 
-from clickworth.audience.segments import open_as_one
+from clickworth.audience.indexing.segments import open_as_one
 from clickworth.errors import ClickworthError
 from clickworth.text.phrases import stemmer
 from clickworth.text.stopwords import stop_words

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 
 from clickworth.bidding.campaigns import ActiveCampaign, Ad
-from clickworth.bidding.clickrates import Spot
 from clickworth.bidding.eligibility import Terms
-from clickworth.bidding.parsing import Parsed
+from clickworth.bidding.openrtb.parsing import Parsed
+from clickworth.bidding.openrtb.request import BidRequest, Imp
+from clickworth.bidding.pricing.clickrates import Spot
 from clickworth.bidding.reasons import Reason
-from clickworth.bidding.request import BidRequest, Imp
 from clickworth.config.bidding import Exchange
 
 NETWORK_SECONDS = 0.010

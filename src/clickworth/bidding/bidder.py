@@ -14,26 +14,25 @@ from urllib.parse import parse_qsl
 import polars as pl
 
 from clickworth.bidding.auctions import Auction, Offer
-from clickworth.bidding.booking import Notice, book
 from clickworth.bidding.campaigns import ActiveCampaign
-from clickworth.bidding.conversions import Sale, credit
-from clickworth.bidding.days import Calendar, Day
 from clickworth.bidding.decision import Decider
 from clickworth.bidding.explanation import explain_auction
-from clickworth.bidding.holds import NO_BID, day_key
-from clickworth.bidding.landing import wait_for_pages
-from clickworth.bidding.ledger import Account, Claim, Ledger
-from clickworth.bidding.parsing import parse_request
+from clickworth.bidding.ledger.booking import Notice, book
+from clickworth.bidding.ledger.conversions import Sale, credit
+from clickworth.bidding.ledger.days import Calendar, Day
+from clickworth.bidding.ledger.holds import NO_BID, day_key
+from clickworth.bidding.ledger.reservations import Account, Claim, Ledger
+from clickworth.bidding.ledger.tickets import KEY_BYTES, BadTicket, Signer, Word
+from clickworth.bidding.openrtb.parsing import parse_request
+from clickworth.bidding.openrtb.response import DETAIL, TICKET, Responder
+from clickworth.bidding.pricing.landing import wait_for_pages
+from clickworth.bidding.pricing.valuation import Appraiser
 from clickworth.bidding.reasons import Reason
 from clickworth.bidding.report import read_report, require_campaigns
-from clickworth.bidding.response import DETAIL, TICKET, Responder
 from clickworth.bidding.store import open_store
-from clickworth.bidding.tickets import KEY_BYTES, BadTicket, Signer, Word
-from clickworth.bidding.valuation import Appraiser
 from clickworth.config import Config
 from clickworth.config.bidding import Exchange
-from clickworth.errors import ClickworthError
-from clickworth.state import StoreDown
+from clickworth.errors import ClickworthError, StoreDown
 
 if TYPE_CHECKING:
     from clickworth.live import Conversion, VisitorStore

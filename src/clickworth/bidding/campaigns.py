@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 
 from w3lib.url import safe_url_string
 
-from clickworth.bidding import countries
-from clickworth.bidding.landing import Landing
 from clickworth.bidding.money import UNIT
-from clickworth.bidding.pacing import Pacer
+from clickworth.bidding.openrtb import countries
+from clickworth.bidding.pricing.landing import Landing
+from clickworth.bidding.pricing.pacing import Pacer
 from clickworth.config import Config
 from clickworth.config.bidding import EVERYWHERE, Campaign, Creative
 from clickworth.text.hosts import is_loopback

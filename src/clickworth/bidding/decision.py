@@ -8,15 +8,15 @@ from random import Random
 from clickworth.bidding import eligibility
 from clickworth.bidding.auctions import Auction, Offer, Price, Worth
 from clickworth.bidding.campaigns import ActiveCampaign
-from clickworth.bidding.clickrates import Spot, site_number, slot_name
-from clickworth.bidding.days import Day
 from clickworth.bidding.eligibility import Pricing, Terms
-from clickworth.bidding.ledger import Account, Ledger
+from clickworth.bidding.ledger.days import Day
+from clickworth.bidding.ledger.reservations import Account, Ledger
 from clickworth.bidding.money import at_least, at_most, rates_of
+from clickworth.bidding.openrtb.request import Imp
+from clickworth.bidding.pricing.clickrates import Spot, site_number, slot_name
+from clickworth.bidding.pricing.shading import Shader
+from clickworth.bidding.pricing.valuation import Appraiser
 from clickworth.bidding.reasons import Reason
-from clickworth.bidding.request import Imp
-from clickworth.bidding.shading import Shader
-from clickworth.bidding.valuation import Appraiser
 from clickworth.config import Config
 
 LEAST_CPM = 0.001

@@ -5,8 +5,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from clickworth.bidding.campaigns import ActiveCampaign, Ad
+from clickworth.bidding.openrtb.request import Banner, BidRequest, Deal, Format, Imp
 from clickworth.bidding.reasons import Reason
-from clickworth.bidding.request import Banner, BidRequest, Deal, Format, Imp
 from clickworth.config.bidding import Exchange
 
 _DEFAULT_CURRENCY = "USD"

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import polars as pl
 
 from clickworth.bidding.auctions import Auction, Offer, Price, Worth
-from clickworth.bidding.clickrates import prior_rate
-from clickworth.bidding.likeness import Likeness
 from clickworth.bidding.money import CPM
+from clickworth.bidding.pricing.clickrates import prior_rate
+from clickworth.bidding.pricing.likeness import Likeness
+from clickworth.bidding.pricing.valuation import AUDIENCE_LIFT, LEAST_LIFT, MOST_LIFT
 from clickworth.bidding.reasons import Reason
-from clickworth.bidding.valuation import AUDIENCE_LIFT, LEAST_LIFT, MOST_LIFT
 
 _COLUMNS = {
     "imp": pl.String,

@@ -9,9 +9,9 @@ import msgspec
 from w3lib.url import safe_url_string
 
 from clickworth.bidding.auctions import Auction
-from clickworth.bidding.privacy import restricting, restriction
-from clickworth.bidding.request import Signals
-from clickworth.bidding.tickets import Signer
+from clickworth.bidding.ledger.tickets import Signer
+from clickworth.bidding.openrtb.privacy import restricting, restriction
+from clickworth.bidding.openrtb.request import Signals
 from clickworth.config.bidding import Bidding
 from clickworth.errors import ClickworthError
 

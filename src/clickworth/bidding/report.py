@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from clickworth.bidding import holds
-from clickworth.bidding.days import Calendar
+from clickworth.bidding.ledger import holds
+from clickworth.bidding.ledger.days import Calendar
 from clickworth.bidding.money import CPM, UNIT
 from clickworth.bidding.reasons import Reason
 from clickworth.bidding.store import Store, open_store

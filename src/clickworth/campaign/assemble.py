@@ -5,22 +5,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, count
 
-from clickworth.campaign.account import Account
-from clickworth.campaign.ads import AdWriter, HeadlineScorer
-from clickworth.campaign.groups import group_keywords, theme
-from clickworth.campaign.intent import intent_of
-from clickworth.campaign.limits import NAME_LENGTH
-from clickworth.campaign.local import town_of
-from clickworth.campaign.locations import choose_location
-from clickworth.campaign.negatives import choose_negatives
+from clickworth.campaign.ads.phrasing import tidy
+from clickworth.campaign.ads.writer import AdWriter, HeadlineScorer
+from clickworth.campaign.budget.account import Account
+from clickworth.campaign.budget.pricing import Pricing
 from clickworth.campaign.notes import notes_on_pages
-from clickworth.campaign.offer import Candidate, Offer
-from clickworth.campaign.phrasing import tidy
+from clickworth.campaign.offers.offer import Candidate, Offer
+from clickworth.campaign.options import Settings
 from clickworth.campaign.plan import AdGroup, Basis, Forecast, Plan, PlannedKeyword
-from clickworth.campaign.pricing import Pricing
-from clickworth.campaign.selection import select
-from clickworth.campaign.settings import Settings
+from clickworth.campaign.targeting.groups import group_keywords, theme
+from clickworth.campaign.targeting.intent import intent_of
+from clickworth.campaign.targeting.local import town_of
+from clickworth.campaign.targeting.locations import choose_location
+from clickworth.campaign.targeting.negatives import choose_negatives
+from clickworth.campaign.targeting.selection import select
 from clickworth.errors import ClickworthError
+from clickworth.platforms.limits import NAME_LENGTH
 from clickworth.text.counts import counted
 
 

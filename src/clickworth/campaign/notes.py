@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 from urllib.parse import urlsplit
 
-from clickworth.campaign.bids import DEFAULT_CLICKS_A_DAY
-from clickworth.campaign.conversions import rate_note
-from clickworth.campaign.imports import MICROSOFT_LANGUAGES
-from clickworth.campaign.locations import ASKED
-from clickworth.campaign.money import written
-from clickworth.campaign.offer import Offer
+from clickworth.campaign.budget.bids import DEFAULT_CLICKS_A_DAY
+from clickworth.campaign.budget.conversions import rate_note
+from clickworth.campaign.budget.pricing import OTHER_KEYWORDS
+from clickworth.campaign.export.import_files import MICROSOFT_LANGUAGES
+from clickworth.campaign.offers.offer import Offer
 from clickworth.campaign.plan import Plan
-from clickworth.campaign.pricing import OTHER_KEYWORDS
+from clickworth.campaign.targeting.locations import ASKED
+from clickworth.platforms.money import written
 from clickworth.prices.sources import GENERIC_GUESS, SHIPPED_MODEL
 from clickworth.text.counts import counted
 

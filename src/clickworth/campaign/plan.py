@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import polars as pl
 
-from clickworth.campaign.money import rounded
-from clickworth.campaign.seals import checksum, keyword_seal
+from clickworth.campaign.editing.checksums import checksum, keyword_seal
+from clickworth.platforms.money import rounded
 from clickworth.text.phrases import close_variant
 
 FORMAT, FORMAT_VERSION = "clickworth/plan", 1
@@ -18,7 +18,6 @@ FIXED = {"status": "paused", "bidding": "manual_cpc", "match_types": list(MATCH_
 UNTICKED = "unticked"
 IN_ACCOUNT, BLOCKED = "already in the account", "blocked by the account's negative"
 EXCLUDED, INHERITED = "excluded by you", "excluded in your account"
-USERS_FILE = "users.csv"
 
 Intent = Literal["buy", "compare", "learn", "brand"]
 Origin = Literal["page", "included", "export"]

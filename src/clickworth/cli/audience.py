@@ -120,10 +120,10 @@ def find(
 ) -> None:
     """Rank the users most likely to convert, each with the pages that put them there."""
     from clickworth.audience import AudienceIndex
-    from clickworth.audience.reading import page_overrides
+    from clickworth.audience.export import export_files
+    from clickworth.audience.indexing.reading import page_overrides
     from clickworth.pages import read_pages
-    from clickworth.report.folder import write_folder
-    from clickworth.workflows.audience import export_files
+    from clickworth.storage.folders import write_folder
 
     opened, columns = AudienceIndex.load(index), column_overrides(column)
     query = _query(method, keywords, block_site, block_sites, block_word, block_words)
@@ -174,7 +174,7 @@ def _query(
     words: list[str] | None,
     word_files: list[Path] | None,
 ) -> dict[str, Any]:
-    from clickworth.workflows.audience import keyword_source
+    from clickworth.audience.export import keyword_source
 
     return {
         "keywords": keyword_source(method, keywords),
@@ -207,9 +207,9 @@ def evaluate(
     output: OutputOption = None,
 ) -> None:
     """Show how many converters each method captures, beside random and the most active users."""
+    from clickworth.audience.evaluation.report import check_chart_target, in_percent, write_evaluation
+    from clickworth.audience.export import keyword_sources
     from clickworth.audience.index import SIZES, AudienceIndex
-    from clickworth.report.audience import check_chart_target, in_percent, write_evaluation
-    from clickworth.workflows.audience import keyword_sources
 
     if chart is not None:
         check_chart_target(chart)

@@ -27,8 +27,8 @@ def demo(
     require_server("demo")
     from msgspec.structs import replace
 
+    from clickworth.demo.run import demo_in
     from clickworth.server import run
-    from clickworth.server.demo import demo_in
 
     with demo_in(output) as built:
         note(

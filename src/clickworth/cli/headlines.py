@@ -56,7 +56,7 @@ def _model(path: Path | None) -> "HeadlineModel":
 
 def _emit(frame: "pl.DataFrame", form: Format, output: Path | None) -> None:
     """Shares are fractions in files, and percentages for the eye."""
-    from clickworth.report.headlines import for_reading
+    from clickworth.headlines.report import for_reading
     from clickworth.tables import csv_bytes
 
     if output is None and form is Format.csv:  # programs join on the headline, so it stays as written
@@ -171,7 +171,7 @@ def readout(
 ) -> None:
     """Say where running tests stand, whether to stop, and how to split the next period's traffic."""
     from clickworth.headlines import read_out
-    from clickworth.report.headlines import write_chart
+    from clickworth.headlines.report import write_chart
 
     loaded = None if model is None else _model(model)
     result = read_out(

@@ -66,8 +66,8 @@ def extract(
     output: OutputOption = None,
 ) -> None:
     """Find each page's keywords, best first. The word `extract` may be left out."""
+    from clickworth.keywords.batch import keyword_frames
     from clickworth.keywords.extract import Extractor
-    from clickworth.workflows.keywords import keyword_frames
 
     extractor = Extractor.of(method, top, exclude or (), expand)
     emit(keyword_frames(pages, extractor, corpus, vectors, column_overrides(column), cluster), form, output)
@@ -91,7 +91,7 @@ def evaluate(
     output: OutputOption = None,
 ) -> None:
     """Compare methods on pages whose right keywords you know."""
-    from clickworth.workflows.keyword_evaluation import evaluate_keywords
+    from clickworth.keywords.comparison import evaluate_keywords
 
     frame = evaluate_keywords(
         pages,
@@ -115,7 +115,7 @@ def coverage(
     output: OutputOption = None,
 ) -> None:
     """Show what percent of each page's words, and of its keywords, the word vectors know."""
-    from clickworth.workflows.keywords import coverage_table
+    from clickworth.keywords.batch import coverage_table
 
     emit(coverage_table(pages, top=top, vectors=vectors, columns=column_overrides(column)), form, output)
 

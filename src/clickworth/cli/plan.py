@@ -102,9 +102,9 @@ def plan(
     column: ColumnOption = None,
 ) -> None:
     """From landing pages to a priced search campaign: a report, and files to import."""
+    from clickworth.campaign.export.folder import check_plan_folder, write_plan
+    from clickworth.campaign.export.report import text_summary
     from clickworth.campaign.plan import BidderSettings
-    from clickworth.report.plan import text_summary
-    from clickworth.report.plan_folder import check_plan_folder, write_plan
 
     bidder = None
     if bidder_budget is not None or creative or public_url or max_cpm is not None:
@@ -125,14 +125,14 @@ def plan(
     } | ({} if bid_scale is None else {"bid_scale": bid_scale})
     of_pages = {name: value for name in _OF_PAGES if (value := context.params[name]) not in (None, (), [])}
     if saved is None:
-        from clickworth.workflows.plan import plan_campaign
+        from clickworth.campaign.pipeline import plan_campaign
 
         if not pages:
             raise ClickworthError("Give the pages to plan, or a saved plan with --from.")
         check_plan_folder(output, inputs=existing or ())
         planned = plan_campaign(pages, **options, **of_pages)
     else:
-        from clickworth.workflows.plan_edits import plan_file, revise_plan
+        from clickworth.campaign.editing.saved import plan_file, revise_plan
 
         if pages or of_pages:
             given = "pages" if pages else f"--{next(iter(of_pages)).replace('_', '-')}"

@@ -155,8 +155,8 @@ def evaluate(
     output: OutputOption = None,
 ) -> None:
     """Compare the default, the classic models and simple baselines on the log's later part."""
-    from clickworth.report.visitors import readable_scores, text_summary, write_report
     from clickworth.visitors import VisitorModel
+    from clickworth.visitors.evaluation.report import readable_scores, text_summary, write_report
 
     found = VisitorModel.evaluate(
         events, horizon=horizon, conversion=conversion, columns=column_overrides(column)

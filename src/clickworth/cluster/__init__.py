@@ -1,12 +1,12 @@
 """Batch jobs in parts, on this machine's cores or on a Dask cluster."""
 
 from clickworth.cluster.jobs import Job, job
-from clickworth.cluster.results import Made, Piece, Result, Stopped, dealt, gathered, joined
+from clickworth.cluster.results import PartResult, Piece, Result, Stopped, dealt, gathered, joined
 from clickworth.cluster.sizes import bucket_count, grouped, span_share, split
 
 __all__ = [
     "Job",
-    "Made",
+    "PartResult",
     "Piece",
     "Result",
     "Stopped",

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, TypeVar
 import polars as pl
 
 from clickworth.cluster import results
-from clickworth.cluster.results import Made, Piece, Result, Stopped
+from clickworth.cluster.results import PartResult, Piece, Result, Stopped
 from clickworth.cluster.workers import Client, Note, is_worker, on_every_core, say
 from clickworth.errors import ClickworthError, require_extra
 
@@ -58,7 +58,7 @@ class Job:
         return self._cluster is not None
 
     def map(
-        self, function: Callable[[P], Made], parts: Sequence[P], *, spread: bool = True
+        self, function: Callable[[P], PartResult], parts: Sequence[P], *, spread: bool = True
     ) -> Iterator[Result]:
         """`function` must give the same for the same part. Without `spread`, local parts run in turn."""
         step = next(self._steps)
@@ -83,7 +83,7 @@ class Job:
         return results.load(path)[0][""][0]
 
     def _outcomes(
-        self, function: Callable[[P], Made], tasks: list[tuple[P, Path | None]], spread: bool
+        self, function: Callable[[P], PartResult], tasks: list[tuple[P, Path | None]], spread: bool
     ) -> Generator[_Outcome, None, None]:
         if self._cluster is not None:
             return self._cluster.map(partial(_perform, function, Client()), tasks)
@@ -108,7 +108,9 @@ def _in_order(paths: list[Path | None], is_due: list[bool], outcomes: Iterator[_
     next(outcomes, None)  # lets the workers' generator end
 
 
-def _perform(function: Callable[[P], Made], client: Client | None, task: tuple[P, Path | None]) -> _Outcome:
+def _perform(
+    function: Callable[[P], PartResult], client: Client | None, task: tuple[P, Path | None]
+) -> _Outcome:
     """An error is returned, so that the user hears of the first in the input, not the first to be met."""
     part, path = task
     none: list[Note] = []

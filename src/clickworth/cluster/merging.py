@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from clickworth.cluster.results import Made, Result, gathered, joined
+from clickworth.cluster.results import PartResult, Result, gathered, joined
 
 BLOCK_ROWS = 4096
 _LEAST_BLOCKS = 32
@@ -18,7 +18,7 @@ class Order:
     columns: Sequence[str]
     descending: Sequence[bool]
 
-    def blocks(self, frame: pl.DataFrame) -> Made:
+    def blocks(self, frame: pl.DataFrame) -> PartResult:
         """What a part yields of its rows, once."""
         frame = self._sorted(frame)
         yield "heads", frame.select(self.columns).gather_every(BLOCK_ROWS)

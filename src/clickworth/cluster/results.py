@@ -41,7 +41,7 @@ class Piece:
             return pl.read_ipc(file.read(size))
 
 
-Made: TypeAlias = Iterable[tuple[str, pl.DataFrame]]
+PartResult: TypeAlias = Iterable[tuple[str, pl.DataFrame]]
 Result: TypeAlias = defaultdict[str, list[Piece]]
 """Under each name, the frames in the order in which they were made."""
 
@@ -54,20 +54,20 @@ def joined(pieces: Iterable[Piece]) -> pl.DataFrame:
     return pl.concat((piece.load() for piece in pieces), how="diagonal", rechunk=False)
 
 
-def dealt(frame: pl.DataFrame, buckets: pl.Expr | pl.Series) -> Made:
+def dealt(frame: pl.DataFrame, buckets: pl.Expr | pl.Series) -> PartResult:
     """The rows of each bucket, in their order, under its number."""
     shares = frame.with_columns(_bucket=buckets).partition_by("_bucket", include_key=False, as_dict=True)
     return ((str(number), rows) for (number,), rows in shares.items())
 
 
-def held(made: Made) -> Result:
+def held(made: PartResult) -> Result:
     result: Result = defaultdict(list)
     for name, frame in made:
         result[name].append(Piece(frame.height, frame))
     return result
 
 
-def save(made: Made, notes: list[Note], path: Path) -> None:
+def save(made: PartResult, notes: list[Note], path: Path) -> None:
     """Two attempts at one part may both finish. The first one's file stays, as others may be reading it."""
     partial = path.with_name(f"{path.stem}-{secrets.token_hex(6)}.partial")
     try:

@@ -12,7 +12,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from clickworth.headlines.borrowed import PREFIX, borrowed_matrices
+from clickworth.headlines.pretrained import PREFIX, borrowed_matrices
 
 # Small enough for a batch's activations to stay in the processor's cache.
 _BATCH_TOKENS = 512

@@ -14,14 +14,14 @@ from numpy.typing import NDArray
 
 from clickworth.errors import ClickworthError
 from clickworth.headlines.calibration import Calibration
-from clickworth.headlines.classic import FastText, FastTextLearner
 from clickworth.headlines.cleaning import checked, clean, identity
 from clickworth.headlines.history import LEAST_TESTS, History, Mask, Scores
-from clickworth.headlines.learning import Learner, Method, held_out, learner_for, splits_for
 from clickworth.headlines.linear import Linear
 from clickworth.headlines.metrics import LONGEST, compare, remarks, trivial_scores
 from clickworth.headlines.ranking import EXPLAINED_BY_DEFAULT, Headlines, ranked, read_headlines, word_effects
 from clickworth.headlines.reading import Tests
+from clickworth.headlines.training.classic import FastText, FastTextLearner
+from clickworth.headlines.training.learning import Learner, Method, held_out, learner_for, splits_for
 from clickworth.storage import Stored, load_model, save_model
 from clickworth.text.language import detect_language
 

@@ -13,8 +13,8 @@ from clickworth.live.times import quick_time, unusual_times
 from clickworth.tables.columns import Wanted, header_key
 from clickworth.tables.ids import NO_ID
 from clickworth.visitors.durations import DAY, spell_time
-from clickworth.visitors.events import COLUMNS, LARGEST_VALUE, UNIT_PRICES
-from clickworth.visitors.exports import is_segment, segment_row
+from clickworth.visitors.events.exports import is_segment, segment_row
+from clickworth.visitors.events.reading import COLUMNS, LARGEST_VALUE, UNIT_PRICES
 
 MAX_EVENTS = 200_000
 MAX_EVENTS_WITHOUT_TOKEN = 5000

@@ -12,7 +12,7 @@ from clickworth.live.backend import Backend
 from clickworth.live.rows import CLOCK_TOLERANCE, CONTROL_CHARACTER, Entry, Row, keyed, now
 from clickworth.tables.times import UTC_TIME
 from clickworth.text.counts import counted
-from clickworth.visitors.events import EventSource, read_rows
+from clickworth.visitors.events.reading import EventSource, read_rows
 
 log = logging.getLogger(__name__)
 

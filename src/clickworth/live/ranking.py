@@ -17,7 +17,7 @@ from clickworth.live.rows import now
 from clickworth.live.states import State, States, caught_up, encode_state
 from clickworth.visitors import Outlook, VisitorModel
 from clickworth.visitors.durations import HOUR, MINUTE, SECOND
-from clickworth.visitors.vocabulary import Array
+from clickworth.visitors.network.vocabulary import Array
 
 MAX_TOP = 10_000
 LONG_HISTORY = 5000

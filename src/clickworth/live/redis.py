@@ -19,7 +19,7 @@ import msgspec
 
 from clickworth.live.backend import AT_ONCE, HOLDERS_AT_ONCE, KIND, Head, Save, Ties, decode_rows, encode_json
 from clickworth.live.rows import KEY_BYTES, Entry, Row
-from clickworth.state.redis import connect, reaching
+from clickworth.storage.redis import connect, reaching
 
 _VERSION = 1
 _PREFIX = f"clickworth:{KIND}:"

@@ -13,10 +13,10 @@ from typing import Any
 
 import msgspec
 
+from clickworth.errors import StoreDown
 from clickworth.live.backend import AT_ONCE, HOLDERS_AT_ONCE, KIND, Head, Save, Ties, decode_rows, encode_json
 from clickworth.live.rows import Entry, Row
-from clickworth.state import StoreDown
-from clickworth.state.sqlite import Database
+from clickworth.storage.sqlite import Database
 
 FILE_NAME = f"{KIND}.sqlite"
 MAX_BYTES_REWRITTEN_ON_ERASURE = 100_000_000

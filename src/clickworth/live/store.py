@@ -22,9 +22,9 @@ from clickworth.live.states import State, caught_up, whole_histories
 from clickworth.live.times import read_time
 from clickworth.visitors import Event, VisitorModel
 from clickworth.visitors.durations import DAY
-from clickworth.visitors.events import EventSource
-from clickworth.visitors.questions import PLACES, QUESTIONS
-from clickworth.visitors.stages import name_key, usual_conversions
+from clickworth.visitors.events.reading import EventSource
+from clickworth.visitors.events.stages import name_key, usual_conversions
+from clickworth.visitors.network.questions import PLACES, QUESTIONS
 
 QUICK_EVENTS = 199
 """The most events of one visitor that a look-up reads when it must not keep others waiting."""

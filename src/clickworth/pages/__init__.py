@@ -1,7 +1,7 @@
 """From a URL or a file to a Page."""
 
 from clickworth.pages.batch import map_pages, read_pages
-from clickworth.pages.markup import parse_html
+from clickworth.pages.html.markup import parse_html
 from clickworth.pages.page import Heading, Page, Product
 from clickworth.pages.prose import parse_text
 from clickworth.pages.sources import PageInput, PageSource, page_sources, read_page

@@ -14,7 +14,7 @@ import httpx
 from clickworth.errors import ClickworthError
 from clickworth.pages.content import MAX_PAGE_BYTES, not_a_page, too_large
 from clickworth.pages.guard import PublicTransport, is_guarded
-from clickworth.pages.obstacles import SAVE_IT
+from clickworth.pages.html.obstacles import SAVE_IT
 
 TIME_LIMIT = 30.0
 """Seconds for the whole exchange, redirects included, however slowly the bytes drip."""

@@ -9,7 +9,7 @@ from typing import TypeAlias, TypeVar, cast
 
 import polars as pl
 
-from clickworth.cluster import Job, Made, Piece, Result, grouped, span_share
+from clickworth.cluster import Job, PartResult, Piece, Result, grouped, span_share
 from clickworth.pages.batch import Failed, Skips, attempts
 from clickworth.pages.page import Page
 from clickworth.pages.sources import PageSource, page_tables, table_sources
@@ -69,7 +69,7 @@ def short_parts(
     return page_parts(rows, job)
 
 
-def _cut(columns: Mapping[str, str] | None, span: Span) -> Made:
+def _cut(columns: Mapping[str, str] | None, span: Span) -> PartResult:
     for table in page_tables(span, columns):
         for start in range(0, max(table.frame.height, 1), PAGES_PER_PART):
             yield "rows", table.frame.slice(start, PAGES_PER_PART)
@@ -95,11 +95,11 @@ def _lists(part: PagePart, columns: Mapping[str, str] | None) -> Iterator[list[P
 
 def page_frames(
     function: Callable[[Page], T],
-    frames: Callable[[list[T]], Made],
+    frames: Callable[[list[T]], PartResult],
     sources: Iterable[PageSource],
     *,
     parallel: bool = True,
-) -> Made:
+) -> PartResult:
     """The `frames` of `function`'s values, a batch at a time, and a record of the pages that failed."""
     for batch in grouped(attempts(function, sources, parallel), lambda _: 1, _PAGES_PER_FRAME):
         failed = [(one.id, one.message) for one in batch if isinstance(one, Failed)]

@@ -6,8 +6,8 @@ from dataclasses import replace
 from selectolax.lexbor import LexborHTMLParser
 
 from clickworth.pages.content import check_markup, check_text
-from clickworth.pages.layout import clean, lay_out
-from clickworth.pages.obstacles import no_text
+from clickworth.pages.html.layout import clean, lay_out
+from clickworth.pages.html.obstacles import no_text
 from clickworth.pages.page import Heading, Page
 from clickworth.text.language import detect_language
 

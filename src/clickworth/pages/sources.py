@@ -15,7 +15,7 @@ from w3lib.encoding import html_to_unicode
 from clickworth.errors import ClickworthError
 from clickworth.pages.addresses import absolute_address, typed_address
 from clickworth.pages.content import MAX_PAGE_BYTES, check_bytes
-from clickworth.pages.markup import parse_html
+from clickworth.pages.html.markup import parse_html
 from clickworth.pages.page import Page
 from clickworth.pages.prose import parse_markdown, parse_text
 from clickworth.pages.saved import ARCHIVE_SUFFIXES

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
-from clickworth.cluster import Made, Piece, job
+from clickworth.cluster import PartResult, Piece, job
 from clickworth.errors import ClickworthError
-from clickworth.prices.keyword_rows import keyword_parts
+from clickworth.platforms.keyword_rows import keyword_parts
 from clickworth.tables.partitions import table_files
 
 KEYWORDS_PER_PART = 25_000
@@ -34,10 +34,10 @@ def _slices(keywords: pl.Series) -> Iterator[pl.DataFrame]:
     return keywords.to_frame("keyword").iter_slices(KEYWORDS_PER_PART)
 
 
-def _read(columns: Mapping[str, str], is_partition: bool, table: Path) -> Made:
+def _read(columns: Mapping[str, str], is_partition: bool, table: Path) -> PartResult:
     parts = keyword_parts(table, columns, may_be_empty=is_partition)
     return (("keywords", frame) for part in parts for frame in _slices(part))
 
 
-def _price(price: Pricer, keywords: Piece) -> Made:
+def _price(price: Pricer, keywords: Piece) -> PartResult:
     yield "prices", price(keywords.load().to_series())

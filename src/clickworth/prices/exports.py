@@ -10,11 +10,11 @@ from typing import TypeAlias, cast
 import polars as pl
 
 from clickworth.errors import ClickworthError
-from clickworth.prices.currencies import currency_code, currency_of
-from clickworth.prices.headers import PAID_PRICES, PRICES, read_columns
-from clickworth.prices.keyword_rows import bare_keywords, keyword_rows
+from clickworth.platforms.currencies import currency_code, currency_of
+from clickworth.platforms.headers import PAID_PRICES, PRICES, read_columns
+from clickworth.platforms.keyword_rows import bare_keywords, keyword_rows
+from clickworth.platforms.volumes import volumes
 from clickworth.prices.sources import ESTIMATE, KINDS, PAID, PLANNER_BID
-from clickworth.prices.volumes import volumes
 from clickworth.tables import Table, TableSource
 
 _log = logging.getLogger(__name__)

@@ -13,11 +13,11 @@ import numpy as np
 import polars as pl
 
 from clickworth.errors import ClickworthError
+from clickworth.platforms.keyword_rows import bare_keywords, read_keywords
 from clickworth.prices import evaluation, shipped
 from clickworth.prices.batch import priced
 from clickworth.prices.estimates import Estimator, Floats, variant_key
 from clickworth.prices.exports import PriceSources, PriceTable, read_prices
-from clickworth.prices.keyword_rows import bare_keywords, read_keywords
 from clickworth.prices.methods import Method
 from clickworth.prices.sources import ESTIMATE, KINDS, OWN_MODEL, PAID, PLANNER_BID
 from clickworth.storage import Stored, load_model, save_model

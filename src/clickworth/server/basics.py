@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel
 
-from clickworth.report.html import render
+from clickworth.rendering.html import render
 from clickworth.server.gate import Access
 from clickworth.server.metrics import exposition
 from clickworth.server.site import Problem, Site
@@ -37,7 +37,7 @@ def add_basics(site: Site) -> None:
 
     @public.get("/docs", include_in_schema=False)
     def docs() -> Response:
-        return HTMLResponse(render("api.html", api=described()))
+        return HTMLResponse(render("server/api.html", api=described()))
 
     @private.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
     def metrics() -> Response:

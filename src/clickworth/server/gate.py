@@ -20,7 +20,7 @@ class Access(Enum):
     PUBLIC = "Anyone, at a limited rate. The token lifts the limit."
     OWN = "The route checks its own secret or signature."
     TOKEN = "Needs the token."
-    DESK = "Needs the token, unless the server has no configuration and the caller is on its machine."
+    OWNER = "Needs the token, unless the server has no configuration and the caller is on its machine."
 
 
 class Gate:
@@ -51,14 +51,14 @@ class Gate:
         request.has_token = self._has_token(request) or (
             not (foreign or cross_site) and self._has_cookie(request)
         )
-        if request.has_token or (access is Access.DESK and self.is_at_desk(request)):
+        if request.has_token or (access is Access.OWNER and self.is_local_owner(request)):
             return
         self.rates.charge(request.client)
         if access is not Access.PUBLIC:
             message = "This needs the server's token. Send it as 'Authorization: Bearer TOKEN', or sign in."
             raise Refusal(401, message, {"www-authenticate": "Bearer"})
 
-    def is_at_desk(self, request: Request) -> bool:
+    def is_local_owner(self, request: Request) -> bool:
         return self._open_desk and is_loopback(request.client) and not request.is_forwarded
 
     def _has_token(self, request: Request) -> bool:

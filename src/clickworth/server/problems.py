@@ -6,9 +6,8 @@ from time import monotonic
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, StoreDown
 from clickworth.server.http import Reply, json_reply
-from clickworth.state import StoreDown
 
 log = logging.getLogger(__name__)
 

@@ -78,7 +78,7 @@ class Site:
                 raise ValueError(f"The routes under /{name} must share their access and their body limit.")
         self.api.include_router(
             router,
-            dependencies=[_BEARER] if access in (Access.TOKEN, Access.DESK) else [],
+            dependencies=[_BEARER] if access in (Access.TOKEN, Access.OWNER) else [],
             responses={status: {"model": Problem, "description": "Why not"} for status in ("4XX", 503)},
         )
 

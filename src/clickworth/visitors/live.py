@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from clickworth.errors import ClickworthError
-from clickworth.visitors.predictor import Outlook, Predictor
+from clickworth.visitors.network.vocabulary import Array, Event
 from clickworth.visitors.saving import fingerprint, to_stored
-from clickworth.visitors.vocabulary import Array, Event
+from clickworth.visitors.value.predictor import Outlook, Predictor
 
 _ENCODED_AT_ONCE = 2000  # NumPy lets no other thread run while it reads a list
 

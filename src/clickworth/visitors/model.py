@@ -14,20 +14,24 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from clickworth.cluster import Job, Made, Result, gathered, job, joined
+from clickworth.cluster import Job, PartResult, Result, gathered, job, joined
 from clickworth.cluster.merging import Order
 from clickworth.errors import ClickworthError
 from clickworth.storage import Stored, load_model, save_model
 from clickworth.tables.times import UTC_TIME, utc_time
-from clickworth.visitors import evaluation, fitting, rules, saving, simulation
-from clickworth.visitors.buckets import Bucket, deal_log, events_in
+from clickworth.visitors import saving
 from clickworth.visitors.durations import spell, spell_time, to_micros
-from clickworth.visitors.events import EventLog, EventSource, event_sources, read_events
+from clickworth.visitors.evaluation import comparison as evaluation
+from clickworth.visitors.events import rules
+from clickworth.visitors.events.buckets import Bucket, deal_log, events_in
+from clickworth.visitors.events.reading import EventLog, EventSource, event_sources, read_events
+from clickworth.visitors.events.stages import Stage, name_key, usual_conversions
 from clickworth.visitors.live import LiveVisitors
-from clickworth.visitors.predictor import VECTOR, Outlook, Predictor
-from clickworth.visitors.stages import Stage, name_key, usual_conversions
-from clickworth.visitors.visits import visit_rate
-from clickworth.visitors.vocabulary import Array, Event
+from clickworth.visitors.network import simulation
+from clickworth.visitors.network.vocabulary import Array, Event
+from clickworth.visitors.value import fitting
+from clickworth.visitors.value.predictor import VECTOR, Outlook, Predictor
+from clickworth.visitors.value.visits import visit_rate
 
 log = logging.getLogger(__name__)
 
@@ -231,7 +235,7 @@ class VisitorModel:
         return outcomes
 
     @staticmethod
-    def _scores(outlooks: Outlooks) -> Made:
+    def _scores(outlooks: Outlooks) -> PartResult:
         scores = pl.concat(
             pl.DataFrame(
                 {"user_id": users, "probability": found.probability, "value": found.value, "last_seen": last}
@@ -242,7 +246,7 @@ class VisitorModel:
         yield from _BY_VALUE.blocks(scores)
 
     @staticmethod
-    def _vectors(outlooks: Outlooks) -> Made:
+    def _vectors(outlooks: Outlooks) -> PartResult:
         for users, _, found in outlooks:
             yield "vectors", pl.DataFrame(found.vector, VECTOR, orient="row").insert_column(0, users)
 
@@ -298,7 +302,7 @@ class VisitorModel:
                 )
             yield _Asked(run, read.buckets, time)
 
-    def _each_bucket(self, asked: _Asked, answer: Callable[[Outlooks], Made]) -> list[Result]:
+    def _each_bucket(self, asked: _Asked, answer: Callable[[Outlooks], PartResult]) -> list[Result]:
         results = asked.job.map(partial(VisitorModel._answer, self, answer, asked.time), asked.buckets)
         found = [result for result in results if result]
         names, events = (joined(result[name][0] for result in found) for name in ("names", "events"))
@@ -306,7 +310,7 @@ class VisitorModel:
         self._warn_of_other_names(names["event"].unique().sort().to_list(), share)
         return found
 
-    def _answer(self, answer: Callable[[Outlooks], Made], time: int, bucket: Bucket) -> Made:
+    def _answer(self, answer: Callable[[Outlooks], PartResult], time: int, bucket: Bucket) -> PartResult:
         frame, tracker = rules.until(events_in(bucket), time), self._predictor.tracker
         if frame.is_empty():
             return

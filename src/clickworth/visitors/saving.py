@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from clickworth.storage import Stored
-from clickworth.visitors.predictor import Predictor
-from clickworth.visitors.regression import Linear
-from clickworth.visitors.runtime import Runtime
+from clickworth.visitors.network.runtime import Runtime
+from clickworth.visitors.network.vocabulary import Vocabulary
 from clickworth.visitors.state import Tracker
-from clickworth.visitors.vocabulary import Vocabulary
+from clickworth.visitors.value.predictor import Predictor
+from clickworth.visitors.value.regression import Linear
 
 KIND = "visitors"
 VERSION = 1

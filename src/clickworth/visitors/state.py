@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from clickworth.visitors.durations import DAY, VISIT_GAP
-from clickworth.visitors.inputs import Context, context_of, network_inputs
-from clickworth.visitors.runtime import UNITS, Runtime
-from clickworth.visitors.stages import Stage
-from clickworth.visitors.vocabulary import Array, Histories, Vocabulary
+from clickworth.visitors.events.stages import Stage
+from clickworth.visitors.network.inputs import Context, context_of, network_inputs
+from clickworth.visitors.network.runtime import UNITS, Runtime
+from clickworth.visitors.network.vocabulary import Array, Histories, Vocabulary
 
 # What is counted, besides each stage and each common kind of event.
 EVENTS, VISITS, DAYS, BUYING_DAYS, SPENT, PRICES, ITEMS, ITEMS_BOUGHT, ITEMS_REVISITED, ITEMS_STUDIED = range(

@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from clickworth.bidding.pacing import Pacer
+from clickworth.bidding.pricing.pacing import Pacer
 from clickworth.bidding.replay.auctions import Auctions, Floats
 
 # Without a history, the rivals are tuned at these shares of the log, on the auctions before them.

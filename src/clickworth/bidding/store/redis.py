@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from clickworth.bidding.store.base import PATIENCE_SECONDS, Changes, Tally, lifetime
-from clickworth.state import StoreDown
-from clickworth.state.redis import connect, reaching
+from clickworth.errors import StoreDown
+from clickworth.storage.redis import connect, reaching
 
 _PREFIX = "clickworth:bids:"
 _ATTEMPTS = 20

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from clickworth.bidding.store.base import PATIENCE_SECONDS, Changes, Tally, lifetime
-from clickworth.state.sqlite import Database
+from clickworth.storage.sqlite import Database
 
 _TABLES = """
 CREATE TABLE secret (id INTEGER PRIMARY KEY CHECK (id = 1), value BLOB NOT NULL);

@@ -14,17 +14,17 @@ from clickworth.errors import ClickworthError
 from clickworth.pages.addresses import absolute_address
 from clickworth.pages.content import check_bytes, check_markup
 from clickworth.pages.crawl import reasons
-from clickworth.pages.crawl.courtesy import CONNECTIONS, Guest, Stop
 from clickworth.pages.crawl.duplicates import Originals, is_plainer, without_numbers
 from clickworth.pages.crawl.frontier import Frontier, Lead
 from clickworth.pages.crawl.kinds import guessed_kind, kind_of, refuse_by_content, segments
 from clickworth.pages.crawl.names import squashed
+from clickworth.pages.crawl.politeness import CONNECTIONS, Guest, Stop
 from clickworth.pages.crawl.reasons import Skip, Skipped
 from clickworth.pages.crawl.scope import Scope, is_file, page_key, plain_address, without_session
 from clickworth.pages.crawl.signs import Signs, read_signs
 from clickworth.pages.crawl.sitemaps import listed_pages
 from clickworth.pages.fetch import AGENT, MAX_REDIRECTS, Answer, BadStatus, new_client, redirect_loop
-from clickworth.pages.markup import parse_html
+from clickworth.pages.html.markup import parse_html
 from clickworth.pages.page import Page
 
 Progress = Callable[[int, int], None]

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from clickworth.pages.addresses import absolute_address
 from clickworth.pages.crawl.kinds import is_action
 from clickworth.pages.fetch import AGENT
-from clickworth.pages.obstacles import forward_target
+from clickworth.pages.html.obstacles import forward_target
 
 MAX_LINKS = 3_000
 # How WordPress marks posts and their lists, whose addresses look like any other.

@@ -8,15 +8,15 @@ from functools import partial
 from typing import Any
 
 from clickworth.bidding import Bidder
-from clickworth.bidding.booking import Notice
 from clickworth.bidding.identity import sync_ids
-from clickworth.bidding.parsing import Malformed
-from clickworth.bidding.tickets import BadTicket, Word
+from clickworth.bidding.ledger.booking import Notice
+from clickworth.bidding.ledger.tickets import BadTicket, Word
+from clickworth.bidding.openrtb.parsing import Malformed
+from clickworth.errors import StoreDown
 from clickworth.server.batching import Batcher
 from clickworth.server.gate import Access
 from clickworth.server.http import JSON, Refusal, Reply, Request
 from clickworth.server.site import MAX_BODY_BYTES, Site
-from clickworth.state import StoreDown
 
 _VERSIONS = (b"2.5", b"2.6")
 _NO_STORE = (b"cache-control", b"no-store")

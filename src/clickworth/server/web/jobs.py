@@ -1,125 +1,106 @@
-"""A job as it lies on disk, where every server worker and the job's own process see the same thing.
+"""Starting jobs, following them, and fetching their results."""
 
-`job.json` is written once, at the start, and `outcome.json` at the end. In between, whoever looks after the
-job holds its lock, so a job with neither an outcome nor a held lock was cut off.
-"""
+import asyncio
+from collections.abc import Callable
+from time import monotonic
+from typing import Annotated, Any
 
-import json
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, TypeVar
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import FileResponse
+from pydantic import BaseModel
 
-from filelock import BaseFileLock, FileLock, Timeout
-
-from clickworth.server.web.errors import Conflict, Missing
-from clickworth.server.web.records import (
-    VERSION,
-    Note,
+from clickworth.server.web.common import A_FILE, FILE_HEADERS, Id, media_type, new_router
+from clickworth.web import forms
+from clickworth.web.errors import Missing
+from clickworth.web.helper import Helper
+from clickworth.web.records import (
     Outcome,
-    Record,
-    Stamped,
+    Result,
     Status,
     Summary,
 )
-from clickworth.storage import write_atomically
+from clickworth.web.runner import Runner
+from clickworth.web.store import Index, JobStore
+from clickworth.web.uploads import Upload
 
-S = TypeVar("S", bound=Stamped)
-INTERRUPTED = "The server stopped before this was finished. Run it again."
+_STARTS: dict[str, tuple[type[forms.Form], str]] = {
+    "/plans": (forms.PlanForm, "Plan a search campaign for pages or a whole site, as `plan` does."),
+    "/prices": (forms.PricesForm, "Price phrases, as `prices predict` does."),
+    "/headlines": (forms.HeadlinesForm, "Rank headlines, as `headlines rank` does."),
+    "/readouts": (forms.ReadoutForm, "Read out running tests, as `headlines readout` does."),
+    "/visitors": (forms.VisitorsForm, "Fit a visitor model on events, score them, and evaluate it."),
+    "/indexes": (forms.IndexForm, "Index pages and visits, as `audience index` does."),
+    "/audiences": (forms.AudienceForm, "Find, export and evaluate an audience, as `audience find` does."),
+}
+_LONGEST_WAIT_SECONDS, _POLL_SECONDS = 30, 0.02
 
 
-def is_held(lock: BaseFileLock) -> bool:
-    try:
-        with lock.acquire(blocking=False):
-            return False
-    except Timeout:
-        return True
+class Example(BaseModel):
+    request: dict[str, Any]
+    uploads: list[Upload]
 
 
-@dataclass(frozen=True)
-class Job:
-    data: Path
-    id: str
+def _starter(runner: Runner, shape: type[forms.Form]) -> Callable[..., Status]:
+    def start(form: forms.Form) -> Status:
+        return runner.submit(form).status()
 
-    @property
-    def folder(self) -> Path:
-        return self.data / "jobs" / self.id
+    start.__annotations__["form"] = shape
+    return start
 
-    @property
-    def notes_path(self) -> Path:
-        """It exists once the job has its turn."""
-        return self.folder / "notes.jsonl"
 
-    @property
-    def result_path(self) -> Path:
-        return self.folder / "result.json"
+def router(store: JobStore, runner: Runner, helper: Helper) -> APIRouter:
+    routes = new_router("/api", "Jobs")
+    for path, (shape, description) in _STARTS.items():
+        name = f"start_{shape.kind}"
+        routes.post(path, status_code=202, name=name, description=description)(_starter(runner, shape))
 
-    @property
-    def files(self) -> Path:
-        return self.folder / "files"
+    @routes.get("/jobs")
+    def list_jobs(kind: Annotated[list[forms.Kind], Query(default_factory=list)]) -> list[Summary]:
+        """Every job that is kept, the newest first."""
+        return [summary for summary in store.summaries() if not kind or summary.kind in kind]
 
-    def lock(self, purpose: str = "alive") -> BaseFileLock:
-        return FileLock(self.data / "locks" / f"{self.id}.{purpose}", thread_local=False)
+    @routes.get("/jobs/{id}")
+    async def job_status(id: Id, wait: Annotated[float, Query(ge=0, le=_LONGEST_WAIT_SECONDS)] = 0) -> Status:
+        """Where a job stands. With `wait`, the answer comes when it ends, or after that many seconds."""
+        job, deadline = store.job(id), monotonic() + wait
+        await asyncio.to_thread(job.outcome)  # which ends a job that a killed server left
+        while monotonic() < deadline and not job.is_over():
+            await asyncio.sleep(_POLL_SECONDS)
+        return await asyncio.to_thread(job.status)
 
-    def exists(self) -> bool:
-        return (self.folder / "job.json").exists()
+    @routes.post("/jobs/{id}/cancel")
+    def cancel_job(id: Id) -> Status:
+        """Stop a job, with every process that it started. One that has ended stays as it is."""
+        store.job(id).end(Outcome(state="cancelled"))
+        return store.job(id).status()
 
-    def is_over(self) -> bool:
-        return (self.folder / "outcome.json").exists() or not self.exists()
+    @routes.delete("/jobs/{id}", status_code=204)
+    def delete_job(id: Id) -> None:
+        """Stop a job, and delete its results and the uploads that no other job uses."""
+        store.delete(store.job(id))
 
-    def is_alive(self) -> bool:
-        return not self.is_over() and is_held(self.lock())
+    @routes.get("/jobs/{id}/result", response_model=Result)
+    def job_result(id: Id) -> Response:
+        """A finished job's figures, the first rows of its tables, and the names of its files."""
+        return FileResponse(store.job(id).finished().result_path)
 
-    def begin(self, record: Record) -> None:
-        write_atomically(self.folder / "job.json", record.model_dump_json().encode())
+    @routes.get("/jobs/{id}/files/{name}", response_class=Response, responses=A_FILE)
+    def job_file(id: Id, name: str) -> Response:
+        """One of the result's files."""
+        for path in store.job(id).finished().files.glob("*"):
+            if path.name == name:
+                return FileResponse(path, media_type=media_type(name), headers=FILE_HEADERS)
+        raise Missing(f"This job has no such file. GET /api/jobs/{id}/result lists them.")
 
-    def end(self, outcome: Outcome) -> None:
-        """The first outcome stands."""
-        if not self.is_over():
-            write_atomically(self.folder / "outcome.json", outcome.model_dump_json().encode())
+    @routes.get("/indexes")
+    def list_indexes() -> list[Index]:
+        """The indexes that an audience can be found in."""
+        return store.indexes()
 
-    def record(self) -> Record:
-        return self._read("job.json", Record)
+    @routes.post("/examples/{kind}", status_code=201)
+    async def make_example(kind: forms.Kind) -> Example:
+        """A request to try, with synthetic files already uploaded."""
+        request, uploads = await helper.call("examples", "example", store.data, kind)
+        return Example(request=request, uploads=uploads)
 
-    def outcome(self) -> Outcome | None:
-        if not self.is_alive():
-            self.end(Outcome(state="interrupted", error=INTERRUPTED))
-        return self._read("outcome.json", Outcome) if self.is_over() else None
-
-    def finished(self) -> "Job":
-        if (state := self.summary().state) != "done":
-            raise Conflict(f"This job has no result: its state is {state}. /api/jobs/{self.id} says more.")
-        return self
-
-    def summary(self) -> Summary:
-        return Summary(**self._status())
-
-    def status(self) -> Status:
-        return Status(**self._status(), notes=self._notes())
-
-    def _status(self) -> dict[str, Any]:
-        record, outcome = self.record(), self.outcome()
-        unfinished = "running" if self.notes_path.exists() else "waiting"
-        return dict(record) | {
-            "id": self.id,
-            "title": (outcome and outcome.title) or record.title,
-            "state": outcome.state if outcome else unfinished,
-            "error": outcome and outcome.error,
-        }
-
-    def _notes(self) -> list[Note]:
-        try:
-            *whole_lines, _ = self.notes_path.read_bytes().split(b"\n")
-        except FileNotFoundError:
-            return []
-        return [Note.model_validate_json(line) for line in whole_lines]
-
-    def _read(self, name: str, shape: type[S]) -> S:
-        try:
-            stored = json.loads((self.folder / name).read_bytes())
-            if stored["version"] > VERSION:
-                raise Missing("This result was saved by a newer clickworth. Upgrade to open it.")
-            return shape.model_validate(stored)
-        except FileNotFoundError as error:
-            raise Missing("This result is not here. It may have been deleted: make a new one.") from error
-        except (ValueError, KeyError, TypeError) as error:
-            raise Missing("This result is damaged. Delete it, and make a new one.") from error
+    return routes

@@ -1,90 +1,48 @@
-"""Users' files, each in a folder of its own under a name that cannot lead anywhere else."""
+"""Files for jobs to work on. They have a path of their own, as only they may be large."""
 
-import re
-import secrets
-import shutil
-import time
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import BinaryIO
+from asyncio import to_thread
+from typing import Annotated
 
-from pydantic import BaseModel
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import FileResponse
 
 from clickworth.errors import ClickworthError
-from clickworth.server.web.errors import Missing
-from clickworth.server.web.limits import UNUSED_UPLOAD_HOURS
+from clickworth.server.http import Refusal
+from clickworth.server.web.common import BINARY, FILE_HEADERS, Id, new_router
+from clickworth.web.store import JobStore
+from clickworth.web.uploads import Upload, new_id
 
-SUFFIXES = (
-    "html htm xhtml mhtml mht webarchive warc txt md markdown "
-    "csv tsv xlsx xlsm xls ods parquet json jsonl ndjson"
-).split()
-_NAME = re.compile(rf"(?is)(.*)(\.(?:{'|'.join(SUFFIXES)})(?:\.gz)?)")
-_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\w|lpt\w) *(\.|$)")  # no file's name on Windows
-_STEM_LENGTH = 50
-_ARRIVING = ".arriving"
+_BYTES = {"content": {BINARY: {"schema": {"type": "string", "format": "binary"}}}}
 
 
-class Upload(BaseModel):
-    id: str
-    name: str
-    size: int
+def router(store: JobStore) -> APIRouter:
+    routes = new_router("/uploads", "Uploads")
 
-
-def new_id() -> str:
-    return secrets.token_hex(8)
-
-
-def safe_name(name: str) -> str:
-    """Jobs run among their files, so no name may be a path, or that of something that Python would import."""
-    if not (match := _NAME.fullmatch(name.strip())):
-        raise ClickworthError(
-            f"{name[:80]!r} is not a kind of file that clickworth reads. Save a page as .html "
-            "(in your browser: Save Page As), and a table as .csv or .xlsx."
-        )
-    stem = re.sub(r"[^\w .,()+&-]", "_", match[1])[-_STEM_LENGTH:].strip(" .")
-    return f"{'_' if _DEVICE.match(stem) else ''}{stem or 'file'}{match[2]}"
-
-
-@dataclass(frozen=True)
-class Uploads:
-    folder: Path
-
-    @contextmanager
-    def receiving(self, id: str, name: str) -> Iterator[BinaryIO]:
-        """A file to write, which takes its name only once it is whole."""
-        target = self.folder / id / safe_name(name)
-        target.parent.mkdir()
-        try:
-            with target.with_name(_ARRIVING).open("xb") as file:
-                yield file
-            target.with_name(_ARRIVING).rename(target)
-        except BaseException:
-            self.delete(id)
-            raise
-
-    def copy(self, path: Path) -> Upload:
+    @routes.post("", status_code=201, openapi_extra={"requestBody": _BYTES | {"required": True}})
+    async def upload(
+        request: Request, name: Annotated[str, Query(max_length=255, examples=["prices.csv"])]
+    ) -> Upload:
+        """Keep the body as a file, whose `name` tells its format. Give the `id` to a job."""
         id = new_id()
-        with path.open("rb") as source, self.receiving(id, path.name) as file:
-            shutil.copyfileobj(source, file)
-        return self.get(id)
+        try:
+            with store.uploads.receiving(id, name) as file:
+                async for chunk in request.stream():
+                    await to_thread(file.write, chunk)
+                if not file.tell():
+                    raise ClickworthError(f"{name} is empty. Save or export it again.")
+        except OSError as error:
+            raise Refusal(503, f"Cannot keep the file: {error.strerror}. Delete some old results.") from error
+        return store.uploads.get(id)
 
-    def path(self, id: str) -> Path:
-        for path in (self.folder / id).glob("[!.]*"):
-            return path
-        raise Missing("One of the files is no longer here. Remove it from the form, and add it again.")
+    @routes.get("/{id}", response_class=Response, responses={200: _BYTES})
+    def download(id: Id) -> Response:
+        """The file as it was uploaded."""
+        path = store.uploads.path(id)
+        return FileResponse(path, filename=path.name, media_type=BINARY, headers=FILE_HEADERS)
 
-    def get(self, id: str) -> Upload:
-        path = self.path(id)
-        return Upload(id=id, name=path.name, size=path.stat().st_size)
+    @routes.delete("/{id}", status_code=204)
+    def delete_upload(id: Id) -> None:
+        """Delete a file that no job has used. The others go with the last job that used them."""
+        store.delete_upload(id)
 
-    def delete(self, id: str) -> None:
-        shutil.rmtree(self.folder / id, ignore_errors=True)
-
-    def sweep(self, used: Collection[str]) -> None:
-        """Delete what was uploaded a while ago and never used."""
-        oldest = time.time() - UNUSED_UPLOAD_HOURS * 3600
-        for folder in self.folder.iterdir():
-            if folder.name not in used and folder.stat().st_mtime < oldest:
-                self.delete(folder.name)
+    return routes

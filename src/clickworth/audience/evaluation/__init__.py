@@ -1,0 +1,1 @@
+"""Measuring audiences against known converters."""

@@ -1,0 +1,226 @@
+"""How many of a campaign's converters each method would have reached, from what was known beforehand."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from clickworth.audience.evaluation.gains import Evaluation, Outcome, summarise
+from clickworth.audience.finding import KeywordSource
+from clickworth.audience.indexing.store import Snapshot
+from clickworth.audience.lists import numbers_of
+from clickworth.audience.ranking.learning import fit_ranker
+from clickworth.audience.ranking.trials import MIN_CONVERTERS, Split, cut_at
+from clickworth.audience.ranking.view import View, numbers_where
+from clickworth.audience.search import NONE, Numbers, Weights, words_of
+from clickworth.audience.sizes import Size
+from clickworth.audience.subject import OFF_SUBJECT
+from clickworth.audience.urls import at_addresses
+from clickworth.audience.visits import NO_TIME, Graph, Visits
+from clickworth.errors import ClickworthError
+from clickworth.pages import Page
+from clickworth.text.language import detect_language
+
+_log = logging.getLogger(__name__)
+
+DEFAULT, MOST_ACTIVE = "default", "most active users"
+_COPIES_SOUGHT, _COPY_OVERLAP = 100, 0.9
+_HELD_PAGES, _HELD_SHARE, _ROUNDS = 60, 0.2, 4
+_ENOUGH_PAGES = 10
+_CUT = 0.8
+
+
+@dataclass(frozen=True)
+class _Campaign:
+    view: View
+    page: Page
+    converters: Numbers
+
+
+def against_converters(
+    snapshot: Snapshot,
+    pages: Sequence[Page],
+    converters: Sequence[pl.DataFrame],
+    start: int | None,
+    sizes: Sequence[Size],
+    keywords: Mapping[str, KeywordSource],
+) -> Evaluation:
+    """The landing pages, and all from the start on, are out of the log before the ranker learns anew."""
+    hidden = _own_and_copies(snapshot, pages)
+    visits, notes = _until_start(snapshot.contents.visits, hidden, converters, start)
+    graph = Graph.of(visits.without(hidden), snapshot.graph.users, snapshot.graph.pages)
+    view = replace(_learnt(snapshot, visits, hidden), graph=graph)
+    campaigns, listed = [], 0
+    for page, rows in zip(pages, converters, strict=True):
+        users = numbers_of(rows["user_id"], snapshot.contents.users)
+        listed += rows["user_id"].n_unique()
+        if len(known := users[graph.activity[users] > 0]):
+            campaigns.append(_Campaign(view, page, known))
+    if not campaigns:
+        raise ClickworthError(
+            f"None of the {listed:,} converters has a visit in the index, other than to the landing page or "
+            "since the start. Check that both tables use the same user ids."
+        )
+    notes = [*_off_subject(snapshot, pages, hidden), *notes, _landing_note(snapshot, hidden)]
+    if unknown := listed - sum(len(campaign.converters) for campaign in campaigns):
+        notes.append(
+            f"{unknown:,} of {listed:,} converters have no other visit. "
+            "No method could find them, and they are not counted."
+        )
+    if len(campaigns) < len(pages):
+        notes.append(f"Pages without a converter in the log, left out: {len(pages) - len(campaigns):,}.")
+    subject = pages[0].id if len(pages) == 1 else f"{len(campaigns):,} campaigns"
+    return summarise(subject, notes, _outcomes(campaigns, keywords), sizes)
+
+
+def _own_and_copies(snapshot: Snapshot, pages: Sequence[Page]) -> Numbers:
+    """A saved landing page may lack its address, and a page may have several. Its words give it away."""
+    search, keys = snapshot.search, snapshot.contents.pages["key"]
+    names = [name for page in pages for name in (page.url, page.id)]
+    for page in pages:
+        text = f"{page.title}\n{page.description}\n{page.text}"
+        words = set(words_of(text))
+        hits = search.search(search.terms(text, page.language), NONE).best(_COPIES_SOUGHT)
+        for number, other in search.texts(hits.pages[hits.scores >= hits.scores.max(initial=0) / 2]).items():
+            theirs = set(words_of(other))
+            if len(words & theirs) >= _COPY_OVERLAP * len(words | theirs):
+                names.append(keys[number])
+    return numbers_where(at_addresses(keys, names))
+
+
+def _off_subject(snapshot: Snapshot, pages: Sequence[Page], hidden: Numbers) -> list[str]:
+    view = View(snapshot.search, snapshot.graph, snapshot.manifest.ranker, hidden)
+    return [f"{page.id}: {OFF_SUBJECT}" for page in pages if not view.covers(page, NONE)]
+
+
+def _landing_note(snapshot: Snapshot, landing: Numbers) -> str:
+    if count := np.isin(snapshot.contents.visits.page, landing).sum():
+        return f"The {count:,} visits to the landing page itself are left out."
+    return (
+        "The log shows no visit to the landing page. If it has some, under an address that was not given, "
+        "they flatter the result."
+    )
+
+
+def _until_start(
+    visits: Visits, landing: Numbers, converters: Sequence[pl.DataFrame], start: int | None
+) -> tuple[Visits, list[str]]:
+    """Without a stated start, the first sign of the campaign stands in for it."""
+    why = "the campaign's start"
+    if start is None:
+        if not (visits.time != NO_TIME).any():
+            return visits, ["The visits have no times, so any that followed the campaign's start count too."]
+        conversions = [time for rows in converters for time in rows["time"].drop_nulls()]
+        arrivals = visits.time[np.isin(visits.page, landing) & (visits.time != NO_TIME)]
+        if not conversions and not len(arrivals):
+            return visits, [
+                "No start is known, so the whole log counts. If it runs past the start, give --start."
+            ]
+        start = int(min(conversions or arrivals))
+        why = (
+            f"the first {'conversion' if conversions else 'visit to the landing page'} (--start sets another)"
+        )
+    before = visits.before(start)
+    if not len(before):
+        raise ClickworthError(f"The index has no visit with a time before {_spelled(start)}, {why}.")
+    return before, [f"Only the {len(before):,} visits before {_spelled(start)}, {why}, are used."]
+
+
+def _spelled(time: int) -> str:
+    return f"{np.datetime64(time, 'us').astype('datetime64[s]')} UTC".replace("T", " ", 1)
+
+
+def _learnt(snapshot: Snapshot, visits: Visits, hidden: Numbers) -> View:
+    """The stored ranker has seen the whole log, so a test needs one of its own."""
+    pages = snapshot.contents.indexed()
+    pages = pages[~np.isin(pages, hidden)]
+    ranker = fit_ranker(snapshot.search, visits.without(hidden), pages, snapshot.graph.pages, hidden)
+    return View(snapshot.search, snapshot.graph, ranker, hidden)
+
+
+def on_held_out_pages(
+    snapshot: Snapshot, like: Sequence[Page], sizes: Sequence[Size], keywords: Mapping[str, KeywordSource]
+) -> Evaluation:
+    """Visitors of held-out pages play the converters: their later visitors, where the log has enough."""
+    landing, graph, pages = _own_and_copies(snapshot, like), snapshot.graph, snapshot.contents.indexed()
+    visits = snapshot.contents.visits.without(landing)
+    count = min(_HELD_PAGES, max(int(_HELD_SHARE * len(pages)), 1))
+    candidates = _most_similar(snapshot, like) if like else pages
+    cut = cut_at(visits, _CUT)
+    split = Split.of(visits, graph.users, graph.pages, cut)
+    if cut is not None and len(split.eligible(candidates)) < _ENOUGH_PAGES:
+        cut, split = None, Split.of(visits, graph.users, graph.pages)
+    random = np.random.default_rng(1)
+    held = split.eligible(candidates)[:count] if like else split.draw(candidates, count, random)
+    outcomes = list(_outcomes(_held_out(snapshot, split, held, landing, random), keywords))
+    if not outcomes:
+        raise ClickworthError(
+            f"No {'similar ' if like else ''}page has {MIN_CONVERTERS} visitors who also went elsewhere, "
+            "so none can be held out. Add visits, or give a campaign's --converters."
+        )
+    notes = [
+        *_off_subject(snapshot, like, landing),
+        "An estimate: each page was taken out of the index, and its visitors stand in for converters. "
+        "Visiting is easier to foresee than buying.",
+        "The order of visits is ignored, which flatters every method."
+        if cut is None
+        else f"Audiences come from the visits before {_spelled(cut)}, and converters from those after.",
+    ]
+    subject = f"{len(outcomes):,} held-out pages" + (f" like {like[0].id}" if len(like) == 1 else "")
+    return summarise(subject, notes, outcomes, sizes)
+
+
+def _most_similar(snapshot: Snapshot, pages: Sequence[Page]) -> Numbers:
+    """Each page's best hit, then each one's second best, and so on."""
+    view = View(snapshot.search, snapshot.graph, snapshot.manifest.ranker, NONE)
+    hits = [view.hits(page, NONE).pages for page in pages]
+    places = np.concatenate([np.arange(len(found)) for found in hits])
+    return np.array(list(dict.fromkeys(np.concatenate(hits)[np.argsort(places, kind="stable")])), np.int32)
+
+
+def _held_out(
+    snapshot: Snapshot, split: Split, held: Numbers, landing: Numbers, random: np.random.Generator
+) -> Iterator[_Campaign]:
+    """Each is hidden as a landing page is: with its copies, and under any query string."""
+    pages = {
+        number: Page(snapshot.contents.pages["url"][number], text, detect_language(text), is_html=False)
+        for number, text in snapshot.search.texts(held).items()
+    }
+    groups = [held[start::_ROUNDS] for start in range(min(_ROUNDS, len(held)))]
+    hidden = [
+        np.concatenate([group, landing, _own_and_copies(snapshot, [pages[n] for n in group.tolist()])])
+        for group in groups
+    ]
+    learnt = _learnt(snapshot, split.history, np.concatenate([landing, *hidden]))
+    for group, out in zip(groups, hidden, strict=True):
+        view = replace(learnt, graph=split.without(out), hidden=out)
+        for trial in split.trials(group, view.graph, random):
+            yield _Campaign(view, pages[trial.page], trial.converters)
+
+
+def _outcomes(campaigns: Iterable[_Campaign], keywords: Mapping[str, KeywordSource]) -> Iterator[Outcome]:
+    failures: dict[str, str] = {}
+    for campaign in campaigns:
+        view, page = campaign.view, campaign.page
+        scores = {DEFAULT: view.rank(page, NONE).scores}
+        for name, extract in keywords.items():
+            try:
+                scores[name] = view.rank_by_search(page, NONE, extract(page)).scores
+            except ClickworthError as error:
+                scores[name] = np.zeros(view.graph.users, np.float32)
+                failures.setdefault(name, str(error))
+        scores[MOST_ACTIVE] = view.graph.activity
+        places = {name: _places(values, campaign.converters) for name, values in scores.items()}
+        yield Outcome(len(view.graph.present), places)
+    for name, cause in failures.items():
+        _log.warning("%s found nobody for some pages. The first: %s", name, cause)
+
+
+def _places(scores: Weights, converters: Numbers) -> NDArray[np.float64]:
+    """For each converter, how many users are ahead, and how many level. The unranked are out of reach."""
+    ordered, own = np.sort(scores), scores[converters]
+    first, last = np.searchsorted(ordered, own, "left"), np.searchsorted(ordered, own, "right")
+    return np.array([np.where(own > 0, len(scores) - last, np.inf), last - first])

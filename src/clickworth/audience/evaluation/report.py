@@ -1,0 +1,62 @@
+"""An audience's evaluation as a page, with its gains chart."""
+
+from pathlib import Path
+
+import polars as pl
+
+from clickworth.audience import Evaluation
+from clickworth.audience.evaluation.campaigns import DEFAULT, MOST_ACTIVE
+from clickworth.audience.evaluation.gains import RANDOM
+from clickworth.errors import ClickworthError
+from clickworth.rendering.charts import Axis, Line, line_chart
+from clickworth.rendering.html import render
+from clickworth.storage import write_atomically
+
+_USUAL_SIZE = 0.05
+_OUR_MARK = b'<meta name="generator" content="clickworth">'
+
+
+def evaluation_html(evaluation: Evaluation) -> str:
+    table = evaluation.table
+    lines = [
+        Line(
+            "clickworth" if method == DEFAULT else str(method),
+            curve.select("size", "share").rows(),
+            method in (MOST_ACTIVE, RANDOM),
+        )
+        for (method,), curve in evaluation.gains.group_by("method", maintain_order=True)
+    ]
+    distance = (pl.col("size") - _USUAL_SIZE).abs()
+    usual = {row["method"]: row for row in table.filter(distance == distance.min()).to_dicts()}
+    is_fine = max(table["size"]) < _USUAL_SIZE
+    return render(
+        "audience/evaluation/report.html",
+        evaluation=evaluation,
+        chart=line_chart(
+            lines,
+            Axis("Audience, as a share of users", "{:.2%}" if is_fine else "{:.0%}"),
+            Axis("Converters captured"),
+        ),
+        default=usual[DEFAULT],
+        active=usual[MOST_ACTIVE],
+        methods=[rows.to_dicts() for rows in table.partition_by("method")],
+    )
+
+
+def in_percent(table: pl.DataFrame) -> pl.DataFrame:
+    """An evaluation's table as people read it."""
+    shares = pl.col("size", "share", "low", "high") * 100
+    return table.with_columns(shares.round(1).cast(pl.String) + "%")
+
+
+def check_chart_target(path: Path) -> None:
+    """Call it before a long evaluation, too."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise ClickworthError(f"The chart is a web page: end {path.name!r} in .html.")
+    if path.exists() and not (path.is_file() and _OUR_MARK in path.read_bytes()):
+        raise ClickworthError(f"{path} exists and is not a clickworth report. Name another file.")
+
+
+def write_evaluation(evaluation: Evaluation, path: Path) -> None:
+    check_chart_target(path)
+    write_atomically(path, evaluation_html(evaluation).encode())

@@ -1,0 +1,1 @@
+"""Writing an index of pages and visits to disk."""

@@ -1,0 +1,1 @@
+"""Ordering an index's users by their odds of converting."""

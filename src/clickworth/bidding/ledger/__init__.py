@@ -1,0 +1,1 @@
+"""Money: what is held for open bids, and what has been spent."""

@@ -1,0 +1,1 @@
+"""The OpenRTB protocol: requests in, responses out."""

@@ -1,0 +1,1 @@
+"""What an impression is worth, and how much of that to bid."""

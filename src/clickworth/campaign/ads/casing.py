@@ -1,0 +1,81 @@
+"""Capital letters as the page writes them, without its shouting."""
+
+import re
+from collections import Counter, defaultdict
+
+from clickworth.campaign.offers.offer import Offer
+from clickworth.text.stopwords import stop_words
+from clickworth.text.tagging import is_english_word
+
+_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
+_SMALL_WORDS = frozenset("a an and as at by for from in of on or per the to vs with".split())
+_EMPHASIS = frozenset("all any best big fast free new no not now off only our sale save top you your".split())
+_LONGEST_ACRONYM = 5
+
+
+class Casing:
+    def __init__(self, offer: Offer) -> None:
+        page = offer.page
+        self._language = page.language
+        self._branded = {w.lower(): w for w in _WORD.findall(offer.brand) if w[1:] != w[1:].lower()}
+        self._spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._capitals_by_choice: set[str] = set()
+        for line in (offer.brand, page.title, page.description, *page.text.splitlines()):
+            found = _WORD.findall(line)
+            for place, word in enumerate(found):
+                # A capital that starts a line says little about the word.
+                self._spellings[word.lower()][word] += 3 if place or not word.istitle() else 1
+            capitals = [word for word in found if word.isupper()]
+            if 2 * len(capitals) <= len(found):
+                self._capitals_by_choice.update(capitals)
+
+    def title(self, text: str) -> str:
+        """English gets a capital on each main word; other languages on the first and where the page does."""
+        is_typed = text.islower()  # a keyword, which has no case of its own
+
+        def recase(match: re.Match[str]) -> str:
+            word = self._branded.get(match[0].lower()) or (self._usual if is_typed else self._calm)(match[0])
+            if word[1:] != word[1:].lower() or word.isupper():
+                return word
+            if match.start() and (
+                self._language != "en" or (text[match.start() - 1] == "-" and len(word) < 3)
+            ):
+                return word
+            is_small = word.lower() in _SMALL_WORDS and 0 < match.start() < match.end() < len(text)
+            return word.lower() if is_small else word[0].upper() + word[1:]
+
+        return _WORD.sub(recase, text)
+
+    def sentence(self, text: str) -> str:
+        calm = _WORD.sub(lambda match: self._calm(match[0]), text)
+        return calm[0].upper() + calm[1:] if calm.split()[0].islower() else calm
+
+    def _usual(self, word: str) -> str:
+        spellings = self._spellings.get(word)
+        if (
+            not spellings
+            and word.endswith("s")
+            and (one := self._usual(word[:-1])).isupper()
+            and len(one) > 1
+        ):
+            return f"{one}s"
+        return self._calm(spellings.most_common(1)[0][0]) if spellings else word
+
+    def _calm(self, word: str) -> str:
+        """Shouting such as FREE or BACKPACKS calms down. USB, 4K and a name like NASDAQ stay."""
+        if not (word.isupper() and len(word) > 1) or any(c.isdigit() for c in word):
+            return word
+        lower = word.lower()
+        if lower in _EMPHASIS | _SMALL_WORDS and self._language == "en":
+            return lower
+        spellings = self._spellings.get(lower, Counter())
+        other = next((spelling for spelling, _ in spellings.most_common() if not spelling.isupper()), None)
+        is_usual = other is None or spellings[word] > spellings[other]
+        if word in self._capitals_by_choice and (is_usual or len(word) <= 3):
+            return word
+        is_ordinary = lower in stop_words(self._language) or (
+            self._language == "en" and is_english_word(lower)
+        )
+        if is_usual and not is_ordinary and len(word) <= _LONGEST_ACRONYM:
+            return word
+        return other or (lower if is_ordinary else word.capitalize())

@@ -1,0 +1,1 @@
+"""Prices, bids and the forecast."""

@@ -1,0 +1,53 @@
+"""What the advertiser's export knows besides prices."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from clickworth.campaign.budget.pricing import Pricing
+from clickworth.campaign.plan import SearchTermAdvice
+from clickworth.campaign.search_terms import review_search_terms
+from clickworth.prices import PriceTable
+from clickworth.text.phrases import close_variant
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Account:
+    volumes: Mapping[str, float | None] = field(default_factory=dict)
+    """Every keyword of the export, with its searches a month where it gives them."""
+    conversions: Mapping[str, float] = field(default_factory=dict)
+    """Of those that have converted."""
+    excluded: tuple[str, ...] = ()
+    """Search terms that the account already has a negative for."""
+    advice: SearchTermAdvice | None = None
+
+
+def read_account(
+    export: PriceTable | None, pricing: Pricing, conversion_value: float | None, language: str
+) -> Account:
+    if export is None:
+        return Account(dict(pricing.model.known.select("keyword", "volume").iter_rows()))
+    frame = export.frame.with_columns(pl.col("cost") * pricing.rate)
+    wanted = frame.filter(~pl.col("excluded"))
+    advice = None
+    if export.is_search_terms and frame["conversions"].sum():
+        advice = review_search_terms(frame, conversion_value, language)
+    elif export.is_search_terms:
+        _log.info("%s shows no conversions, so none of its search terms is judged.", export.source)
+    converted = wanted.filter("converted").select("keyword", pl.col("conversions").fill_null(0))
+    # A negative for one wording does not speak against another that converts.
+    proven = {close_variant(term, language) for term in converted["keyword"]}
+    return Account(
+        dict(wanted.select("keyword", "volume").iter_rows()),
+        dict(converted.iter_rows()),
+        tuple(
+            term
+            for term in frame.filter("excluded")["keyword"]
+            if close_variant(term, language) not in proven
+        ),
+        advice,
+    )

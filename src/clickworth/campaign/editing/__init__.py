@@ -1,0 +1,1 @@
+"""Opening a saved plan, changing it, and comparing it with an account."""

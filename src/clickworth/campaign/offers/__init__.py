@@ -1,0 +1,1 @@
+"""Reading the pages to advertise: their addresses, brands and offers."""

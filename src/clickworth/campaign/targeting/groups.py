@@ -1,0 +1,109 @@
+"""Keywords that one ad can answer, and a name for them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from clickworth.campaign.offers.offer import Offer
+from clickworth.campaign.plan import PlannedKeyword
+from clickworth.text.vectors import Vectors, embed, unit
+
+_MAX_GROUP = 12
+# The share of a group, by score, that must have a word for it to be part of the theme.
+_MOST = 0.6
+_SHARED = 0.7
+_THEME = 0.33
+_TIGHT = 0.5
+# A keyword left on its own joins a looser match: a group of one gathers data too slowly to be managed.
+_LOOSE = 0.25
+
+
+def group_keywords(keywords: Sequence[PlannedKeyword], offer: Offer) -> list[list[PlannedKeyword]]:
+    """Best group first, and the brand's last. Searches to learn never share an ad with searches to buy."""
+    brand = [k for k in keywords if k.intent == "brand"]
+    learning = [k for k in keywords if k.intent == "learn"]
+    buying = [k for k in keywords if k.intent in ("buy", "compare")]
+    return [group for group in (*_themes(buying, offer), *_themes(learning, offer), brand) if group]
+
+
+def theme(group: Sequence[PlannedKeyword], offer: Offer) -> str:
+    """The phrase that speaks for the group: what most of its keywords share, else the most typical one."""
+    variants = [offer.variant(keyword.text) for keyword in group]
+    counts = Counter(stem for variant in variants for stem in variant)
+    weights = np.array([keyword.score for keyword in group]) + 0.01
+    shared = {
+        s for s in counts if np.average([s in variant for variant in variants], weights=weights) > _MOST
+    }
+    texts = [keyword.text for keyword in group]
+    for phrase in (*texts, *(run for text in texts for run in _runs(text))):
+        if offer.variant(phrase) == shared and (phrase in texts or len(shared) > 1):
+            return phrase
+
+    def fitness(place: int) -> float:
+        # Words that most of the group has count for it; words of its own count against it.
+        return sum(counts[stem] / len(group) - 0.45 for stem in variants[place]) + 0.5 * group[place].score
+
+    return texts[max(range(len(group)), key=fitness)]
+
+
+def _runs(text: str) -> list[str]:
+    """Shortest first, so that none starts or ends with a linking word."""
+    parts = text.split()
+    return [" ".join(parts[i : i + n]) for n in range(2, len(parts)) for i in range(len(parts) - n + 1)]
+
+
+def _themes(keywords: Sequence[PlannedKeyword], offer: Offer) -> list[list[PlannedKeyword]]:
+    if not keywords:
+        return []
+    # A site's pages are its themes: one product's few keywords are not worth several ads.
+    is_one_thing = frozenset.intersection(*(offer.variant(keyword.text) for keyword in keywords))
+    if offer.ad_page and is_one_thing and len(keywords) <= _MAX_GROUP:
+        return [sorted(keywords, key=lambda k: -k.score)]
+    distinctive, plain = _likenesses([keyword.text for keyword in keywords], offer)
+    themed = _merged([[i] for i in range(len(keywords))], distinctive, _THEME)
+    # Keywords without a theme of their own gather around the page's subject, or join the nearest theme.
+    general = _merged([cluster for cluster in themed if len(cluster) == 1], plain, _TIGHT)
+    clusters = _merged([*(c for c in themed if len(c) > 1), *general], plain, _LOOSE, lone_only=True)
+    by_theme: defaultdict[frozenset[str], list[PlannedKeyword]] = defaultdict(list)
+    for members in ([keywords[i] for i in cluster] for cluster in clusters):
+        by_theme[offer.variant(theme(members, offer))] += members
+    groups = [sorted(members, key=lambda k: -k.score) for members in by_theme.values()]
+    return sorted(groups, key=lambda group: -group[0].score)
+
+
+def _likenesses(phrases: Sequence[str], offer: Offer) -> tuple[Vectors, Vectors]:
+    """Half shared words and half meaning: first discounting what all the phrases share, then as it is."""
+    variants = [offer.variant(phrase) for phrase in phrases]
+    stems = sorted(frozenset().union(*variants))
+    holds = np.array([[stem in variant for stem in stems] for variant in variants], np.float32)
+    meanings = embed(phrases)
+
+    def likeness(worded: Vectors, meant: Vectors) -> Vectors:
+        both = unit(np.hstack([unit(worded), unit(meant)]))
+        return np.asarray(both @ both.T, np.float32)
+
+    rarity = np.log((len(phrases) + 2) / holds.sum(axis=0))
+    return likeness(holds * rarity, meanings - _SHARED * meanings.mean(axis=0)), likeness(holds, meanings)
+
+
+def _merged(
+    clusters: list[list[int]], likeness: Vectors, needed: float, lone_only: bool = False
+) -> list[list[int]]:
+    """Average linkage: join the two most alike clusters for as long as they are alike enough."""
+    sizes = np.array([len(cluster) for cluster in clusters])
+    shares = np.zeros((len(clusters), len(likeness)))
+    for row, cluster in zip(shares, clusters, strict=True):
+        row[cluster] = 1 / len(cluster)
+    between = shares @ likeness @ shares.T
+    np.fill_diagonal(between, -np.inf)
+    while clusters:
+        allowed = (sizes[:, None] + sizes <= _MAX_GROUP) & ((sizes == 1) | (not lone_only))
+        a, b = divmod(int(np.where(allowed, between, -np.inf).argmax()), len(sizes))
+        if not allowed[a, b] or between[a, b] < needed:
+            break
+        between[a] = between[:, a] = (sizes[a] * between[a] + sizes[b] * between[b]) / (sizes[a] + sizes[b])
+        between[b] = between[:, b] = -np.inf
+        clusters[a], clusters[b] = clusters[a] + clusters[b], []
+        sizes[a] += sizes[b]
+    return [cluster for cluster in clusters if cluster]

@@ -1,0 +1,1 @@
+"""`clickworth demo`: the whole chain, run on the synthetic shop."""

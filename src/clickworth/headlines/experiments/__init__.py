@@ -1,0 +1,1 @@
+"""Reading out A/B tests of headlines."""

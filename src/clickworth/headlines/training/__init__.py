@@ -1,0 +1,1 @@
+"""Fitting headline models to past tests."""

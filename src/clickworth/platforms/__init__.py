@@ -1,0 +1,1 @@
+"""The ad platforms' reports, import files and limits."""

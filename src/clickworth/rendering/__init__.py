@@ -1,0 +1,1 @@
+"""HTML pages and SVG charts, which every report shares."""

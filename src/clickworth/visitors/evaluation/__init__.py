@@ -1,0 +1,1 @@
+"""Measuring visitor models on later data."""

@@ -1,0 +1,1 @@
+"""Reading a site's events from logs and exports."""

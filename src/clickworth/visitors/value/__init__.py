@@ -1,0 +1,1 @@
+"""The model of who will buy, and for how much."""

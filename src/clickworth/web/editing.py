@@ -1,0 +1,133 @@
+"""A kept plan: shown, edited and exported. This runs in the helper's process."""
+
+from dataclasses import asdict, replace
+from functools import lru_cache
+from pathlib import Path
+
+from clickworth.campaign.budget.price_sources import PlanPrices
+from clickworth.campaign.editing.edits import Edit
+from clickworth.campaign.editing.saved import edit_plan, read_plan
+from clickworth.campaign.export.folder import plan_files
+from clickworth.campaign.export.report import proviso, rough_count
+from clickworth.campaign.plan import Ad, AdGroup, Plan
+from clickworth.errors import ClickworthError
+from clickworth.platforms import limits
+from clickworth.platforms.display import USERS_FILE
+from clickworth.platforms.money import decimals
+from clickworth.prices import PriceModel, read_prices
+from clickworth.storage import write_atomically
+from clickworth.web.errors import Conflict, Missing
+from clickworth.web.forms import PlanForm
+from clickworth.web.jobs import Job
+from clickworth.web.plan_forms import AdText, Group, PlanEdit, PlanView, TextLimit
+from clickworth.web.store import JobStore
+from clickworth.web.wording import in_fields, in_labels
+
+_AD_LIMITS = {
+    "headlines": TextLimit(
+        fewest=limits.MIN_HEADLINES, most=limits.MAX_HEADLINES, width=limits.HEADLINE_WIDTH
+    ),
+    "descriptions": TextLimit(
+        fewest=limits.MIN_DESCRIPTIONS, most=limits.MAX_DESCRIPTIONS, width=limits.DESCRIPTION_WIDTH
+    ),
+    "paths": TextLimit(fewest=0, most=limits.MAX_PATHS, width=limits.PATH_WIDTH),
+}
+
+
+def view(job: Job) -> bytes:
+    with job.lock("edit"):
+        return _view(*_load(job))
+
+
+def edit(job: Job, change: PlanEdit) -> bytes:
+    with job.lock("edit"):
+        plan, revision = _load(job)
+        ads = {name: _ad(new.ad) for name, new in change.ads.items()}
+        prices = _prices(job, plan.basis.price_currency) if change.add else None
+        try:
+            edited = edit_plan(plan, Edit(**change.model_dump(exclude={"ads"}), ads=ads), prices=prices)
+        except ClickworthError as error:
+            raise ClickworthError(in_fields(str(error), PlanForm)) from error
+        _refuse_clashes(plan, edited, change)
+        save(job, edited, revision + 1)
+        return _view(edited, revision + 1)
+
+
+def export(job: Job, name: str) -> bytes:
+    with job.lock("edit"):
+        plan, _ = _load(job)
+    if not plan.keywords and name.endswith("-ads.csv"):
+        raise ClickworthError("No keyword is ticked, so there is nothing to import. Tick or add some.")
+    if name == "report.html":
+        plan = replace(plan, notes=in_labels(plan.notes, PlanForm))
+    if name not in (files := plan_files(plan)):
+        raise Missing(f"A plan has no such file. It has: {', '.join(files)}.")
+    return files[name]()
+
+
+def save(job: Job, plan: Plan, revision: int) -> None:
+    # The number first: if the plan then fails to follow, no two plans share one.
+    write_atomically(job.folder / "revision", b"%d" % revision)
+    write_atomically(job.folder / "plan.json", plan.to_json().encode())
+
+
+def _load(job: Job) -> tuple[Plan, int]:
+    try:
+        plan, revision = ((job.folder / name).read_bytes() for name in ("plan.json", "revision"))
+    except FileNotFoundError as error:
+        raise Missing("There is no such plan. It may have been deleted: make a new one.") from error
+    return _with_users(read_plan(plan), job.folder / USERS_FILE), int(revision)
+
+
+def _with_users(plan: Plan, users: Path) -> Plan:
+    """plan.json holds no personal data, so an audience's ids lie beside it."""
+    if plan.audience and users.exists():
+        return replace(plan, audience=replace(plan.audience, users_csv=users.read_bytes()))
+    return plan
+
+
+def _ad(text: AdText) -> Ad:
+    return Ad(tuple(text.headlines), tuple(text.descriptions), tuple(text.paths), text.final_url)
+
+
+def _refuse_clashes(plan: Plan, edited: Plan, change: PlanEdit) -> None:
+    """Other edits merge, but an ad is replaced whole, and that must not undo another tab's work unseen."""
+    after = {group.name: group.ad for group in edited.all_groups}
+    for group in plan.all_groups:
+        was = change.ads[group.name].was if group.name in change.ads else None
+        if was and group.ad not in (_ad(was), after.get(group.name)):
+            raise Conflict(f"The ad of {group.name!r} was changed elsewhere while you were editing it.")
+
+
+@lru_cache(maxsize=2)
+def _prices(job: Job, currency: str) -> PlanPrices | None:
+    """The model that the plan's job fitted, with the export's search volumes."""
+    form, saved = PlanForm.model_validate(job.record().request), job.folder / "prices"
+    if not form.prices:
+        return None
+    files = [JobStore(job.data).uploads.path(id) for id in form.prices]
+    export = read_prices(files, columns=form.columns, currency=currency)
+    return PlanPrices(PriceModel.load(saved) if saved.exists() else PriceModel.shipped(), export)
+
+
+def _group(group: AdGroup) -> Group:
+    keywords = [asdict(keyword) | {"is_in_account": keyword.is_in_account} for keyword in group.keywords]
+    return Group(name=group.name, keywords=keywords, ad=asdict(group.ad))
+
+
+def _view(plan: Plan, revision: int) -> bytes:
+    outcome = plan.forecast.outcome
+    shown = PlanView(
+        revision=revision,
+        name=plan.name,
+        currency=plan.currency,
+        decimals=decimals(plan.currency),
+        budget=plan.budget,
+        groups=[_group(group) for group in plan.all_groups],
+        clicks=f"{rough_count(outcome.low)}–{rough_count(outcome.high)}",
+        proviso=proviso(plan),
+        notes=[in_fields(note, PlanForm) for note in plan.notes],
+        ad_limits=_AD_LIMITS,
+        files=list(plan_files(plan)),
+    )
+    return shown.model_dump_json().encode()

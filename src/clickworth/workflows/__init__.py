@@ -1,1 +1,0 @@
-"""Whole jobs: files in, steps in order."""

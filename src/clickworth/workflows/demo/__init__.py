@@ -1,1 +1,0 @@
-"""A synthetic shop and the world around it, to show the whole chain without anyone's data."""
