@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, worded
 from clickworth.text.counts import counted
 
 if TYPE_CHECKING:
@@ -16,6 +16,14 @@ if TYPE_CHECKING:
 
 _TERMINAL_ROWS = 500
 _CELL_LENGTH = 300
+_FLAGS = {
+    "columns": "--column",
+    "saved_plan": "--from",
+    "block_sites": "--block-site",
+    "block_words": "--block-word",
+    "locations": "--location",
+}
+"""The options that are not named after the library's field."""
 
 
 class Format(StrEnum):
@@ -71,8 +79,14 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
 
 
-def note(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+def flag(field: str) -> str:
+    """Give the command line's name for a field of the library."""
+    return _FLAGS.get(field, "--" + field.replace("_", "-"))
+
+
+def note(said: object) -> None:
+    """Print text, a message, an error or a log record to standard error."""
+    print(printable(worded(said, flag)), file=sys.stderr)
 
 
 def emit(

@@ -20,7 +20,7 @@ from clickworth.cli import (
     visitors,
 )
 from clickworth.cli.common import note
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.runtime import send_notes_to
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -56,7 +56,7 @@ def _root(
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        note(record.getMessage())
+        note(record)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -65,5 +65,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="clickworth")
     except ClickworthError as error:
-        note(f"Error: {error}")
+        note(Message("Error: {error}", error=error))
         sys.exit(2)

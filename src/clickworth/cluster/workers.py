@@ -11,11 +11,12 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TypeAlias, TypeVar
 
+from clickworth.errors import Message, message_of
 from clickworth.runtime import send_notes_to
 
 T = TypeVar("T")
 R = TypeVar("R")
-Note: TypeAlias = tuple[str, int, str]
+Note: TypeAlias = tuple[str, int, Message | str]
 """A logger's name, a level and a message."""
 
 is_worker = ContextVar("is_worker", default=False)
@@ -31,7 +32,7 @@ class _Collector(logging.Handler):
         self._notes = notes
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._notes.append((record.name, record.levelno, record.getMessage()))
+        self._notes.append((record.name, record.levelno, message_of(record)))
 
 
 def _this_process() -> tuple[str, int]:
@@ -60,7 +61,7 @@ class Client:
 
 def say(notes: Iterable[Note]) -> None:
     for name, level, message in notes:
-        logging.getLogger(name).log(level, "%s", message)
+        logging.getLogger(name).log(level, message)
 
 
 def on_every_core(function: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:

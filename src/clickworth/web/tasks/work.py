@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, worded
 from clickworth.storage import write_atomically
 from clickworth.web.forms import Form
 from clickworth.web.jobs import Job
@@ -51,7 +51,7 @@ class Work(logging.Handler):
         level: Level = "warning" if record.levelno >= logging.WARNING else "info"
         self._notes[level] += 1
         if self._notes[level] <= MOST_NOTES:
-            self._note(level, record.getMessage())
+            self._note(level, worded(record, "`{}`".format))
 
     def step(self, text: str) -> None:
         self._note("step", text)
