@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clickworth.text.stopwords import stop_words
-from clickworth.text.tokens import clauses
+from clickworth.text.tokens import clauses, lower_case
 
 
 @pytest.mark.parametrize(
@@ -64,3 +64,31 @@ def test_each_language_has_its_own_stop_words(language, word):
 
 def test_an_unknown_language_has_no_stop_words():
     assert stop_words("xx") == frozenset()
+
+
+@pytest.mark.parametrize("word", [".NET", ".Net", "ASP.NET", ".com", ".308", "لپ\u200cتاپ", "ශ්\u200dරී"])
+def test_dots_and_joiners_that_belong_to_a_word_stay(word):
+    assert clauses(f"{word} one {word} two") == [[word, "one", word, "two"]]
+
+
+def test_a_misplaced_full_stop_still_ends_the_sentence():
+    assert clauses("oak desks .We deliver...fast") == [["oak", "desks"], ["We", "deliver"], ["fast"]]
+
+
+def test_a_joiner_that_joins_nothing_is_dropped():
+    assert clauses("Auf\u200clage \u200c\u200c لپ\u200c \u200cتاپ") == [["Auflage", "لپ", "تاپ"]]
+
+
+@pytest.mark.parametrize(
+    ("written", "lower"),
+    [
+        ("İZMİR HALI YIKAMA", "izmir halı yıkama"),
+        ("IŞIK HALI", "ışık halı"),
+        ("KOLTUK YIKAMA FİYATLARI", "koltuk yıkama fiyatları"),
+        ("Isparta KAPISI", "ısparta kapısı"),
+        ("IKEA IPHONE WIFI Instagram", "ikea iphone wifi instagram"),
+        ("BILGISAYAR", "bilgisayar"),
+    ],
+)
+def test_turkish_capitals_lower_as_they_were_meant(written, lower):
+    assert lower_case(written, "tr") == lower

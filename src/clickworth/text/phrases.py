@@ -8,9 +8,9 @@ from itertools import filterfalse
 
 import Stemmer
 
-from clickworth.text.tokens import VOWEL_SIGNS, lower_case
+from clickworth.text.tokens import DOTLESS_LANGUAGES, JOINERS, VOWEL_SIGNS, lower_case, without_idle_joiners
 
-_MARKS = rf"{VOWEL_SIGNS}\u0e00-\u0e4e"  # and Thai's
+_MARKS = rf"{VOWEL_SIGNS}{JOINERS}\u0e00-\u0e4e"  # and Thai's
 _WORD = re.compile(rf"\b(?:c\+\+|[cf]#)|[^\W_]+(?:[{_MARKS}]+[^\W_]*)*")
 # For `bytes.translate`: letters in lower case, digits, and a space for all else.
 _ASCII_SPELLING = bytes(ord(chr(code).lower() if chr(code).isalnum() else " ") for code in range(256))
@@ -28,13 +28,22 @@ _LINKING_WORDS = {
 }
 
 
-def normal(phrase: str) -> str:
-    """Lower case, one Unicode spelling, single spaces."""
-    return " ".join(lower_case(unicodedata.normalize("NFKC", phrase)).replace("’", "'").split())
+def normal(phrase: str, language: str = "") -> str:
+    """Write a phrase in lower case, in one Unicode spelling and with single spaces.
+
+    >>> normal(" Men’s  SHOES"), normal("HALI YIKAMA", "tr")
+    ("men's shoes", 'halı yıkama')
+    """
+    plain = without_idle_joiners(unicodedata.normalize("NFKC", phrase))
+    return " ".join(lower_case(plain, language).replace("’", "'").split())
 
 
 def words(phrase: str) -> list[str]:
-    """The runs of letters and digits, as ad platforms compare them: "USB-C" is "usb", "c"."""
+    """Split a phrase into runs of letters and digits, as ad platforms do to compare searches.
+
+    >>> words("USB-C hub")
+    ['usb', 'c', 'hub']
+    """
     # Most text needs no regular expression, which takes several times as long.
     if phrase.isascii() and "#" not in phrase and "++" not in phrase:
         return phrase.encode().translate(_ASCII_SPELLING).decode().split()
@@ -54,7 +63,7 @@ def linking_words(language: str) -> frozenset[str]:
 
 @cache
 def stemmer(language: str) -> Callable[[str], str]:
-    """Snowball's stemmer for an ISO 639-1 code; words stay whole in a language that it lacks."""
+    """Give Snowball's stemmer for an ISO 639-1 code; words stay whole in a language that it lacks."""
     try:
         return lru_cache(maxsize=200_000)(Stemmer.Stemmer(language, 0).stemWord)
     except KeyError:
@@ -62,5 +71,11 @@ def stemmer(language: str) -> Callable[[str], str]:
 
 
 def close_variant(phrase: str, language: str = "en") -> frozenset[str]:
-    """Equal for phrases with the same stems in any order, linking words aside."""
+    """Give a key that phrases share if they have the same stems in any order, linking words aside.
+
+    >>> close_variant("Shoes for running") == close_variant("running shoe")
+    True
+    """
+    if language in DOTLESS_LANGUAGES:
+        phrase = lower_case(phrase, language)
     return frozenset(map(stemmer(language), filterfalse(linking_words(language).__contains__, words(phrase))))

@@ -65,7 +65,7 @@ _ROMANCE_BEFORE_NOUNS = _listed(
 @lru_cache(_CACHED_WORDS)
 def lemma(word: str, language: str = "en") -> str:
     """The dictionary form in lower case; the word itself where the word or the language is unknown."""
-    return lower_case(_dictionary_form(word, language))
+    return lower_case(_dictionary_form(word, language), language)
 
 
 def tag(clause: Sequence[str], language: str = "en") -> str:
@@ -91,7 +91,7 @@ def tag(clause: Sequence[str], language: str = "en") -> str:
 @lru_cache(_CACHED_WORDS)
 def word_tag(word: str, language: str = "en") -> str:
     """The word's likeliest part of speech. Stop words are FUNCTION, and unknown words are nouns."""
-    lower = lower_case(word)
+    lower = lower_case(word, language)
     if lower in stop_words(language):
         return FUNCTION
     if _NUMBER.fullmatch(word):
