@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clickworth import ClickworthError
-from clickworth.audience.sizes import audience_size
 from clickworth.audience.urls import at_addresses, on_sites, site_names, url_keys
+from clickworth.text.counts import parse_size
 from clickworth.text.urls import untracked, url_key
 
 
@@ -84,10 +84,10 @@ def test_a_site_covers_its_subdomains_and_no_lookalikes():
     ],
 )
 def test_sizes(size, count):
-    assert audience_size(size, 2000) == count
+    assert parse_size(size, 2000) == count
 
 
 @pytest.mark.parametrize("size", ["0", "0%", "-5", "150%", "many", "2.5", "nan", "1,5"])
 def test_bad_sizes(size):
     with pytest.raises(ClickworthError, match="is not a count"):
-        audience_size(size, 2000)
+        parse_size(size, 2000)

@@ -23,8 +23,8 @@ class Note(BaseModel):
     text: str
 
 
-def client(*, open_desk=False, address="127.0.0.1", **settings):
-    app = App(Config(**settings), "secret", open_desk=open_desk)
+def client(*, open_locally=False, address="127.0.0.1", **settings):
+    app = App(Config(**settings), "secret", open_locally=open_locally)
     app.site.gate.rates = RateLimit(clock=lambda: 1.0)
 
     async def echo(request):
@@ -54,17 +54,17 @@ def post(test, headers=None, path="/desk", text="hello"):
 
 @pytest.mark.parametrize("given", ["", "Bearer", "Bearer secre", "Bearer secrets", "Basic secret", "secret"])
 def test_only_the_token_opens_private_routes(given):
-    test = client(open_desk=True)
+    test = client(open_locally=True)
     assert test.get("/metrics", headers={"authorization": given}).status_code == 401
     assert test.get("/metrics", headers={"authorization": "bearer secret"}).status_code == 200
 
 
 def test_the_desk_is_open_only_to_direct_callers_on_this_machine():
-    assert post(client(open_desk=True)).status_code == 200
+    assert post(client(open_locally=True)).status_code == 200
     assert post(client()).status_code == 401
-    assert post(client(open_desk=True, address="192.0.2.1")).status_code == 401
-    assert post(client(open_desk=True, host="0.0.0.0")).status_code == 401
-    assert post(client(open_desk=True), {"x-forwarded-for": "192.0.2.1"}).status_code == 401
+    assert post(client(open_locally=True, address="192.0.2.1")).status_code == 401
+    assert post(client(open_locally=True, host="0.0.0.0")).status_code == 401
+    assert post(client(open_locally=True), {"x-forwarded-for": "192.0.2.1"}).status_code == 401
 
 
 def test_the_cookie_stands_for_the_token_on_our_own_page_alone():
@@ -89,7 +89,7 @@ def test_the_cookie_stands_for_the_token_on_our_own_page_alone():
     ],
 )
 def test_other_sites_cannot_post(path, headers):
-    test = client(open_desk=True)
+    test = client(open_locally=True)
     assert post(test, headers, path).status_code == 403
     assert post(test, headers, "/beacon").status_code == 200
     assert test.get("/docs", headers=headers).status_code == 200
@@ -160,7 +160,7 @@ def test_a_gzip_body_arrives_whole_or_is_refused(body, cut):
 
 
 def test_errors_share_one_shape_and_keep_the_operators_details_in(caplog):
-    test = client(open_desk=True)
+    test = client(open_locally=True)
     mistake, down, invalid = (post(test, text=text) for text in ("mistake here", "down", None))
     assert (mistake.status_code, mistake.json()) == (400, {"detail": "mistake here"})
     assert down.status_code == 503 and "/secret/path" not in down.text and "/secret/path" in caplog.text

@@ -29,12 +29,12 @@ from clickworth.audience.lists import (
 from clickworth.audience.queries import Query, Similar, audiences, similar_pages
 from clickworth.audience.ranking.view import View, own_pages, view_of
 from clickworth.audience.search import MOST_HITS, NONE
-from clickworth.audience.sizes import Size, audience_size
 from clickworth.audience.urls import whole_sites
 from clickworth.errors import ClickworthError
 from clickworth.pages import PageInput, read_page, read_pages
 from clickworth.pages.parts import input_files
 from clickworth.tables.times import utc_time
+from clickworth.text.counts import Size, parse_size
 
 SIZES = ("1%", "5%", "10%", "20%")
 
@@ -135,7 +135,7 @@ class AudienceIndex:
         if keywords and seeds is not None:
             raise ClickworthError("The classic search takes no seeds. Leave out --method search or --seeds.")
         index = self._pinned(cluster)
-        audience_size(size, 1)  # a mistake should show before the work
+        parse_size(size, 1)  # a mistake should show before the work
         refused, landing = read_ids(opt_out, columns), read_pages(pages, page_overrides(columns))
         listed = None if seeds is None else users_by_page(read_converters(seeds, columns), landing, "seeds")
         query = Query(
@@ -188,7 +188,7 @@ class AudienceIndex:
         snapshot = self._snapshot()
         sizes = [sizes] if isinstance(sizes, Size) else sizes
         users = len(view_of(snapshot, NONE).graph.present)
-        if not [audience_size(size, users) for size in sizes]:
+        if not [parse_size(size, users) for size in sizes]:
             raise ClickworthError("Give at least one audience size.")
         landing = [] if pages is None else read_pages(pages, page_overrides(columns))
         if converters is None:

@@ -14,11 +14,11 @@ from clickworth.audience.indexing import store
 from clickworth.audience.lists import numbers_of, opted_out
 from clickworth.audience.ranking.view import View, blocked_pages, own_pages, view_of
 from clickworth.audience.search import NONE, Numbers
-from clickworth.audience.sizes import Size, audience_size
 from clickworth.audience.subject import OFF_SUBJECT
 from clickworth.cluster import PartResult, gathered, job, joined
 from clickworth.errors import ClickworthError
 from clickworth.pages import Page
+from clickworth.text.counts import Size, parse_size
 
 _log = logging.getLogger(__name__)
 
@@ -124,7 +124,7 @@ class _Ranking:
 
     def __call__(self, pages: Sequence[tuple[Page, Numbers]]) -> PartResult:
         snapshot, view = self.index.snapshot, self._view
-        count = audience_size(self.size, snapshot.graph.users)
+        count = parse_size(self.size, snapshot.graph.users)
         for page, seeds in pages:
             users = finding.audience(snapshot, view, page, count, seeds, self.refused, self.keywords)
             if users.height:

@@ -21,8 +21,8 @@ from numpy.typing import NDArray
 
 from clickworth.audience.indexing.segments import open_as_one
 from clickworth.errors import ClickworthError
+from clickworth.text.languages import stop_words
 from clickworth.text.phrases import stemmer
-from clickworth.text.stopwords import stop_words
 
 Numbers = NDArray[np.int32]
 Weights = NDArray[np.floating[Any]]

@@ -38,7 +38,7 @@ def demo(
         )
         if serve:
             config = replace(built.config, port=port)
-            run.serve(config, open_desk=True, on_listening=lambda link: _show(built.first_screen(link)))
+            run.serve(config, open_locally=True, on_listening=lambda link: _show(built.first_screen(link)))
 
 
 def _show(link: str) -> None:

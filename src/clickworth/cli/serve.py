@@ -32,4 +32,4 @@ def serve(
     from clickworth.server import run
 
     settings = read_config(config)
-    run.serve(settings if port is None else replace(settings, port=port), open_desk=config is None)
+    run.serve(settings if port is None else replace(settings, port=port), open_locally=config is None)

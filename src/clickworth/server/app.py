@@ -27,9 +27,9 @@ _SAFETY = {
 
 
 class App:
-    """With `open_desk`, callers on this machine may use the web page without the token."""
+    """With `open_locally`, callers on this machine may use the web page without the token."""
 
-    def __init__(self, config: Config, token: str, *, open_desk: bool = False) -> None:
+    def __init__(self, config: Config, token: str, *, open_locally: bool = False) -> None:
         self._problems = Problems()
         api = FastAPI(
             title="clickworth",
@@ -38,7 +38,7 @@ class App:
             redirect_slashes=False,
             exception_handlers=dict.fromkeys(EXPECTED, self._answer_problem),
         )
-        self.site = Site(config, Gate(config, token, open_desk=open_desk), api)
+        self.site = Site(config, Gate(config, token, open_locally=open_locally), api)
         add_basics(self.site)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -24,9 +24,9 @@ class Access(Enum):
 
 
 class Gate:
-    def __init__(self, config: Config, token: str, *, open_desk: bool) -> None:
+    def __init__(self, config: Config, token: str, *, open_locally: bool) -> None:
         self.rates = RateLimit()
-        self._token, self._open_desk = token.encode(), open_desk and config.on_loopback
+        self._token, self._open_locally = token.encode(), open_locally and config.on_loopback
         # Browsers send a cookie to every port of a host, so it is not the token, and each token has its own.
         digest = hmac.new(self._token, b"cookie", "sha256").hexdigest()
         self.cookie_name, self.cookie_value = f"clickworth-{digest[:8]}", digest[8:]
@@ -59,11 +59,13 @@ class Gate:
             raise Refusal(401, message, {"www-authenticate": "Bearer"})
 
     def is_local_owner(self, request: Request) -> bool:
-        return self._open_desk and is_loopback(request.client) and not request.is_forwarded
+        return self._open_locally and is_loopback(request.client) and not request.is_forwarded
 
     def _has_token(self, request: Request) -> bool:
-        scheme, _, token = request.headers.get(b"authorization", b"").partition(b" ")
-        return scheme.lower() == b"bearer" and hmac.compare_digest(token.strip(), self._token)
+        return (given := request.bearer) is not None and self.is_token(given)
+
+    def is_token(self, given: bytes) -> bool:
+        return hmac.compare_digest(given, self._token)
 
     def _has_cookie(self, request: Request) -> bool:
         if b"cookie" not in request.headers:

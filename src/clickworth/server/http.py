@@ -1,6 +1,8 @@
 """Requests and replies on bare ASGI, for the routes where a framework would cost more than the work."""
 
+import binascii
 import zlib
+from base64 import b64decode
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import parse_qsl
@@ -9,8 +11,9 @@ import msgspec
 from starlette.exceptions import HTTPException
 from starlette.types import Receive, Scope, Send
 
+from clickworth.storage.unpacking import Unpacker
+
 JSON = (b"content-type", b"application/json")
-_UNPACKED_AT_ONCE = 1 << 18
 _encode = msgspec.json.Encoder().encode
 
 
@@ -50,6 +53,23 @@ class Request:
     @property
     def query(self) -> dict[str, str]:
         return dict(parse_qsl(self.scope["query_string"].decode("latin-1"), keep_blank_values=True))
+
+    @property
+    def bearer(self) -> bytes | None:
+        """The token in an `Authorization: Bearer` header, or None if there is no such header."""
+        return self._credentials(b"bearer")
+
+    @property
+    def basic_user(self) -> bytes | None:
+        """The user name in an `Authorization: Basic` header, where Segment's libraries put their key."""
+        try:
+            return b64decode(self._credentials(b"basic") or b"").partition(b":")[0] or None
+        except binascii.Error:
+            return None
+
+    def _credentials(self, scheme: bytes) -> bytes | None:
+        given, _, credentials = self.headers.get(b"authorization", b"").partition(b" ")
+        return credentials.strip() if given.lower() == scheme else None
 
     @property
     def client(self) -> str:
@@ -97,22 +117,18 @@ class Request:
 
 
 async def _unpacked(chunks: AsyncIterator[bytes], limit: int) -> AsyncIterator[bytes]:
-    broken = Refusal(400, "The body is labelled gzip, but is not one whole gzip stream.")
-    stream, size = zlib.decompressobj(16 + zlib.MAX_WBITS), 0
-    async for packed in chunks:
-        while packed:
-            try:
-                chunk = stream.decompress(packed, _UNPACKED_AT_ONCE)
-            except zlib.error:
-                raise broken from None
-            if stream.unused_data:
-                raise broken
-            if (size := size + len(chunk)) > limit:
-                raise _too_large(limit)
-            yield chunk
-            packed = stream.unconsumed_tail
-    if not stream.eof:
-        raise broken
+    unpacker, size = Unpacker(), 0
+    try:
+        async for packed in chunks:
+            for chunk in unpacker.blocks(packed):
+                if (size := size + len(chunk)) > limit:
+                    raise _too_large(limit)
+                yield chunk
+            if unpacker.has_leftovers:
+                raise zlib.error("data follows the stream")
+        unpacker.finish()
+    except zlib.error:
+        raise Refusal(400, "The body is labelled gzip, but is not one whole gzip stream.") from None
 
 
 def _too_large(limit: int) -> Refusal:

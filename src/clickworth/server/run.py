@@ -31,7 +31,7 @@ _THREAD_TURN_SECONDS = 0.0005  # Python's 5 ms would let one busy thread hold up
 
 
 def serve(
-    config: Config, *, open_desk: bool = False, on_listening: Callable[[str], object] | None = None
+    config: Config, *, open_locally: bool = False, on_listening: Callable[[str], object] | None = None
 ) -> None:
     """Run until SIGINT or SIGTERM. `on_listening` is given a link that signs a browser in."""
     given = given_token(on_loopback=config.on_loopback)
@@ -44,7 +44,7 @@ def serve(
         if on_listening:
             on_listening(f"{address}/#token={quote(token)}")
         settings = uvicorn.Config(
-            partial(_worker, config, token, open_desk and not given),
+            partial(_worker, config, token, open_locally and not given),
             factory=True,
             interface="asgi3",
             lifespan="on",
@@ -103,7 +103,7 @@ def _run_several(settings: uvicorn.Config, listener: socket.socket) -> bool:
     return all(worker.exitcode != STARTUP_FAILURE for worker in supervisor.processes)
 
 
-def _worker(config: Config, token: str, open_desk: bool) -> ASGIApp:
+def _worker(config: Config, token: str, open_locally: bool) -> ASGIApp:
     tune_process()
     from clickworth.server.app import App
 
@@ -111,7 +111,7 @@ def _worker(config: Config, token: str, open_desk: bool) -> ASGIApp:
         logging.basicConfig(format="%(message)s")
         logging.getLogger("clickworth").setLevel(logging.INFO)
     sys.setswitchinterval(_THREAD_TURN_SECONDS)
-    return App(config, token, open_desk=open_desk)
+    return App(config, token, open_locally=open_locally)
 
 
 async def _leave_with_parent() -> None:

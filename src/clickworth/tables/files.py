@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from clickworth.errors import ClickworthError
+from clickworth.storage.unpacking import is_packed
 
 PART_BYTES = 16_000_000
 MAX_TABLE_BYTES = 2_000_000_000
@@ -17,7 +18,6 @@ MAX_ROW_CHARACTERS = 50_000_000
 # Logs shrink to a fiftieth at best. Only a file of one repeated line comes near this.
 MAX_PACKING, _ANY_PACKING_BYTES = 250, 30_000_000
 _BLOCK_LINES = 500_000
-_GZIP_MAGIC = b"\x1f\x8b"
 # What spreadsheets and ad platforms write. Rarer code pages would win ties on short files.
 _CODE_PAGES = "cp1252 cp1250 cp1251 cp1254 mac-roman cp932 gb18030"
 _ENCODINGS = f"ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 {_CODE_PAGES}".split()
@@ -36,11 +36,11 @@ def byte_blocks(path: Path) -> Iterator[bytes]:
     """The file's content, unpacked if it is gzip. Browsers unpack downloads without renaming them."""
     try:
         with path.open("rb") as file:
-            is_packed = file.peek(2).startswith(_GZIP_MAGIC)
-            content = gzip.GzipFile(fileobj=file) if is_packed else file
+            packed = is_packed(file.peek(2))
+            content = gzip.GzipFile(fileobj=file) if packed else file
             while block := content.read(PART_BYTES):
                 if (
-                    is_packed
+                    packed
                     and file.seekable()
                     and content.tell() > max(MAX_PACKING * file.tell(), _ANY_PACKING_BYTES)
                 ):

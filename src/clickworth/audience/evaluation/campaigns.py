@@ -16,12 +16,12 @@ from clickworth.audience.ranking.learning import fit_ranker
 from clickworth.audience.ranking.trials import MIN_CONVERTERS, Split, cut_at
 from clickworth.audience.ranking.view import View, numbers_where
 from clickworth.audience.search import NONE, Numbers, Weights, words_of
-from clickworth.audience.sizes import Size
 from clickworth.audience.subject import OFF_SUBJECT
 from clickworth.audience.urls import at_addresses
 from clickworth.audience.visits import NO_TIME, Graph, Visits
 from clickworth.errors import ClickworthError
 from clickworth.pages import Page
+from clickworth.text.counts import Size
 from clickworth.text.language import detect_language
 
 _log = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from clickworth.audience.sizes import Size, audience_size
+from clickworth.text.counts import Size, parse_size
 
 RANDOM = "random users"
 _CONFIDENCE = 0.95
@@ -50,7 +50,7 @@ def summarise(
 ) -> Evaluation:
     outcomes = list(outcomes)
     methods = [*outcomes[0].places, RANDOM]
-    ordered = {audience_size(size, outcomes[0].users): size for size in sizes}
+    ordered = {parse_size(size, outcomes[0].users): size for size in sizes}
     table = pl.DataFrame(
         [_row(outcomes, method, ordered[count]) for count in sorted(ordered) for method in methods]
     )
@@ -69,7 +69,7 @@ def summarise(
 
 def _row(outcomes: Sequence[Outcome], method: str, size: Size) -> dict[str, object]:
     """Counts are summed over the campaigns. The share is their mean, so that no large one decides it."""
-    counts = [audience_size(size, outcome.users) for outcome in outcomes]
+    counts = [parse_size(size, outcome.users) for outcome in outcomes]
     captured = np.array([o.captured(method, count) for o, count in zip(outcomes, counts, strict=True)])
     converters = np.array([outcome.converters for outcome in outcomes])
     share, reach = float(np.mean(captured / converters)), sum(counts) / sum(o.users for o in outcomes)

@@ -11,6 +11,7 @@ from clickworth.audience.ranking.samples import Sample, draw_samples
 from clickworth.audience.search import Numbers, TextSearch
 from clickworth.audience.visits import Visits
 from clickworth.runtime import one_blas_thread
+from clickworth.stats import fit_glm
 
 Shares = NDArray[np.float64]
 _log = logging.getLogger(__name__)
@@ -32,7 +33,6 @@ _LARGE_LOG = 1000
 """Users. With fewer, an audience of the usual size is a handful of people, and a poor judge."""
 _FOLDS = 4
 _PULL_TO_PRIOR = 100.0
-_MOST_STEPS, _SETTLED = 30, 1e-3
 
 
 @one_blas_thread()
@@ -106,19 +106,12 @@ def _fit_each(samples: Sequence[Sample], kinds: Sequence[bool], prior: Formula) 
 
 
 def _fit(samples: Sequence[Sample], prior: Formula) -> Formula:
-    """Logistic regression of converters against random users, by Newton's method, pulled to the prior."""
+    """Fit a logistic regression of converters against random users, pulled to the prior."""
     names = [name for name in samples[0].signals if all(name in sample.signals for sample in samples)]
     columns = [np.concatenate([sample.signals[name] for sample in samples]) for name in names]
     rows = np.column_stack([*columns, np.ones(len(columns[0]))])
     converted = np.concatenate([np.arange(len(s.signals["pages"])) < s.converters for s in samples])
     centre = np.array([prior.get(name, 0.0) for name in names] + [0])
     pull = np.array([_PULL_TO_PRIOR] * len(names) + [1e-6])
-    weights = np.zeros(len(centre))
-    for _ in range(_MOST_STEPS):
-        chance = 0.5 + 0.5 * np.tanh(rows @ weights / 2)
-        slope = rows.T @ (converted - chance) - pull * (weights - centre)
-        step = np.linalg.solve((rows.T * (chance * (1 - chance))) @ rows + np.diag(pull), slope)
-        weights += step
-        if np.abs(step).max() < _SETTLED:
-            break
+    weights = fit_glm(rows, converted, centre, pull, tolerance=1e-4)
     return {name: round(float(weight), 4) for name, weight in zip(names, weights[:-1], strict=True)}

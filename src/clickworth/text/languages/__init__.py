@@ -1,0 +1,55 @@
+"""Word lists as data: a TOML file for each language, named by its ISO 639-1 code.
+
+A list is one text with spaces between its words, or an array if its entries are phrases or patterns.
+
+| List | Holds |
+|---|---|
+| `common` | The commonest words of running text, by which the language is recognised |
+| `linking` | Words that ad platforms add, drop or swap when they match close variants |
+| `stop` | Words with grammar and no subject. Those that people shop with ("best", "free", "new") stay out |
+"""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+_FOLDER = Path(__file__).parent
+LANGUAGES = tuple(
+    sorted((file.stem for file in _FOLDER.glob("*.toml")), key=lambda code: (code != "en", code))
+)
+"""The codes that have a file, English first."""
+_LIBRARY_CODES = {"no": "nb", "nn": "nb"}
+
+
+@cache
+def _lists(language: str) -> dict[str, Any]:
+    return tomllib.loads((_FOLDER / f"{language}.toml").read_text("utf-8")) if language in LANGUAGES else {}
+
+
+def entries(name: str, language: str) -> tuple[str, ...]:
+    """Give one list of one language, in order. It is empty if the language has none.
+
+    >>> entries("linking", "nl")[:3]
+    ('de', 'het', 'een')
+    """
+    found = _lists(language).get(name, ())
+    return tuple(found.split() if isinstance(found, str) else found)
+
+
+@cache
+def word_list(name: str, language: str | None = None) -> frozenset[str]:
+    """Give one list as a set: that of one language, or else those of all languages together."""
+    return frozenset(
+        entry for code in ([language] if language else LANGUAGES) for entry in entries(name, code)
+    )
+
+
+@cache
+def stop_words(language: str) -> frozenset[str]:
+    """Give the stop words in lower case: our own list, else that of `stop-words`, else none."""
+    if own := word_list("stop", language):
+        return own
+    from stop_words import safe_get_stop_words
+
+    return frozenset(word.lower() for word in safe_get_stop_words(_LIBRARY_CODES.get(language, language)))
