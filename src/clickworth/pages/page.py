@@ -1,6 +1,6 @@
 """A page, with its parts kept apart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,17 @@ class Product:
     category: str = ""
     price: float | None = None
     currency: str = ""
+    has_dearer_variants: bool = False
+    """True where `price` is only the lowest of several."""
+
+
+@dataclass(frozen=True)
+class Rating:
+    """The average of the reviews of what a page offers."""
+
+    value: float
+    best: float = 5.0
+    count: int = 0
 
 
 @dataclass(frozen=True)
@@ -42,3 +53,11 @@ class Page:
     products: tuple[Product, ...] = ()
     is_html: bool = True
     """False for prose: `.txt`, `.md` and `text` rows."""
+    banners: tuple[str, ...] = ()
+    """Lines outside the main text that may state an offer, such as an announcement bar's."""
+    buttons: tuple[str, ...] = ()
+    """The texts of its buttons, such as "Get a free quote"."""
+    rating: Rating | None = None
+    """From JSON-LD, where the page rates just one thing."""
+    html: str = field(default="", repr=False, compare=False)
+    """The source, from which a plan reads links and contact details."""

@@ -6,6 +6,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from clickworth.pages.addresses import absolute_address
 from clickworth.pages.content import check_markup, check_text
+from clickworth.pages.html.banners import find_banners, find_buttons, read_header
 from clickworth.pages.html.features import About
 from clickworth.pages.html.head import Head, read_head
 from clickworth.pages.html.layout import Layout, lay_out
@@ -32,6 +33,8 @@ class Document:
     head: Head
     facts: Facts
     layout: Layout
+    header: list[str]
+    html: str
 
     @classmethod
     def parse(cls, html: str | bytes, id: str) -> "Document":
@@ -44,7 +47,7 @@ class Document:
         check_obstacles(tree, layout, head.title, name)
         head = replace(head, url=head.url or absolute_address(address))
         facts = read_facts(script.text() for script in tree.css("script[type*='ld+json' i]"))
-        return cls(id, head, facts, layout)
+        return cls(id, head, facts, layout, read_header(tree), html)
 
     @property
     def about(self) -> About:
@@ -69,4 +72,8 @@ class Document:
             places=facts.places,
             headings=tuple(Heading(block.heading, block.text) for block in blocks if block.heading),
             products=facts.products,
+            banners=find_banners(self.header, self.layout, blocks),
+            buttons=find_buttons(self.layout),
+            rating=facts.rating,
+            html=self.html,
         )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from clickworth.pages.html.layout import plain
-from clickworth.pages.page import Product
+from clickworth.pages.page import Product, Rating
 
 _Thing: TypeAlias = dict[str, Any]
 
@@ -57,6 +57,7 @@ class Facts:
     site_name: str
     country: str
     places: tuple[str, ...]
+    rating: Rating | None
 
 
 def read_facts(scripts: Iterable[str]) -> Facts:
@@ -69,7 +70,9 @@ def read_facts(scripts: Iterable[str]) -> Facts:
     addresses = [a for thing in things for a in _several(thing.get("address")) if isinstance(a, dict)]
     countries = {country_code(_text(address.get("addressCountry"))) for address in addresses} - {""}
     country = countries.pop() if len(countries) == 1 else ""
-    return Facts(tuple(products.values()), _site_name(things), country, _places(things, addresses))
+    ratings = {_rating(thing.get("aggregateRating")) for thing in things} - {None}
+    rating = ratings.pop() if len(ratings) == 1 and len(products) <= 1 else None
+    return Facts(tuple(products.values()), _site_name(things), country, _places(things, addresses), rating)
 
 
 def country_code(name: str) -> str:
@@ -119,9 +122,19 @@ def _product(thing: _Thing) -> Product:
     offers = [
         offer for seller in sellers for offer in _several(seller.get("offers")) if isinstance(offer, dict)
     ]
-    price, currency = min(filter(None, map(_priced, offers)), default=(None, ""))
+    prices = set(filter(None, map(_priced, offers)))
+    price, currency = min(prices, default=(None, ""))
+    varies = len(prices) > 1 or any((_amount(o.get("highPrice")) or 0) > (price or 0) for o in offers)
     category = _text(thing.get("category") or thing.get("serviceType"))
-    return Product(_text(thing.get("name")), _text(thing.get("brand")), category, price, currency)
+    return Product(_text(thing.get("name")), _text(thing.get("brand")), category, price, currency, varies)
+
+
+def _rating(thing: Any) -> Rating | None:
+    if not isinstance(thing, dict) or not (value := _amount(thing.get("ratingValue"))):
+        return None
+    best = _amount(thing.get("bestRating")) or 5.0
+    count = re.sub(r"[.,](?=\d{3})", "", str(thing.get("reviewCount") or thing.get("ratingCount")))
+    return Rating(value, best, int(_amount(count) or 0)) if value <= best else None
 
 
 def _priced(offer: _Thing) -> tuple[float, str] | None:
