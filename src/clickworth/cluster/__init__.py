@@ -2,7 +2,8 @@
 
 from clickworth.cluster.jobs import Job, job
 from clickworth.cluster.results import PartResult, Piece, Result, Stopped, dealt, gathered, joined
-from clickworth.cluster.sizes import bucket_count, grouped, span_share, split
+from clickworth.cluster.sizes import bucket_count, span_share, split
+from clickworth.workers import grouped
 
 __all__ = [
     "Job",

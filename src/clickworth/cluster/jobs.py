@@ -18,8 +18,8 @@ import polars as pl
 
 from clickworth.cluster import results
 from clickworth.cluster.results import PartResult, Piece, Result, Stopped
-from clickworth.cluster.workers import Client, Note, is_worker, on_every_core, say
-from clickworth.errors import ClickworthError, require_extra
+from clickworth.errors import ClickworthError, Message, require_extra
+from clickworth.workers import Client, Note, is_worker, on_every_core, say
 
 if TYPE_CHECKING:
     from clickworth.cluster.remote import Cluster
@@ -36,8 +36,8 @@ _ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[0-9a-fA-F:]+\]):[0-9]{1
 
 
 @dataclass(frozen=True)
-class _Outcome:
-    """Only a job without a folder sends its result back."""
+class _Attempt:
+    """How one part went. Only a job without a folder sends the result back."""
 
     result: Result | None
     notes: list[Note]
@@ -70,8 +70,8 @@ class Job:
         if len(tasks) < len(parts):
             finished = len(parts) - len(tasks)
             _log.info(f"Resuming step {step + 1}: {finished:,} of {len(parts):,} parts are finished.")
-        outcomes = self._running.enter_context(closing(self._outcomes(function, tasks, spread)))
-        return _in_order(paths, is_due, outcomes)
+        attempts = self._running.enter_context(closing(self._attempts(function, tasks, spread)))
+        return _in_order(paths, is_due, attempts)
 
     def keep(self, frame: pl.DataFrame) -> Piece:
         """A frame of the client's own, put aside for a later step. A resumed job must give the same."""
@@ -82,9 +82,9 @@ class Job:
             results.save([("", frame)], [], path)
         return results.load(path)[0][""][0]
 
-    def _outcomes(
+    def _attempts(
         self, function: Callable[[P], PartResult], tasks: list[tuple[P, Path | None]], spread: bool
-    ) -> Generator[_Outcome, None, None]:
+    ) -> Generator[_Attempt, None, None]:
         if self._cluster is not None:
             return self._cluster.map(partial(_perform, function, Client()), tasks)
         if spread and len(tasks) >= _PARTS_WORTH_WORKERS and not is_worker.get():
@@ -92,42 +92,42 @@ class Job:
         return (_perform(function, None, task) for task in tasks)
 
 
-def _in_order(paths: list[Path | None], is_due: list[bool], outcomes: Iterator[_Outcome]) -> Iterator[Result]:
+def _in_order(paths: list[Path | None], is_due: list[bool], attempts: Iterator[_Attempt]) -> Iterator[Result]:
     for path, due in zip(paths, is_due, strict=True):
         try:
-            outcome = next(outcomes) if due else _Outcome(None, [])
+            attempt = next(attempts) if due else _Attempt(None, [])
         except BrokenExecutor as error:
             raise Stopped("A worker process was killed, perhaps for lack of memory.") from error
-        if outcome.error is not None:
-            say(outcome.notes)
-            raise outcome.error
-        result, notes = results.load(path) if path else (outcome.result, outcome.notes)
+        if attempt.error is not None:
+            say(attempt.notes)
+            raise attempt.error
+        result, notes = results.load(path) if path else (attempt.result, attempt.notes)
         say(notes)
         assert result is not None
         yield result
-    next(outcomes, None)  # lets the workers' generator end
+    next(attempts, None)  # lets the workers' generator end
 
 
 def _perform(
     function: Callable[[P], PartResult], client: Client | None, task: tuple[P, Path | None]
-) -> _Outcome:
+) -> _Attempt:
     """An error is returned, so that the user hears of the first in the input, not the first to be met."""
     part, path = task
     none: list[Note] = []
     with client.served() if client else nullcontext(none) as notes:
         try:
             if path is None:
-                return _Outcome(results.held(function(part)), notes)
+                return _Attempt(results.held(function(part)), notes)
             if not path.exists():
                 results.save(function(part), notes, path)
-            return _Outcome(None, [])
+            return _Attempt(None, [])
         except ClickworthError as error:
-            return _Outcome(None, notes, error)
+            return _Attempt(None, notes, error)
         except OSError as error:
             if path is None:
                 raise
             place = error.filename or path.parent
-            return _Outcome(None, notes, Stopped(f"Cannot use {place}: {error.strerror or error}."))
+            return _Attempt(None, notes, Stopped(f"Cannot use {place}: {error.strerror or error}."))
 
 
 @contextmanager
@@ -162,10 +162,13 @@ def job(
 
 
 def _check_request(cluster: str, pipes: list[Path]) -> None:
-    require_extra("cluster", "distributed", "--cluster")
+    require_extra("cluster", "distributed", "Running on a cluster")
     if not (isinstance(cluster, str) and _ADDRESS.fullmatch(cluster)):
         raise ClickworthError(
-            f"--cluster takes a Dask scheduler's address, such as tcp://10.0.0.5:8786, not {cluster!r}."
+            Message(
+                "{@cluster} takes a Dask scheduler's address, such as tcp://10.0.0.5:8786, not {given!r}.",
+                given=cluster,
+            )
         )
     if pipes:
         raise ClickworthError(f"Workers cannot read {pipes[0]}, which is not a file. Save it as one.")

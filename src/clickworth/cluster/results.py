@@ -1,24 +1,21 @@
-"""What a part of a job makes: frames under names, in one file that appears whole or not at all.
+"""What a part of a job makes: frames under names. On disk, a part is a folder of Arrow files."""
 
-The file holds Arrow frames end to end, then their places and the part's notes as JSON, then its length.
-"""
-
-import io
 import json
 import os
-import secrets
+import shutil
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import polars as pl
 
-from clickworth.cluster.workers import Note
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
+from clickworth.workers import Note
 
-_LENGTH_BYTES = 8
+_CONTENTS = "contents.json"
 
 
 class Stopped(ClickworthError):
@@ -27,79 +24,85 @@ class Stopped(ClickworthError):
 
 @dataclass(frozen=True)
 class Piece:
-    """A frame, or where one lies. Passing it to another part moves no rows through the client."""
+    """A frame, or the file that holds it. Passing it to another part moves no rows through the client."""
 
     rows: int
-    source: pl.DataFrame | tuple[Path, int, int]
+    source: pl.DataFrame | Path
 
     def load(self) -> pl.DataFrame:
-        if isinstance(self.source, pl.DataFrame):
-            return self.source
-        path, start, size = self.source
-        with path.open("rb") as file:
-            file.seek(start)
-            return pl.read_ipc(file.read(size))
+        return pl.read_ipc(self.source.read_bytes()) if isinstance(self.source, Path) else self.source
+
+    def scan(self) -> pl.LazyFrame:
+        return pl.scan_ipc(self.source, glob=False) if isinstance(self.source, Path) else self.source.lazy()
 
 
 PartResult: TypeAlias = Iterable[tuple[str, pl.DataFrame]]
+"""What the function of a part yields."""
 Result: TypeAlias = defaultdict[str, list[Piece]]
 """Under each name, the frames in the order in which they were made."""
 
 
 def gathered(results: Iterable[Result], name: str) -> list[Piece]:
+    """Give the pieces that all the parts made under one name."""
     return [piece for result in results for piece in result[name]]
 
 
 def joined(pieces: Iterable[Piece]) -> pl.DataFrame:
+    """Load the pieces as one frame."""
     return pl.concat((piece.load() for piece in pieces), how="diagonal", rechunk=False)
 
 
 def dealt(frame: pl.DataFrame, buckets: pl.Expr | pl.Series) -> PartResult:
-    """The rows of each bucket, in their order, under its number."""
+    """Split the rows by bucket, keeping their order. Each share is named by its bucket's number."""
     shares = frame.with_columns(_bucket=buckets).partition_by("_bucket", include_key=False, as_dict=True)
     return ((str(number), rows) for (number,), rows in shares.items())
 
 
-def held(made: PartResult) -> Result:
+def held(frames: PartResult) -> Result:
+    """Keep a part's frames in memory."""
     result: Result = defaultdict(list)
-    for name, frame in made:
+    for name, frame in frames:
         result[name].append(Piece(frame.height, frame))
     return result
 
 
-def save(made: PartResult, notes: list[Note], path: Path) -> None:
-    """Two attempts at one part may both finish. The first one's file stays, as others may be reading it."""
-    partial = path.with_name(f"{path.stem}-{secrets.token_hex(6)}.partial")
+def save(frames: PartResult, notes: list[Note], folder: Path) -> None:
+    """Write a part so that it appears whole or not at all. Of two attempts, the first to finish stays."""
+    partial = Path(tempfile.mkdtemp(".partial", dir=folder.parent))
     try:
-        with partial.open("xb") as file:
-            places = []
-            for name, frame in made:
-                content = io.BytesIO()
-                frame.write_ipc(content, compression="lz4")
-                places.append((name, frame.height, file.tell(), file.write(content.getbuffer())))
-            file.write(file.write(json.dumps([places, notes]).encode()).to_bytes(_LENGTH_BYTES))
-            file.flush()
-            os.fsync(file.fileno())
-        _publish(partial, path)
+        contents: list[tuple[str, int]] = []
+        for name, frame in frames:
+            _write(partial / f"{len(contents)}.arrow", frame.write_ipc(None, compression="lz4").getbuffer())
+            contents.append((name, frame.height))
+        _write(partial / _CONTENTS, json.dumps([contents, notes], default=_as_json).encode())
+        try:
+            partial.rename(folder)
+        except OSError:
+            if not folder.exists():
+                raise
     finally:
-        partial.unlink(missing_ok=True)
+        shutil.rmtree(partial, ignore_errors=True)
 
 
-def _publish(partial: Path, path: Path) -> None:
-    try:
-        path.hardlink_to(partial)
-    except OSError:  # another attempt came first, or the storage has no links
-        if not path.exists():
-            partial.replace(path)
-
-
-def load(path: Path) -> tuple[Result, list[Note]]:
-    with path.open("rb") as file:
-        end = file.seek(-_LENGTH_BYTES, os.SEEK_END)
-        length = int.from_bytes(file.read())
-        file.seek(end - length)
-        places, notes = json.loads(file.read(length))
+def load(folder: Path) -> tuple[Result, list[Note]]:
+    """Open a saved part, without reading its frames."""
+    contents, notes = json.loads((folder / _CONTENTS).read_bytes(), object_hook=_from_json)
     result: Result = defaultdict(list)
-    for name, rows, start, size in places:
-        result[name].append(Piece(rows, (path, start, size)))
+    for number, (name, rows) in enumerate(contents):
+        result[name].append(Piece(rows, folder / f"{number}.arrow"))
     return result, notes
+
+
+def _write(path: Path, content: bytes | memoryview) -> None:
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _as_json(value: object) -> object:
+    return vars(value) if isinstance(value, Message) else str(value)
+
+
+def _from_json(value: dict[str, Any]) -> object:
+    return Message(value["template"], **value["facts"]) if value.keys() == {"template", "facts"} else value

@@ -39,7 +39,9 @@ def release() -> str:
 def _build(package: Path) -> str:
     """The same for a wheel and a checkout, whatever its line ends and whatever editors have left in it."""
     digest = hashlib.sha256(str(pl.Series(["rows are dealt by this hash"]).hash()[0]).encode())
-    files = (path.relative_to(package) for name in ("*.py", "model.json") for path in package.rglob(name))
+    files = (
+        path.relative_to(package) for name in ("*.py", "*.toml", "model.json") for path in package.rglob(name)
+    )
     for name in sorted(map(Path.as_posix, files)):
         if _IMPORTABLE.fullmatch(name):
             digest.update((package / name).read_bytes().replace(b"\r\n", b"\n"))

@@ -1,7 +1,7 @@
 """Parts that are worth handing out: neither a whole input, nor one tiny file each."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -12,20 +12,6 @@ T = TypeVar("T")
 _USUAL_PACKING = 4
 _FILES_PER_PART = 200
 _LEAST_DEALT, _FEW_BUCKETS = 4000, 50
-
-
-def grouped(items: Iterable[T], size: Callable[[T], float], full: float = 1) -> Iterator[list[T]]:
-    """Neighbours together, until their sizes add up to `full`."""
-    group: list[T] = []
-    total = 0.0
-    for item in items:
-        group.append(item)
-        total += size(item)
-        if total >= full * (1 - 1e-9):
-            yield group
-            group, total = [], 0
-    if group:
-        yield group
 
 
 def bucket_count(rows: int, rows_per_bucket: int) -> int:

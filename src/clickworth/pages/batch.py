@@ -12,10 +12,10 @@ from functools import partial
 from itertools import islice
 from typing import TypeVar
 
-from clickworth.cluster.workers import Client, Note, is_worker, on_every_core, say
 from clickworth.errors import ClickworthError
 from clickworth.pages.page import Page
 from clickworth.pages.sources import Address, PageInput, PageSource, page_sources
+from clickworth.workers import Client, Note, is_worker, on_every_core, say
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)

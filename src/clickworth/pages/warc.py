@@ -13,11 +13,11 @@ from warcio.archiveiterator import WARCIterator
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.statusandheaders import StatusAndHeadersParserException
 
-from clickworth.cluster import grouped
 from clickworth.errors import ClickworthError
 from clickworth.pages.content import MAX_PAGE_BYTES, check_bytes
 from clickworth.tables import Table, files
 from clickworth.tables.table import ROW
+from clickworth.workers import grouped
 
 _log = logging.getLogger(__name__)
 

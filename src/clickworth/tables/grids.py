@@ -132,11 +132,12 @@ def _list_parts(blocks: Iterator[pl.Series], name: str, source: str) -> Iterator
 def _parts(header: _Header, source: str) -> Iterator[Table]:
     names = {name: header.cells[place].strip() for name, place in header.found.items()}
     repeats_header = pl.all_horizontal(pl.col(name).eq_missing(cell) for name, cell in names.items())
+    title = tuple(line for above in header.grid.top()[: header.number] if (line := " ".join(above).strip()))
     row = header.number + 2
     for cells in header.grid.below(header.number, list(header.found.values())):
         cells.columns = list(names)
         frame = _unguarded(tidy(cells, row)).filter(~repeats_header)
-        yield Table(frame, names, tuple(header.cells), source, header.grid.decimal)
+        yield Table(frame, names, tuple(header.cells), source, header.grid.decimal, title=title)
         row += cells.height
 
 

@@ -21,7 +21,7 @@ from clickworth.tables.parquet import PARQUET_MAGIC, Span, parquet_rows
 from clickworth.tables.table import Clues, Table
 from clickworth.tables.workbooks import WORKBOOK_MAGIC, read_sheets
 
-_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".jsonlines", ".jl", ".json")
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", *_JSON_SUFFIXES)
 # BigQuery and Segment write files without a telling suffix. A list may start "[exact]" or "{KeyWord:Desks}".
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
@@ -54,6 +54,7 @@ def read_table(
     overrides: Mapping[str, str] | None = None,
     one_of: Sequence[Sequence[str]] = (),
     bare: str | None = None,
+    nesting: Nesting = _AS_IT_IS,
 ) -> Table:
     """Read the wanted columns from a file, a frame or a list of dicts.
 
@@ -62,7 +63,7 @@ def read_table(
     without a header is read as that column.
     """
     parts, rows, size = [], 0, 0.0
-    for part in _pieces(source, Wanted(columns, overrides or {}, one_of), bare, _AS_IT_IS):
+    for part in _pieces(source, Wanted(columns, overrides or {}, one_of), bare, nesting):
         if size > files.MAX_TABLE_BYTES or rows > files.MAX_TABLE_ROWS:
             raise ClickworthError(
                 f"{part.source} is over the limit of {files.MAX_TABLE_ROWS:,} rows or "

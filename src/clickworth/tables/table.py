@@ -42,6 +42,8 @@ class Table:
     clues: Clues | None = None
     """Set if this is one of several parts."""
     is_last: bool = True
+    title: tuple[str, ...] = ()
+    """The lines above the header, where a report names itself and its dates."""
 
     @property
     def size(self) -> float:

@@ -64,6 +64,20 @@ def say(notes: Iterable[Note]) -> None:
         logging.getLogger(name).log(level, message)
 
 
+def grouped(items: Iterable[T], size: Callable[[T], float], full: float = 1) -> Iterator[list[T]]:
+    """Put neighbouring items together until their sizes add up to `full`."""
+    group: list[T] = []
+    total = 0.0
+    for item in items:
+        group.append(item)
+        total += size(item)
+        if total >= full * (1 - 1e-9):
+            yield group
+            group, total = [], 0
+    if group:
+        yield group
+
+
 def on_every_core(function: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
     """`function` of each item, in order."""
     # joblib starts fresh interpreters: safe beside Polars' threads, and the user's script is not run again.
