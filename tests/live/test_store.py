@@ -394,3 +394,15 @@ def test_a_store_of_format_1_opens_and_knows_its_repeats(tmp_path, model_folder)
         assert visitors.keep(visitors.posted(sent, store_module.Sender()).checked()[0]) == 0
         assert visitors.at_once("laptop", None)[:3] == ("laptop", 2, 1709283727000000)
         assert visitors.resolve([("exchange", "theirs")]) == ["laptop"]
+
+
+def test_batches_of_every_size_share_a_few_statements(tmp_path):
+    with (
+        VisitorStore.open(Config(data=tmp_path)) as visitors,
+        visitors._backend._database.read() as connection,
+    ):
+        inserts = set()
+        connection.set_trace_callback(lambda sql: "INTO events" in sql and inserts.add(sql.count("),(") + 1))
+        for size in range(1, 40):
+            assert visitors.load([event(f"u{size}", minute) for minute in range(size)]) == size
+    assert inserts == {1, 2, 4, 8, 16, 32, 64}

@@ -228,6 +228,12 @@ class SqliteBackend:
 
 
 def _with_values(connection: Connection, statement: str, rows: Sequence[tuple[object, ...]]) -> int:
+    """Run a statement on many rows at once. It must do no more for a row that is given twice.
+
+    sqlite3 caches each statement with its last values. So that there are few, the last row is repeated until
+    the number of rows is a power of two.
+    """
+    rows = [*rows, *[rows[-1]] * (2 ** (len(rows) - 1).bit_length() - len(rows))]
     marks = f"({','.join('?' * len(rows[0]))})"
     values = f"VALUES {','.join([marks] * len(rows))}"
     return connection.execute(statement.format(values=values), list(chain.from_iterable(rows))).rowcount
