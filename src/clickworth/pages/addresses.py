@@ -13,7 +13,7 @@ _HOST_FIRST = re.compile(
 # A mistyped file name must not turn into a request to a stranger's site.
 _FILE_ENDINGS = frozenset(
     "html htm xhtml mhtml php asp aspx txt text md markdown gz zip csv tsv xls xlsx xlsm ods parquet json "
-    "jsonl ndjson xml pdf doc docx rtf png jpg jpeg".split()
+    "jsonl ndjson jl xml rss pdf doc docx rtf png jpg jpeg".split()
 )
 
 

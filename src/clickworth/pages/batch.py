@@ -73,7 +73,12 @@ class Skips:
 
 
 def read_pages(sources: PageInput, columns: Mapping[str, str] | None = None) -> list[Page]:
-    """Every page that can be read. The others are logged as warnings."""
+    """Read every page that can be read, and log the others as warnings.
+
+    >>> rows = [{"id": "a", "text": "Oak desks."}, {"id": "b", "text": "Pine beds."}]
+    >>> [page.text for page in read_pages(rows)]
+    ['Oak desks.', 'Pine beds.']
+    """
     return list(map_pages(lambda page: page, sources, columns))
 
 
@@ -84,10 +89,13 @@ def map_pages(
     *,
     parallel: bool = True,
 ) -> Iterator[T]:
-    """`function` of each page, in order. A bad page is logged and skipped, unless all are bad.
+    """Apply `function` to each page, in order. A bad page is logged and skipped, unless all are bad.
 
     A long batch moves to worker processes, so `function` should load large models itself, not carry them.
     One that must carry them passes `parallel=False`.
+
+    >>> list(map_pages(lambda page: page.language, [{"text": "Wir bauen die Tische für Sie und mit Ihnen."}]))
+    ['de']
     """
     skips = Skips()
     for outcome in attempts(function, page_sources(sources, columns), parallel):
@@ -102,7 +110,7 @@ def map_pages(
 def attempts(
     function: Callable[[Page], T], items: Iterable[PageSource], parallel: bool
 ) -> Iterator[T | Failed]:
-    """`function` of each page, or why there is none. The items may be a stream."""
+    """Yield `function` of each page, or the reason why it failed. The items may be a stream."""
     if is_worker.get():
         return _outcomes(function, items, None, parallel=False)
     total = len(items) if isinstance(items, Sized) else None

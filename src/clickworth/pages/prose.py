@@ -21,7 +21,11 @@ _MARKUP = re.compile(
 
 
 def parse_text(text: str, id: str = "") -> Page:
-    """Prose, a paragraph to a line. Text that opens with an HTML tag loses its markup."""
+    """Read prose as a page, a paragraph to a line. Text that opens with an HTML tag loses its markup.
+
+    >>> parse_text("<p>Oak <b>desks</b></p><p>Pine beds</p>").text.splitlines()
+    ['Oak desks', 'Pine beds']
+    """
     check_text(text, id or "The page")
     if _MARKUP.match(text):
         return _from_markup(text, id)
@@ -30,7 +34,7 @@ def parse_text(text: str, id: str = "") -> Page:
 
 
 def parse_markdown(text: str, id: str = "") -> Page:
-    """Prose without its marks and link targets. The title is the front matter's, or the first top heading."""
+    """Read Markdown without its marks and links. The title is the front matter's, or the first heading."""
     from markdown_it import MarkdownIt
 
     check_text(text, id or "The page")

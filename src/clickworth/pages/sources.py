@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, cast
@@ -16,11 +17,19 @@ from clickworth.errors import ClickworthError
 from clickworth.pages.addresses import absolute_address, typed_address
 from clickworth.pages.content import MAX_PAGE_BYTES, check_bytes
 from clickworth.pages.html.markup import parse_html
-from clickworth.pages.page import Page
+from clickworth.pages.page import Page, Product
+from clickworth.pages.products import (
+    PRODUCT_COLUMNS,
+    feed_table,
+    is_catalogue,
+    is_feed,
+    product_page,
+    product_rows,
+)
 from clickworth.pages.prose import parse_markdown, parse_text
 from clickworth.pages.saved import ARCHIVE_SUFFIXES
 from clickworth.tables import Column, Span, Table, TableSource, is_table, spans, table_parts
-from clickworth.tables.files import decode, read_bytes, suffix_of
+from clickworth.tables.files import byte_blocks, decode, read_bytes, suffix_of
 from clickworth.tables.partitions import is_writers_own
 from clickworth.tables.table import ROW
 
@@ -33,17 +42,26 @@ _HTML_SUFFIXES = (".html", ".htm", ".xhtml", *ARCHIVE_SUFFIXES)
 _PROSE_PARSERS = {".txt": parse_text, ".md": parse_markdown, ".markdown": parse_markdown}
 PAGE_COLUMNS = (
     Column("id", ("page id", "page")),
-    Column("url", ("address", "link", "landing page", "final url", "page url")),
+    Column("url", ("address", "link", "landing page", "final url", "page url", "product url")),
     Column("html", ("page html", "raw html")),
-    Column("text", ("page text", "content", "body", "body html")),
-    Column("title", ("page title",)),
+    Column("text", ("page text", "content", "body", "body html", "body text")),
+    Column("title", ("page title", "product name", "name")),
+    *PRODUCT_COLUMNS,
 )
+_NEEDED = (["html"], ["text"], ["url"], ["description"], ["summary"])
+_SNIFFED_BYTES = 4000
+_JSON_RECORDS = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _SCHEME = re.compile(r"([a-z][a-z0-9+]+)://", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class PageSource:
-    """A page that has yet to be read. `id` becomes the page's."""
+    """A page that has yet to be read. Its `id` becomes the page's.
+
+    >>> [source] = page_sources([{"id": "desks", "text": "Oak desks, made to order."}])
+    >>> source.read().text
+    'Oak desks, made to order.'
+    """
 
     id: str
 
@@ -59,7 +77,7 @@ class Address(PageSource):
     url: str
 
     def fetch(self) -> PageSource:
-        """The page as it arrived, or the reason why it did not."""
+        """Download the page. A failure is kept, and raised when the result is read."""
         from clickworth.pages.fetch import fetch
 
         try:
@@ -79,6 +97,8 @@ class _Fetched(PageSource):
         answer = self.answer
         check_bytes(answer.content, self.id)
         _, text = html_to_unicode(answer.content_type, answer.content)
+        if is_feed(text[:_SNIFFED_BYTES]):
+            raise ClickworthError(f"{self.id} is a feed of many pages. Save it, and give the file.")
         if answer.is_html:
             return parse_html(text, self.id, answer.url)
         return replace(parse_text(text, self.id), url=absolute_address(answer.url))
@@ -121,6 +141,17 @@ class _Text(PageSource):
 
 
 @dataclass(frozen=True)
+class _Product(PageSource):
+    url: str
+    copy: str
+    summary: str
+    product: Product
+
+    def read(self) -> Page:
+        return product_page(self.id, self.url, self.copy, self.summary, self.product)
+
+
+@dataclass(frozen=True)
 class _Ready(PageSource):
     page: Page
 
@@ -139,7 +170,11 @@ class _Unreadable(PageSource):
 
 
 def read_page(source: PageInput) -> Page:
-    """One page, from a URL or a file."""
+    """Read one page from a URL, a file or a table's only row.
+
+    >>> read_page([{"id": "desks", "title": "Oak desks", "text": "Made to order."}]).title
+    'Oak desks'
+    """
     sources = page_sources(source)
     if len(sources) != 1:
         raise ClickworthError(f"Expected one page and found {len(sources):,}. For several, use read_pages.")
@@ -147,7 +182,11 @@ def read_page(source: PageInput) -> Page:
 
 
 def page_sources(sources: PageInput, columns: Mapping[str, str] | None = None) -> list[PageSource]:
-    """Every page in URLs, files, folders, tables, frames and Pages, or in lists of these, in order."""
+    """List, without reading them, the pages in URLs, files, folders, tables, frames and lists of these.
+
+    >>> [source.id for source in page_sources(["example.com/desks", "example.com/beds"])]
+    ['example.com/desks', 'example.com/beds']
+    """
     found: list[PageSource] = []
     for one in page_inputs(sources, columns):
         found += _rows(one, columns) if isinstance(one, Span) else [one]
@@ -155,7 +194,7 @@ def page_sources(sources: PageInput, columns: Mapping[str, str] | None = None) -
 
 
 def page_inputs(sources: PageInput, columns: Mapping[str, str] | None = None) -> Sequence[PageSource | Span]:
-    """As `page_sources`, but a table in a file stays unread."""
+    """List what `page_sources` does, but leave a table in a file unread."""
     if isinstance(sources, PageSource):
         return [sources]
     if isinstance(sources, Page):
@@ -182,7 +221,23 @@ def _named(name: str) -> Sequence[PageSource | Span]:
         return [_absent(name)]
     if path.is_dir():
         return _folder(path)
-    return spans(path) if is_table(path) or is_warc(path) else [_File(name, path)]
+    if is_table(path) or is_warc(path):
+        return spans(path)
+    # A pipe can be read only once.
+    if path.is_file() and suffix_of(path) not in (*_HTML_SUFFIXES, *_PROSE_PARSERS):
+        start = _start(path)
+        if is_feed(start):
+            return table_sources(feed_table(path, PAGE_COLUMNS))
+        if _JSON_RECORDS.match(start):
+            return spans(path)
+    return [_File(name, path)]
+
+
+def _start(path: Path) -> str:
+    """A file that cannot be read is reported in its turn."""
+    with suppress(ClickworthError):
+        return html_to_unicode(None, next(byte_blocks(path), b"")[:_SNIFFED_BYTES])[1]
+    return ""
 
 
 def is_warc(path: Path) -> bool:
@@ -200,7 +255,7 @@ def _absent(name: str) -> PageSource:
 
 
 def _refuse_list_of_addresses(text: str, name: str) -> None:
-    """Its pages are not fetched, as a folder may hold such a file by chance."""
+    """Refuse a text file of addresses. They are not fetched, as a folder may hold such a file by chance."""
     lines = text.split()
     if lines and all(map(typed_address, lines)):
         raise ClickworthError(
@@ -210,7 +265,7 @@ def _refuse_list_of_addresses(text: str, name: str) -> None:
 
 
 def _folder(folder: Path) -> Sequence[PageSource | Span]:
-    """Its saved pages and WARC files. Without any, it is a crawl in tables."""
+    """List a folder's saved pages and WARC files or, if it has none, its tables."""
     paths: list[Path] = []
     for parent, folders, files in os.walk(folder):
         # A browser saves a page's frames and ads in a folder beside it.
@@ -244,7 +299,7 @@ def page_tables(source: TableSource | Span, columns: Mapping[str, str] | None) -
 
         tables = warc_tables(source.path)
     else:
-        tables = table_parts(source, PAGE_COLUMNS, overrides=columns, one_of=[["html"], ["text"], ["url"]])
+        tables = table_parts(source, PAGE_COLUMNS, overrides=columns, one_of=_NEEDED)
     for table in tables:
         names = table.text("id").fill_null(table.text("url")).drop_nulls()
         for id, count in Counter(names).most_common(1):
@@ -258,6 +313,11 @@ def page_tables(source: TableSource | Span, columns: Mapping[str, str] | None) -
 def table_sources(table: Table) -> list[PageSource]:
     if table.frame.is_empty():  # as some files of a partitioned crawl are
         return [_Unreadable(table.source, f"{table.source} has no rows.")]
+    if is_catalogue(table):
+        return [
+            _Product(id or f"{table.source}, row {number}", absolute_address(typed_address(url)), *details)
+            for number, id, url, *details in product_rows(table)
+        ]
     cells = [table.text(name).fill_null("").to_list() for name in ("id", "url", "title", "text")]
     html = (
         table.frame["html"]

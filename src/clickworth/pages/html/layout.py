@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from clickworth.pages.html.shadow import attach_shadow_roots
 from clickworth.pages.html.visibility import SUSPECT_ATTRIBUTES, is_left_out, is_suspect, wrappers
 
 _FORMATTING = frozenset("b strong i em u font mark sub sup wbr abbr nobr".split())
@@ -70,6 +71,8 @@ class Layout:
 
 
 def lay_out(tree: LexborHTMLParser) -> Layout:
+    """Read a document's visible text as blocks. Shadow roots are attached to `tree` on the way."""
+    attach_shadow_roots(tree)
     reader = _Reader(wrappers(tree))
     if tree.body is not None:  # a frameset has none
         reader.read_siblings(tree.body.first_child, depth=0, heading=0, linked=False)
