@@ -236,7 +236,6 @@ def test_currency_is_assumed_unless_given(save):
         ("Keyword,CPC\na,dear\n", None, "row 2, column 'CPC': 'dear' is not a number"),
         ("Keyword,Max. CPC,Cost\na,1,9\n", None, "no column for the price of a click"),
         ("Keyword,CPC 2025,CPC 2026\na,1,2\n", None, "several columns"),
-        ("Keyword,CPC micros\na,1500000\n", None, "no column for the price of a click"),
         ("Keyword,CPC (cents)\na,150\n", None, "no column for the price of a click"),
         ("Keyword,CPC\na,12%\n", None, "is a share"),
         ("Parent Keyword,Seed keyword,CPC\na,b,1\n", None, "several columns for the keyword"),

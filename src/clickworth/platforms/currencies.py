@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.tables import Table
 from clickworth.tables.columns import header_key
-from clickworth.tables.numbers import is_unknown
+from clickworth.tables.numbers import PLAIN, is_unknown
 
 _ASSUMED = "USD"
 _CODE = "[A-Z]{3}"
@@ -50,7 +50,7 @@ def currency_code(text: str) -> str:
 
 
 def currency_of(table: Table, money: Sequence[str], given: str | None) -> tuple[str, bool]:
-    """The currency of the `money` columns, and whether it is more than assumed."""
+    """Give the currency of the `money` columns, and whether it is more than assumed."""
     marks = _marks(table, money)
     codes = marks - _SHARED_SIGNS.keys()
     if len(codes) > 1:
@@ -67,18 +67,25 @@ def currency_of(table: Table, money: Sequence[str], given: str | None) -> tuple[
             code = owners[0]
         if code not in owners:
             raise ClickworthError(
-                f"{table.source} has prices in {sign!r}, which is one of {', '.join(owners)}. "
-                "Say which with --currency, and keep to one currency."
+                Message(
+                    "{source} has prices in {sign!r}, which is one of {owners}. "
+                    "Say which with {@currency}, and keep to one currency.",
+                    source=table.source,
+                    sign=sign,
+                    owners=", ".join(owners),
+                )
             )
     return code or _ASSUMED, stated
 
 
 def _marks(table: Table, money: Sequence[str]) -> set[str]:
-    """Codes and shared signs in the currency column, and in the headers and cells that hold money."""
+    """Collect codes and signs from the currency column, and the headers and cells that hold money."""
     if "cpc_dollars" in money:  # a currency column beside it describes the local price
         return {"USD"}
     marks = _cell_marks(table, "currency").union(*(_cell_marks(table, name) for name in money))
-    for units in pl.Series([table.headers[name].lower() for name in money]).str.extract_all(_UNIT):
+    for units in pl.Series([table.headers[name].lower() for name in money], dtype=pl.String).str.extract_all(
+        _UNIT
+    ):
         marks |= {_MEANINGS[unit] for unit in units.str.strip_prefix("cpc") if unit in _MEANINGS}
     if not marks and _AHREFS_HEADERS & set(map(header_key, table.all_headers)):
         return {"USD"}  # whatever the country
@@ -86,6 +93,8 @@ def _marks(table: Table, money: Sequence[str]) -> set[str]:
 
 
 def _cell_marks(table: Table, name: str) -> set[str]:
+    text = table.text(name)
+    table = table.filter(~text.str.contains(PLAIN).fill_null(True) & text.is_first_distinct())
     table = table.filter(~is_unknown(table.text(name)))
     units = table.text(name).str.normalize("NFKC").str.to_lowercase().str.extract(_UNIT, 0)
     marks = set()

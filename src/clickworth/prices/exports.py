@@ -4,15 +4,15 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import TypeAlias, cast
 
 import polars as pl
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.platforms.currencies import currency_code, currency_of
 from clickworth.platforms.headers import PAID_PRICES, PRICES, read_columns
 from clickworth.platforms.keyword_rows import bare_keywords, keyword_rows
+from clickworth.platforms.layouts import CELLS, as_list
 from clickworth.platforms.volumes import volumes
 from clickworth.prices.sources import ESTIMATE, KINDS, PAID, PLANNER_BID
 from clickworth.tables import Table, TableSource
@@ -25,8 +25,6 @@ _USUAL_BID_RATIO = 3.5
 _MAX_PRICE = 1e9
 _RESULTS = ("clicks", "cost", "conversions", "conversion_value", "impressions")
 _COUNTS = ("clicks", "impressions")
-_ADDED = "(?i)^(?:added|hinzugefügt|ajouté|añadid)"
-_EXCLUDED = r"(?i)(?:^|/\s*)(?:exclu|ausgeschlossen)"
 _PLANNER_HEADER = re.compile("(?i)top of page|suggested bid")
 _BID_HEADER = re.compile("(?i)max|bid|gebot")
 
@@ -49,7 +47,7 @@ class PriceTable:
     source: str
 
     def overview(self) -> pl.DataFrame:
-        """`frame` without those of the account's own columns that the files lack."""
+        """Give `frame` without those of the account's own columns that the files lack."""
         lacking = [name for name in _RESULTS if not self.frame[name].count()]
         return self.frame.drop(
             *lacking, "converted", *([] if self.is_search_terms else ["added", "excluded"])
@@ -59,9 +57,12 @@ class PriceTable:
 def read_prices(
     sources: PriceSources, *, columns: Mapping[str, str] | None = None, currency: str | None = None
 ) -> PriceTable:
-    """Read one export or several. `currency` is that of files which state none; nothing is converted."""
-    is_list = isinstance(sources, list | tuple) and not any(isinstance(s, Mapping) for s in sources)
-    listed = cast("Sequence[TableSource]", sources if is_list else [sources])
+    """Read one export or several. `currency` is that of files which state none; nothing is converted.
+
+    >>> read_prices([{"Keyword": "[oak desk]", "Clicks": 4, "Cost": "€5.00"}]).frame["cpc", "currency"].rows()
+    [(1.25, 'EUR')]
+    """
+    listed = as_list(sources)
     if not listed:
         raise ClickworthError("Name at least one table of keywords and prices.")
     given = None if currency is None else currency_code(currency)
@@ -71,8 +72,11 @@ def read_prices(
             f"{e.source} {'is' if e.currency_stated else 'seems to be'} in {e.currency}" for e in exports
         )
         raise ClickworthError(
-            f"Prices in different currencies cannot be mixed: {found}. "
-            "Use exports in one currency. For a file that states none, give --currency."
+            Message(
+                "Prices in different currencies cannot be mixed: {found}. "
+                "Use exports in one currency. For a file that states none, give {@currency}.",
+                found=found,
+            )
         )
     is_search_terms = any(export.is_search_terms for export in exports)
     frames = [
@@ -100,7 +104,7 @@ def _beside_search_terms(export: PriceTable) -> pl.DataFrame:
 
 
 def _read_export(source: TableSource, overrides: Mapping[str, str], given: str | None) -> PriceTable:
-    """One file, with its repeats still apart."""
+    """Read one file, with its repeats still apart."""
     table, name = keyword_rows(read_columns(source, overrides), overrides)
     sources = _price_sources(table, overrides)
     prices = _prices(table, sources)
@@ -110,23 +114,25 @@ def _read_export(source: TableSource, overrides: Mapping[str, str], given: str |
         *_results(table),
         keyword=bare_keywords(table.text(name)),
         volume=volumes(table),
-        added=state.str.contains(_ADDED).fill_null(False),
-        excluded=state.str.contains(_EXCLUDED).fill_null(False),
+        added=state.str.contains(CELLS["added"]).fill_null(False),
+        excluded=state.str.contains(CELLS["excluded"]).fill_null(False),
     ).with_columns(weight="clicks", cost=pl.coalesce("cost", pl.col("cpc") * pl.col("clicks")))
     _log.info(
-        "%s: the price is %s, in %s%s. %s of %s rows have one.",
-        table.source,
-        ", or else ".join(_price_in_words(table, money) for money in sources),
-        currency,
-        "" if stated else " (assumed; if not, give --currency)",
-        f"{frame['cpc'].count():,}",
-        f"{frame.height:,}",
+        Message(
+            "{source}: the price is {price}, in {currency}{doubt}. {priced:,} of {rows:,} rows have one.",
+            source=table.source,
+            price=", or else ".join(_price_in_words(table, money) for money in sources),
+            currency=currency,
+            doubt="" if stated else Message(" (assumed; if not, give {@currency})"),
+            priced=frame["cpc"].count(),
+            rows=frame.height,
+        )
     )
     return PriceTable(frame, currency, stated, name == "search_term", table.source)
 
 
 def _price_sources(table: Table, overrides: Mapping[str, str]) -> list[list[str]]:
-    """The columns that the price is read from: the user's choice, else the closest to a price paid.
+    """Choose the columns of the price: the user's choice, else the closest to a price paid.
 
     Where a sheet has an estimate beside the price paid, that comes second, for the keywords without a click.
     """
@@ -138,7 +144,10 @@ def _price_sources(table: Table, overrides: Mapping[str, str]) -> list[list[str]
     first = next(filled, present[0])
     if first not in PAID_PRICES:
         return [first]
-    return [first, *islice((names for names in filled if names not in (*PAID_PRICES, ["price"])), 1)]
+    others = list(filled)
+    has_gaps = (_price(table, first[0]).is_null() & (_amounts(table, "cost") > 0)).any()
+    paid = [names for names in others if names in PAID_PRICES and has_gaps]
+    return [first, *paid, *[names for names in others if names not in (*PAID_PRICES, ["price"])][:1]]
 
 
 def _price_in_words(table: Table, money: Sequence[str]) -> str:
@@ -167,13 +176,13 @@ def _price(table: Table, name: str) -> pl.Series:
 
 
 def _prices(table: Table, sources: Sequence[Sequence[str]]) -> pl.DataFrame:
-    """`cpc, low, high, kind` for each row."""
+    """Give `cpc, low, high, kind` for each row."""
     cpc, kind = _click_price(table, sources[0]), pl.lit(_kind(table, sources[0]))
     for money in sources[1:]:
         other = _click_price(table, money)
         kind = (
             pl.when(cpc.is_null() & other.is_not_null())
-            .then(pl.lit(_kind(table, money, second=True)))
+            .then(pl.lit(_kind(table, money, second=money not in PAID_PRICES)))
             .otherwise(kind)
         )
         cpc = cpc.fill_null(other)
@@ -214,7 +223,7 @@ def _kind(table: Table, money: Sequence[str], *, second: bool = False) -> str:
 
 
 def _results(table: Table) -> list[pl.Series]:
-    """An account's own figures. The "Clicks" beside a keyword tool's volume are the whole market's."""
+    """Read an account's own figures. The "Clicks" beside a keyword tool's volume are the market's."""
     columns = [_amounts(table, name, whole=name in _COUNTS).alias(name) for name in _RESULTS]
     is_keyword_tool = "volume" in table and "cost" not in table and "impressions" not in table
     return [column.clear(len(column)) for column in columns] if is_keyword_tool else columns
