@@ -30,7 +30,7 @@ def test_figures_of_a_worked_example():
 
 def test_each_method_stands_beside_the_baselines(built, landing):
     keywords = {"wrong": lambda page: ["espresso"]}
-    evaluation = built.evaluate(landing, [*FARMERS, "stranger"], sizes=[25], keywords=keywords)
+    evaluation = built.evaluate(landing, [*FARMERS, "stranger"], size=[25], keywords=keywords)
     assert shares(evaluation) == pytest.approx(
         {"default": 1, "wrong": 0, "most active users": 20 / 100, "random users": 25 / 105}, abs=1e-3
     )
@@ -62,9 +62,9 @@ def test_a_landing_page_that_the_log_does_not_show_is_noted(built):
 
 
 def test_the_landing_page_is_neither_held_out_nor_evidence(index, landing):
-    before = index.evaluate(landing, sizes="30%").table
+    before = index.evaluate(landing, size="30%").table
     index.add(landing, [{"user_id": u, "url": "dealer.example/tractors"} for u in FARMERS + COFFEE_DRINKERS])
-    after = index.evaluate(landing, sizes="30%").table
+    after = index.evaluate(landing, size="30%").table
     assert_frame_equal(after.select("method", "converters"), before.select("method", "converters"))
 
 
@@ -80,7 +80,7 @@ def test_a_held_out_page_takes_its_copies_with_it(tmp_path):
     ]
     index = AudienceIndex(tmp_path)
     index.add(pages, visits)
-    assert shares(index.evaluate(sizes="20%"))["default"] < 0.3
+    assert shares(index.evaluate(size="20%"))["default"] < 0.3
 
 
 @pytest.mark.parametrize("stated", [True, False])
@@ -94,7 +94,7 @@ def test_visits_after_the_start_do_not_leak_in(index, landing, stated):
 
 
 def test_without_converters_pages_are_held_out(built, landing):
-    for evaluation in (built.evaluate(sizes=["30%"]), built.evaluate(landing, sizes=["30%"])):
+    for evaluation in (built.evaluate(size=["30%"]), built.evaluate(landing, sizes=["30%"])):
         assert "held-out pages" in evaluation.subject
         assert shares(evaluation)["default"] > 0.7 > 0.5 > shares(evaluation)["most active users"]
 

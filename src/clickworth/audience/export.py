@@ -1,59 +1,25 @@
-"""Audience jobs that need more than the index: keywords for the classic search, and files for Google Ads."""
+"""An audience as files for the ad platforms: its people, placements and custom segment."""
 
 import logging
 from collections.abc import Sequence
-from functools import partial
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from clickworth.audience import AudienceIndex
-from clickworth.audience.finding import KeywordSource
+from clickworth.audience.classic import KeywordSource
 from clickworth.audience.lists import Listed, read_words
 from clickworth.audience.urls import on_sites, site_of, url_keys
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.pages import Page
-
-if TYPE_CHECKING:
-    from clickworth.keywords.extract import Extractor
-    from clickworth.platforms.display import Targets
+from clickworth.platforms.display import USERS_FILE, Targets, users_csv
 
 _log = logging.getLogger(__name__)
 
-_SEARCH_KEYWORDS = 10
 _SEGMENT_KEYWORDS, _SEGMENT_URLS, _PLACEMENTS = 30, 30, 200
 _CLOSE_ENOUGH = 0.4
 """A page is exported if it scores this share of the best one: further down, pages share only stray words."""
 _CANDIDATES = 1000
 _PLACEMENT_LENGTH = 250
-
-
-def keyword_source(method: str, keywords: str | None) -> KeywordSource | None:
-    """What `--method` and `--keywords` ask for: None for the default, else the classic search's keywords."""
-    if method not in ("default", "search"):
-        raise ClickworthError(f"There is no method {method!r}. Use default or search.")
-    if method == "search":
-        return _extractor(keywords or "default")
-    if keywords is not None:
-        raise ClickworthError("--keywords works with --method search only.")
-    return None
-
-
-def keyword_sources(methods: Sequence[str]) -> dict[str, KeywordSource]:
-    """A classic search for each of these keyword methods, by default for all."""
-    from clickworth.keywords.extract import CLASSIC_METHODS
-
-    return {f"search: {method}": _extractor(method) for method in methods or ("default", *CLASSIC_METHODS)}
-
-
-def _extractor(method: str) -> KeywordSource:
-    from clickworth.keywords.extract import Extractor
-
-    return partial(_keywords, Extractor(method, _SEARCH_KEYWORDS))
-
-
-def _keywords(extract: "Extractor", page: Page) -> list[str]:
-    return [keyword.text for keyword in extract(page)]
 
 
 def export_files(
@@ -67,10 +33,8 @@ def export_files(
     cluster: str | None = None,
 ) -> dict[str, bytes]:
     """The audience that `find` gave for one page, and its placements and custom segment, as files by name."""
-    from clickworth.platforms.display import USERS_FILE, users_csv
-
     if len(pages) != 1:
-        raise ClickworthError(f"--export takes one landing page, not {len(pages):,}.")
+        raise ClickworthError(Message("{@export} takes one landing page, not {count:,}.", count=len(pages)))
     targets = targets_for(index, pages[0], block_sites, block_words, keywords, cluster)
     return {USERS_FILE: users_csv(users)} | targets.files()
 
@@ -82,9 +46,11 @@ def targets_for(
     block_words: Listed = (),
     keywords: KeywordSource | None = None,
     cluster: str | None = None,
-) -> "Targets":
-    from clickworth.platforms.display import Targets
-
+) -> Targets:
+    """Choose the placements and the custom segment. A page that is off the subject has only keywords."""
+    segment = _segment_keywords(page, read_words(block_words))
+    if not index.covers(page, cluster=cluster):
+        return Targets((), segment, ())
     similar = index.similar(
         page,
         top=_CANDIDATES,
@@ -96,7 +62,6 @@ def targets_for(
     )
     urls = _exported_urls(page, similar)
     placements = urls.filter(urls.str.len_chars() <= _PLACEMENT_LENGTH).head(_PLACEMENTS)
-    segment = _segment_keywords(page, read_words(block_words))
     return Targets(tuple(placements), segment, tuple(urls.head(_SEGMENT_URLS)))
 
 

@@ -1,12 +1,13 @@
 """Audiences and similar pages, as tables."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from clickworth.audience.classic import KeywordSource
 from clickworth.audience.indexing.store import Snapshot
 from clickworth.audience.ranking.view import Ranking, View, own_pages
 from clickworth.audience.search import Numbers, Weights
@@ -17,7 +18,6 @@ from clickworth.errors import ClickworthError
 from clickworth.pages import Page
 from clickworth.text.urls import url_key
 
-KeywordSource = Callable[[Page], Sequence[str]]
 _log = logging.getLogger(__name__)
 
 _REASONS = 3

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from clickworth.audience import finding
-from clickworth.audience.finding import KeywordSource
+from clickworth.audience.classic import KeywordSource
 from clickworth.audience.indexing import store
 from clickworth.audience.lists import numbers_of, opted_out
 from clickworth.audience.ranking.view import View, blocked_pages, own_pages, view_of
@@ -65,6 +65,16 @@ def _similar(index: store.Pinned, query: Similar, pages: Sequence[Page]) -> Part
         if query.warn and found.height and not view.covers(page, own_pages(snapshot, page)):
             _log.warning("%s: %s", page.id, OFF_SUBJECT)
         yield "pages", found
+
+
+def covers(index: store.Pinned, page: Page, cluster: str | None) -> bool:
+    with job([store.manifest_file(index.folder)], (index, page), cluster) as run:
+        return bool(joined(gathered(run.map(partial(_covers, index), [page]), "covers")).item())
+
+
+def _covers(index: store.Pinned, page: Page) -> PartResult:
+    found = View.of(index.snapshot, NONE).covers(page, own_pages(index.snapshot, page))
+    yield "covers", pl.DataFrame({"covers": [found]})
 
 
 def audiences(index: store.Pinned, query: Query, cluster: str | None) -> Iterator[pl.DataFrame]:

@@ -1,5 +1,6 @@
 """The `audience` commands."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,8 +14,10 @@ from clickworth.cli.common import (
     OutputOption,
     column_overrides,
     emit,
+    flag,
     note,
 )
+from clickworth.errors import worded
 
 app = typer.Typer(no_args_is_help=True, help="Find the people for a campaign that has no pixel yet.")
 
@@ -120,13 +123,15 @@ def find(
 ) -> None:
     """Rank the users most likely to convert, each with the pages that put them there."""
     from clickworth.audience import AudienceIndex
+    from clickworth.audience.classic import keyword_source
     from clickworth.audience.export import export_files
     from clickworth.audience.indexing.reading import page_overrides
     from clickworth.pages import read_pages
     from clickworth.storage.folders import write_folder
 
     opened, columns = AudienceIndex.load(index), column_overrides(column)
-    query = _query(method, keywords, block_site, block_sites, block_word, block_words)
+    query = _blocked(block_site, block_sites, block_word, block_words)
+    query["keywords"] = keyword_source(method, keywords)
     landing = read_pages(pages, page_overrides(columns))
     users = opened.find_frames(
         landing, size, seeds or None, opt_out, columns=columns, cluster=cluster, **query
@@ -145,7 +150,9 @@ def similar(
     pages: _Landing,
     index: _Index,
     top: Annotated[int, typer.Option(help="How many rows a landing page.")] = 20,
-    sites: Annotated[bool, typer.Option("--sites", help="A row for each site instead of each page.")] = False,
+    by_site: Annotated[
+        bool, typer.Option("--by-site", "--sites", help="A row for each site instead of each page.")
+    ] = False,
     block_site: _BlockSite = None,
     block_sites: _BlockSites = None,
     block_word: _BlockWord = None,
@@ -158,26 +165,23 @@ def similar(
 ) -> None:
     """List the most similar pages or sites, with their scores and the terms that matched."""
     from clickworth.audience import AudienceIndex
+    from clickworth.audience.classic import keyword_source
 
-    query = _query(method, keywords, block_site, block_sites, block_word, block_words)
+    query = _blocked(block_site, block_sites, block_word, block_words)
+    query["keywords"] = keyword_source(method, keywords)
     found = AudienceIndex.load(index).similar(
-        pages, top=top, by_site=sites, columns=column_overrides(column), **query
+        pages, top=top, by_site=by_site, columns=column_overrides(column), **query
     )
     emit(found, form, output)
 
 
-def _query(
-    method: str,
-    keywords: str | None,
+def _blocked(
     sites: list[str] | None,
     site_files: list[Path] | None,
     words: list[str] | None,
     word_files: list[Path] | None,
 ) -> dict[str, Any]:
-    from clickworth.audience.export import keyword_source
-
     return {
-        "keywords": keyword_source(method, keywords),
         "block_sites": [*(sites or ()), *(site_files or ())],
         "block_words": [*(words or ()), *(word_files or ())],
     }
@@ -201,14 +205,19 @@ def evaluate(
         list[str] | None,
         typer.Option(metavar="METHOD", help="A keyword method to try. Repeatable; default all."),
     ] = None,
+    opt_out: _OptOut = None,
+    block_site: _BlockSite = None,
+    block_sites: _BlockSites = None,
+    block_word: _BlockWord = None,
+    block_words: _BlockWords = None,
     chart: Annotated[Path | None, typer.Option(help="Write the gains chart to this .html file.")] = None,
     column: ColumnOption = None,
     form: FormatOption = Format.table,
     output: OutputOption = None,
 ) -> None:
     """Show how many converters each method captures, beside random and the most active users."""
+    from clickworth.audience.classic import keyword_sources
     from clickworth.audience.evaluation.report import check_chart_target, in_percent, write_evaluation
-    from clickworth.audience.export import keyword_sources
     from clickworth.audience.index import SIZES, AudienceIndex
 
     if chart is not None:
@@ -217,13 +226,16 @@ def evaluate(
         pages or None,
         converters,
         start=start,
-        sizes=size or SIZES,
+        size=size or SIZES,
+        opt_out=opt_out,
+        **_blocked(block_site, block_sites, block_word, block_words),
         keywords=keyword_sources(keywords or ()),
         columns=column_overrides(column),
     )
-    note("\n".join([f"Measured on {evaluation.subject}.", *evaluation.notes]))
+    for line in (f"Measured on {evaluation.subject}.", *evaluation.notes):
+        note(line)
     is_printed = form is Format.table and output is None
     emit(in_percent(evaluation.table) if is_printed else evaluation.table, form, output)
     if chart is not None:
-        write_evaluation(evaluation, chart)
+        write_evaluation(replace(evaluation, notes=[worded(line, flag) for line in evaluation.notes]), chart)
     note(f"Wrote the gains chart to {chart}" if chart else "For a gains chart, add --chart gains.html")

@@ -8,20 +8,20 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from clickworth.audience.evaluation.gains import Evaluation, Outcome, summarise
-from clickworth.audience.finding import KeywordSource
+from clickworth.audience.classic import KeywordSource
+from clickworth.audience.evaluation.gains import Evaluation, Standing, summarise
 from clickworth.audience.indexing.store import Snapshot
 from clickworth.audience.lists import numbers_of
 from clickworth.audience.ranking.learning import fit_ranker
 from clickworth.audience.ranking.trials import MIN_CONVERTERS, Split, cut_at
 from clickworth.audience.ranking.view import View, numbers_where
 from clickworth.audience.search import NONE, Numbers, Weights, words_of
-from clickworth.audience.subject import OFF_SUBJECT
+from clickworth.audience.subject import NOT_COVERED, OFF_SUBJECT
 from clickworth.audience.urls import at_addresses
 from clickworth.audience.visits import NO_TIME, Graph, Visits
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.pages import Page
-from clickworth.text.counts import Size
+from clickworth.text.counts import Size, counted
 from clickworth.text.language import detect_language
 
 _log = logging.getLogger(__name__)
@@ -30,7 +30,19 @@ DEFAULT, MOST_ACTIVE = "default", "most active users"
 _COPIES_SOUGHT, _COPY_OVERLAP = 100, 0.9
 _HELD_PAGES, _HELD_SHARE, _ROUNDS = 60, 0.2, 4
 _ENOUGH_PAGES = 10
-_CUT = 0.8
+_CUTS = (0.8, 0.65, 0.5)
+"""The share of the log that audiences come from. A log with few returning users needs an earlier cut."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """How the audiences are made, so that the figures hold for the audience that the user will get."""
+
+    sizes: Sequence[Size]
+    keywords: Mapping[str, KeywordSource]
+    """A classic search for each name."""
+    blocked: Numbers
+    opted_out: Numbers
 
 
 @dataclass(frozen=True)
@@ -45,12 +57,12 @@ def against_converters(
     pages: Sequence[Page],
     converters: Sequence[pl.DataFrame],
     start: int | None,
-    sizes: Sequence[Size],
-    keywords: Mapping[str, KeywordSource],
+    setup: Setup,
 ) -> Evaluation:
-    """The landing pages, and all from the start on, are out of the log before the ranker learns anew."""
-    hidden = _own_and_copies(snapshot, pages)
-    visits, notes = _until_start(snapshot.contents.visits, hidden, converters, start)
+    """Measure real campaigns. Their landing pages, and all from the start on, are out of the log."""
+    own = _own_and_copies(snapshot, pages)
+    hidden = np.append(own, setup.blocked)
+    visits, notes = _until_start(snapshot.contents.visits, own, converters, start)
     graph = Graph.of(visits.without(hidden), snapshot.graph.users, snapshot.graph.pages)
     view = replace(_learnt(snapshot, visits, hidden), graph=graph)
     campaigns, listed = [], 0
@@ -64,7 +76,7 @@ def against_converters(
             f"None of the {listed:,} converters has a visit in the index, other than to the landing page or "
             "since the start. Check that both tables use the same user ids."
         )
-    notes = [*_off_subject(snapshot, pages, hidden), *notes, _landing_note(snapshot, hidden)]
+    notes = [*_off_subject(snapshot, pages, hidden), *notes, _landing_note(snapshot, own)]
     if unknown := listed - sum(len(campaign.converters) for campaign in campaigns):
         notes.append(
             f"{unknown:,} of {listed:,} converters have no other visit. "
@@ -73,7 +85,7 @@ def against_converters(
     if len(campaigns) < len(pages):
         notes.append(f"Pages without a converter in the log, left out: {len(pages) - len(campaigns):,}.")
     subject = pages[0].id if len(pages) == 1 else f"{len(campaigns):,} campaigns"
-    return summarise(subject, notes, _outcomes(campaigns, keywords), sizes)
+    return summarise(subject, notes, _standings(campaigns, setup), setup.sizes)
 
 
 def _own_and_copies(snapshot: Snapshot, pages: Sequence[Page]) -> Numbers:
@@ -107,9 +119,9 @@ def _landing_note(snapshot: Snapshot, landing: Numbers) -> str:
 
 def _until_start(
     visits: Visits, landing: Numbers, converters: Sequence[pl.DataFrame], start: int | None
-) -> tuple[Visits, list[str]]:
+) -> tuple[Visits, list[Message | str]]:
     """Without a stated start, the first sign of the campaign stands in for it."""
-    why = "the campaign's start"
+    why: Message | str = "the campaign's start"
     if start is None:
         if not (visits.time != NO_TIME).any():
             return visits, ["The visits have no times, so any that followed the campaign's start count too."]
@@ -117,16 +129,16 @@ def _until_start(
         arrivals = visits.time[np.isin(visits.page, landing) & (visits.time != NO_TIME)]
         if not conversions and not len(arrivals):
             return visits, [
-                "No start is known, so the whole log counts. If it runs past the start, give --start."
+                Message("No start is known, so the whole log counts. If it runs past that, give {@start}.")
             ]
         start = int(min(conversions or arrivals))
-        why = (
-            f"the first {'conversion' if conversions else 'visit to the landing page'} (--start sets another)"
-        )
+        sign = "conversion" if conversions else "visit to the landing page"
+        why = Message("the first {sign} ({@start} sets another)", sign=sign)
     before = visits.before(start)
+    when = Message("before {time}, {why}", time=_spelled(start), why=why)
     if not len(before):
-        raise ClickworthError(f"The index has no visit with a time before {_spelled(start)}, {why}.")
-    return before, [f"Only the {len(before):,} visits before {_spelled(start)}, {why}, are used."]
+        raise ClickworthError(Message("The index has no visit with a time {when}.", when=when))
+    return before, [Message("Only the {count:,} visits {when}, are used.", count=len(before), when=when)]
 
 
 def _spelled(time: int) -> str:
@@ -137,40 +149,62 @@ def _learnt(snapshot: Snapshot, visits: Visits, hidden: Numbers) -> View:
     """The stored ranker has seen the whole log, so a test needs one of its own."""
     pages = snapshot.contents.indexed()
     pages = pages[~np.isin(pages, hidden)]
-    ranker = fit_ranker(snapshot.search, visits.without(hidden), pages, snapshot.graph.pages, hidden)
+    ranker = fit_ranker(
+        snapshot.search, visits.without(hidden), pages, snapshot.graph.pages, hidden, tell=False
+    )
     return View(snapshot.search, snapshot.graph, ranker, hidden)
 
 
-def on_held_out_pages(
-    snapshot: Snapshot, like: Sequence[Page], sizes: Sequence[Size], keywords: Mapping[str, KeywordSource]
-) -> Evaluation:
-    """Visitors of held-out pages play the converters: their later visitors, where the log has enough."""
-    landing, graph, pages = _own_and_copies(snapshot, like), snapshot.graph, snapshot.contents.indexed()
-    visits = snapshot.contents.visits.without(landing)
-    count = min(_HELD_PAGES, max(int(_HELD_SHARE * len(pages)), 1))
-    candidates = _most_similar(snapshot, like) if like else pages
-    cut = cut_at(visits, _CUT)
-    split = Split.of(visits, graph.users, graph.pages, cut)
-    if cut is not None and len(split.eligible(candidates)) < _ENOUGH_PAGES:
-        cut, split = None, Split.of(visits, graph.users, graph.pages)
-    random = np.random.default_rng(1)
-    held = split.eligible(candidates)[:count] if like else split.draw(candidates, count, random)
-    outcomes = list(_outcomes(_held_out(snapshot, split, held, landing, random), keywords))
-    if not outcomes:
+def on_held_out_pages(snapshot: Snapshot, like: Sequence[Page], setup: Setup) -> Evaluation:
+    """Estimate the gain without converters: the later visitors of held-out pages stand in for them."""
+    hidden = np.append(_own_and_copies(snapshot, like), setup.blocked)
+    view = View.of(snapshot, hidden)
+    covered = [page for page in like if view.covers(page, NONE)]
+    if like and not covered:
         raise ClickworthError(
-            f"No {'similar ' if like else ''}page has {MIN_CONVERTERS} visitors who also went elsewhere, "
-            "so none can be held out. Add visits, or give a campaign's --converters."
+            Message(
+                "{page}: {why} So other pages cannot stand in for it. Give {@converters} to measure it.",
+                page=like[0].id,
+                why=NOT_COVERED,
+            )
+        )
+    pages = snapshot.contents.indexed()
+    count = min(_HELD_PAGES, max(int(_HELD_SHARE * len(pages)), 1))
+    candidates = _most_similar(snapshot, covered) if covered else pages
+    split, cut = _latest_split(snapshot.contents.visits.without(hidden), snapshot.graph, candidates)
+    random = np.random.default_rng(1)
+    held = split.eligible(candidates)[:count] if covered else split.draw(candidates, count, random)
+    standings = list(_standings(_held_out(snapshot, split, held, hidden, random), setup))
+    if not standings:
+        raise ClickworthError(
+            Message(
+                "No {similar}page has {least} {later}visitors who also went elsewhere, so none can be held "
+                "out. Add visits, or give a campaign's {@converters}.",
+                similar="similar " if like else "",
+                least=MIN_CONVERTERS,
+                later="" if cut is None else "later ",
+            )
         )
     notes = [
-        *_off_subject(snapshot, like, landing),
+        *_off_subject(snapshot, like, hidden),
         "An estimate: each page was taken out of the index, and its visitors stand in for converters. "
         "Visiting is easier to foresee than buying.",
-        "The order of visits is ignored, which flatters every method."
+        "The visits have no times, so their order is ignored, which flatters every method."
         if cut is None
         else f"Audiences come from the visits before {_spelled(cut)}, and converters from those after.",
     ]
-    subject = f"{len(outcomes):,} held-out pages" + (f" like {like[0].id}" if len(like) == 1 else "")
-    return summarise(subject, notes, outcomes, sizes)
+    subject = counted(len(standings), "held-out page") + (f" like {like[0].id}" if len(like) == 1 else "")
+    return summarise(subject, notes, standings, setup.sizes)
+
+
+def _latest_split(visits: Visits, graph: Graph, candidates: Numbers) -> tuple[Split, int | None]:
+    """Cut the log as late as leaves enough pages to hold out. Only a log without times stays whole."""
+    cuts: list[int | None] = [time for share in _CUTS if (time := cut_at(visits, share)) is not None]
+    for cut in cuts or [None]:
+        split = Split.of(visits, graph.users, graph.pages, cut)
+        if len(split.eligible(candidates)) >= _ENOUGH_PAGES:
+            break
+    return split, cut
 
 
 def _most_similar(snapshot: Snapshot, pages: Sequence[Page]) -> Numbers:
@@ -201,20 +235,22 @@ def _held_out(
             yield _Campaign(view, pages[trial.page], trial.converters)
 
 
-def _outcomes(campaigns: Iterable[_Campaign], keywords: Mapping[str, KeywordSource]) -> Iterator[Outcome]:
+def _standings(campaigns: Iterable[_Campaign], setup: Setup) -> Iterator[Standing]:
     failures: dict[str, str] = {}
     for campaign in campaigns:
         view, page = campaign.view, campaign.page
         scores = {DEFAULT: view.rank(page, NONE).scores}
-        for name, extract in keywords.items():
+        for name, extract in setup.keywords.items():
             try:
                 scores[name] = view.rank_by_search(page, NONE, extract(page)).scores
             except ClickworthError as error:
                 scores[name] = np.zeros(view.graph.users, np.float32)
                 failures.setdefault(name, str(error))
-        scores[MOST_ACTIVE] = view.graph.activity
+        scores[MOST_ACTIVE] = view.graph.activity.copy()
+        for values in scores.values():
+            values[setup.opted_out] = 0
         places = {name: _places(values, campaign.converters) for name, values in scores.items()}
-        yield Outcome(len(view.graph.present), places)
+        yield Standing(len(view.graph.present), places)
     for name, cause in failures.items():
         _log.warning("%s found nobody for some pages. The first: %s", name, cause)
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from clickworth.errors import Message
 from clickworth.text.counts import Size, parse_size
 
 RANDOM = "random users"
@@ -17,18 +18,28 @@ _MIN_CAMPAIGNS = 5
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The share of converters that each way of choosing users captures. A notebook shows it as a chart."""
+
     subject: str
-    notes: Sequence[str]
+    notes: Sequence[Message | str]
     """What was used and what was left out."""
     table: pl.DataFrame
     """`size, users, method, converters, captured, share, low, high, lift`, with a 95% interval."""
     gains: pl.DataFrame
     """`method, size, share`: the curves, up to the largest size."""
+    users: int
+    """How many could be chosen."""
+
+    def _repr_html_(self) -> str:
+        from clickworth.audience.evaluation.report import evaluation_html
+        from clickworth.rendering.html import framed
+
+        return framed(evaluation_html(self))
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """One campaign. For each method: how many users are ahead of each converter, and how many level."""
+class Standing:
+    """Where each method ranks one campaign's converters: how many users are ahead of each, and level."""
 
     users: int
     places: Mapping[str, NDArray[np.float64]]
@@ -46,33 +57,34 @@ class Outcome:
 
 
 def summarise(
-    subject: str, notes: Sequence[str], outcomes: Iterable[Outcome], sizes: Sequence[Size]
+    subject: str, notes: Sequence[Message | str], standings: Iterable[Standing], sizes: Sequence[Size]
 ) -> Evaluation:
-    outcomes = list(outcomes)
-    methods = [*outcomes[0].places, RANDOM]
-    ordered = {parse_size(size, outcomes[0].users): size for size in sizes}
+    standings = list(standings)
+    methods = [*standings[0].places, RANDOM]
+    ordered = {parse_size(size, standings[0].users): size for size in sizes}
     table = pl.DataFrame(
-        [_row(outcomes, method, ordered[count]) for count in sorted(ordered) for method in methods]
+        [_row(standings, method, ordered[count]) for count in sorted(ordered) for method in methods]
     )
-    largest = float(f"{max(ordered) / outcomes[0].users:.2g}")
+    largest = float(f"{max(ordered) / standings[0].users:.2g}")
     curves = [
         (
             method,
             size,
-            float(np.mean([o.captured(method, round(size * o.users)) / o.converters for o in outcomes])),
+            float(np.mean([o.captured(method, round(size * o.users)) / o.converters for o in standings])),
         )
         for method in methods
         for size in np.linspace(0, largest, _CURVE_POINTS + 1).tolist()
     ]
-    return Evaluation(subject, notes, table, pl.DataFrame(curves, ["method", "size", "share"], orient="row"))
+    gains = pl.DataFrame(curves, ["method", "size", "share"], orient="row")
+    return Evaluation(subject, notes, table, gains, standings[0].users)
 
 
-def _row(outcomes: Sequence[Outcome], method: str, size: Size) -> dict[str, object]:
+def _row(standings: Sequence[Standing], method: str, size: Size) -> dict[str, object]:
     """Counts are summed over the campaigns. The share is their mean, so that no large one decides it."""
-    counts = [parse_size(size, outcome.users) for outcome in outcomes]
-    captured = np.array([o.captured(method, count) for o, count in zip(outcomes, counts, strict=True)])
-    converters = np.array([outcome.converters for outcome in outcomes])
-    share, reach = float(np.mean(captured / converters)), sum(counts) / sum(o.users for o in outcomes)
+    counts = [parse_size(size, standing.users) for standing in standings]
+    captured = np.array([o.captured(method, count) for o, count in zip(standings, counts, strict=True)])
+    converters = np.array([standing.converters for standing in standings])
+    share, reach = float(np.mean(captured / converters)), sum(counts) / sum(o.users for o in standings)
     low, high = _interval(captured / converters, converters)
     return {
         "size": round(reach, 4),

@@ -11,12 +11,13 @@ from clickworth.errors import ClickworthError
 from clickworth.rendering.charts import Axis, Line, line_chart
 from clickworth.rendering.html import render
 from clickworth.storage import write_atomically
+from clickworth.text.counts import Size, parse_size
 
-_USUAL_SIZE = 0.05
 _OUR_MARK = b'<meta name="generator" content="clickworth">'
 
 
-def evaluation_html(evaluation: Evaluation) -> str:
+def evaluation_html(evaluation: Evaluation, size: Size = "5%") -> str:
+    """Write the page. Its headline figures are those of the measured size that is nearest to `size`."""
     table = evaluation.table
     lines = [
         Line(
@@ -26,9 +27,9 @@ def evaluation_html(evaluation: Evaluation) -> str:
         )
         for (method,), curve in evaluation.gains.group_by("method", maintain_order=True)
     ]
-    distance = (pl.col("size") - _USUAL_SIZE).abs()
+    distance = (pl.col("users") - parse_size(size, evaluation.users)).abs()
     usual = {row["method"]: row for row in table.filter(distance == distance.min()).to_dicts()}
-    is_fine = max(table["size"]) < _USUAL_SIZE
+    is_fine = max(table["size"]) < 0.05
     return render(
         "audience/evaluation/report.html",
         evaluation=evaluation,
@@ -57,6 +58,6 @@ def check_chart_target(path: Path) -> None:
         raise ClickworthError(f"{path} exists and is not a clickworth report. Name another file.")
 
 
-def write_evaluation(evaluation: Evaluation, path: Path) -> None:
+def write_evaluation(evaluation: Evaluation, path: Path, size: Size = "5%") -> None:
     check_chart_target(path)
-    write_atomically(path, evaluation_html(evaluation).encode())
+    write_atomically(path, evaluation_html(evaluation, size).encode())

@@ -55,16 +55,16 @@ class Removed:
 @contextmanager
 def changing(
     folder: Path, files: Sequence[Path], change: object, cluster: str | None = None
-) -> Iterator["Draft"]:
+) -> Iterator["Change"]:
     """The index, or a new one, for one `add` or `remove`. `files` and `change` say which, as for any job."""
     with (
         store.writing(folder),
         job([*files, *store.state_files(folder)], change, cluster, inside=folder) as run,
     ):
-        yield Draft(folder, run)
+        yield Change(folder, run)
 
 
-class Draft:
+class Change:
     def __init__(self, folder: Path, run: Job) -> None:
         self._folder, self._job, self._manifest = folder, run, store.Manifest()
         self._old: Path | None = None

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from clickworth.cluster import PartResult, Result, gathered, joined, split
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.pages import Page, PageInput, PageSource
 from clickworth.pages.parts import page_frames, part_sources
 from clickworth.pages.sources import PAGE_COLUMNS, is_warc, page_inputs, table_sources
@@ -91,8 +91,9 @@ def report_pages(results: Sequence[Result]) -> None:
         for source, has_text, rows in (
             joined(pieces).group_by("source", "has_text", maintain_order=True).sum().rows()
         ):
-            remedy = "" if has_text else " Name the column of text with --column text=Header."
-            _log.warning(f"{source}: {rows:,} pages have no text, and match by title alone.{remedy}")
+            remedy = "" if has_text else Message(" Name the column of text: {@columns} text=Header.")
+            note = "{source}: {rows:,} pages have no text, and match by title alone.{remedy}"
+            _log.warning(Message(note, source=source, rows=rows, remedy=remedy))
 
 
 def _parts(

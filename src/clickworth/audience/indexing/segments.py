@@ -1,7 +1,8 @@
 """Many tantivy indexes, searched as one.
 
 BM25 sets a page's length against the average in its index. Searched apart, shards would each have their own
-average, and a page's score would depend on its neighbours.
+average, and a page's score would depend on its neighbours. tantivy's Python API can neither search several
+indexes together nor move a segment between them, so their lists of segments are joined here.
 """
 
 import json

@@ -36,13 +36,18 @@ _PULL_TO_PRIOR = 100.0
 
 
 @one_blas_thread()
-def fit_ranker(search: TextSearch, visits: Visits, pages: Numbers, size: int, hidden: Numbers) -> Ranker:
-    """`pages`, of `size` in all, have text. They come in an order that depends on nothing but their URLs."""
+def fit_ranker(
+    search: TextSearch, visits: Visits, pages: Numbers, size: int, hidden: Numbers, *, tell: bool = True
+) -> Ranker:
+    """Learn the weights from trials on the log and, with `tell`, note how they did.
+
+    `pages`, of `size` in all, have text. They come in an order that depends on nothing but their URLs.
+    """
     seeded = draw_samples(search, visits, pages, size, hidden)
     if sum(sample.is_later for sample in seeded) < _MIN_TRIALS:
         seeded = [sample for sample in seeded if not sample.is_later]
     if sum(not sample.is_later for sample in seeded) < _MIN_TRIALS:
-        if len(visits) and len(pages):
+        if tell and len(visits) and len(pages):
             _log.info(
                 "Too few pages have visitors enough to learn from, so fixed weights are used, unchecked."
             )
@@ -52,16 +57,28 @@ def fit_ranker(search: TextSearch, visits: Visits, pages: Numbers, size: int, hi
     theirs = _captured(plain, baseline)
     is_large = int(np.count_nonzero(np.bincount(visits.user))) >= _LARGE_LOG
     formulas, ours = _checked(plain, _PRIOR, theirs, is_large)
-    shown = _USUAL if is_large else _SIZES.index(0.2)
-    _log.log(
-        logging.INFO if formulas else logging.WARNING,
-        f"In {len(plain)} trials with pages held out of the log, an audience of {_SIZES[shown]:.0%} held "
-        f"{ours[:, shown].mean():.0%} of their visitors, and the most active users held "
-        f"{theirs[:, shown].mean():.0%}."
-        + ("" if formulas else " Over all sizes that is no clear gain, so users are ranked by activity."),
-    )
+    if tell:
+        _log.log(
+            logging.INFO if formulas else logging.WARNING, _verdict(plain, ours, theirs, is_large, formulas)
+        )
     with_seeds, _ = _checked(seeded, _SEEDED_PRIOR, theirs, is_large)
     return Ranker(formulas or baseline, with_seeds or formulas or baseline)
+
+
+def _verdict(
+    samples: Sequence[Sample], ours: Shares, theirs: Shares, is_large: bool, formulas: Sequence[Formula]
+) -> str:
+    """Say what the check found. Trials that ignore time flatter every method, so later ones go first."""
+    size = _USUAL if is_large else _SIZES.index(0.2)
+    is_later = np.array([sample.is_later for sample in samples])
+    shown = is_later if is_later.any() else ~is_later
+    return (
+        f"In {shown.sum()} trials with pages held out of the log, an audience of {_SIZES[size]:.0%} held "
+        f"{ours[shown, size].mean():.0%} of their {'later ' if is_later.any() else ''}visitors, "
+        f"and the most active users held {theirs[shown, size].mean():.0%}."
+        + ("" if is_later.any() else " The trials ignore the order of visits, so expect less of both.")
+        + ("" if formulas else " Over all sizes that is no clear gain, so users are ranked by activity.")
+    )
 
 
 def _checked(

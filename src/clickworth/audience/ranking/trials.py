@@ -36,9 +36,10 @@ class Split:
             return cls(visits, Graph.of(visits, users, pages))
         history = visits.before(cut)
         is_known = np.bincount(history.user, minlength=users) > 0
-        return cls(
-            history, Graph.of(visits.where((visits.time >= cut) & is_known[visits.user]), users, pages)
-        )
+        later = visits.where((visits.time >= cut) & is_known[visits.user])
+        # A new campaign has no visitors who return, and those are the easiest to foresee.
+        pairs = [part.user.astype(np.int64) * pages + part.page for part in (later, history)]
+        return cls(history, Graph.of(later.where(~np.isin(*pairs)), users, pages))
 
     def eligible(self, pages: Numbers) -> Numbers:
         return pages[self.outcomes.popularity[pages] >= MIN_CONVERTERS]

@@ -15,7 +15,7 @@ from clickworth.audience.search import NONE, Hits, Numbers, Term, TextSearch, We
 from clickworth.audience.subject import is_covered, text_of
 from clickworth.audience.urls import at_addresses, holding_words, on_sites, site_names
 from clickworth.audience.visits import Graph, linked
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.pages import Page
 
 _CLASSIC_HITS = 200
@@ -116,5 +116,5 @@ def view_of(snapshot: Snapshot, blocked: Numbers) -> View:
         cause = (
             "All of the index's visits are to blocked pages" if len(blocked) else "The index has no visits"
         )
-        raise ClickworthError(f"{cause}. Add some with: clickworth audience index --visits TABLE -o INDEX")
+        raise ClickworthError(Message("{cause}. Add some to it with {@visits}.", cause=cause))
     return View(snapshot.search, graph, snapshot.manifest.ranker, blocked)

@@ -8,6 +8,7 @@ import polars as pl
 from clickworth.audience import AudienceIndex
 from clickworth.audience.evaluation.report import write_evaluation
 from clickworth.audience.export import export_files
+from clickworth.audience.index import SIZES
 from clickworth.errors import ClickworthError
 from clickworth.pages import read_page
 from clickworth.storage import write_atomically
@@ -39,9 +40,17 @@ def run(form: AudienceForm, work: Work) -> None:
     work.step("Checking how many converters it would reach")
     with work.checking():
         found = index.evaluate(
-            page, work.paths(form.converters) or None, start=form.start, columns=form.columns
+            page,
+            work.paths(form.converters) or None,
+            start=form.start,
+            size=[*SIZES, form.size],
+            opt_out=opt_out,
+            columns=form.columns,
+            **blocked,
         )
         work.table("evaluation", found.table)
         write_evaluation(
-            replace(found, notes=list(in_labels(found.notes, AudienceForm))), work.file("report.html")
+            replace(found, notes=list(in_labels(map(str, found.notes), AudienceForm))),
+            work.file("report.html"),
+            size=form.size,
         )
