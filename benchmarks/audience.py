@@ -26,7 +26,7 @@ import numpy as np
 import polars as pl
 
 from clickworth import AudienceIndex
-from clickworth.audience.export import keyword_source
+from clickworth.audience.classic import keyword_source
 from clickworth.pages import Page, read_pages
 
 SHARE = 0.05

@@ -1,9 +1,11 @@
 import io
+from hashlib import sha256
 
 import polars as pl
 import pytest
 
 from clickworth.audience.export import export_files
+from clickworth.holdout import Holdout
 from clickworth.pages import Page
 
 
@@ -70,6 +72,8 @@ def test_exports_honour_opt_outs_and_blocks(cli, built, landing, tmp_path):
         "tractors1.example",
         "--block-word",
         "diesel",
+        "--holdout",
+        "0",
     )
     done = cli("audience", "find", landing, "--index", built.folder, *options, "--export", tmp_path / "ads")
     assert done.code == 0, done.err
@@ -79,6 +83,25 @@ def test_exports_honour_opt_outs_and_blocks(cli, built, landing, tmp_path):
         assert len(files[name]) and files[name].str.contains("tractors0.example").all()
     assert files["segment-keywords"].str.contains("tractor").any()
     assert not files["segment-keywords"].str.contains("diesel").any()
+
+
+def test_the_control_group_is_in_no_export(cli, built, landing, tmp_path):
+    everyone = built.find(landing, size=60)["user_id"]
+    cli("audience", "find", landing, "--index", built.folder, "--size", "60", "--export", tmp_path / "ads")
+    left_out = set(everyone) - set(pl.read_csv(tmp_path / "ads" / "users.csv")["user_id"])
+    assert left_out and left_out == set(filter(Holdout().holds, everyone))
+
+
+def test_a_customer_list_has_nobody_who_shares_a_mailbox_with_an_erased_user(cli, index, landing, tmp_path):
+    index.remove(users=["coffee-01"])
+    first, second = index.find(landing, size=2)["user_id"]
+    emails = {first: "ann@a.example", second: "bo@a.example", "coffee-01": "Bo@a.example"}
+    pl.DataFrame({"id": list(emails), "email": list(emails.values())}).write_csv(tmp_path / "customers.csv")
+    options = ("--customers", tmp_path / "customers.csv", "--for", "google", "--holdout", "0", "--size", "2")
+    done = cli("audience", "find", landing, "--index", index.folder, *options, "-o", tmp_path / "list.csv")
+    assert done.code == 0, done.err
+    assert pl.read_csv(tmp_path / "list.csv")["Email"].to_list() == [sha256(b"ann@a.example").hexdigest()]
+    assert "-o FILE" in cli("audience", "find", landing, "--index", index.folder, *options).err
 
 
 def test_exports_keep_to_googles_limits_and_off_the_own_site(built, monkeypatch):
@@ -126,7 +149,7 @@ def test_evaluate_prints_a_table_and_draws_the_gains(cli, built, tmp_path):
 def test_evaluate_needs_only_an_index_and_prints_percentages(cli, built):
     outcome = cli("audience", "evaluate", "--index", built.folder, "--size", "21", "--keywords", "textrank")
     assert outcome.code == 0 and "held-out pages" in outcome.err
-    assert outcome.out.splitlines()[-1].split()[:4] == ["20.0%", "21", "random", "users"]
+    assert outcome.out.splitlines()[-1].split()[:4] == ["21.0%", "21", "random", "users"]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from clickworth import AudienceIndex, ClickworthError
-from clickworth.audience.evaluation.gains import Outcome, summarise
+from clickworth.audience.evaluation.gains import Standing, summarise
 from clickworth.pages import Page, read_page
 
 FARMERS = [f"tractors-{number:02}" for number in range(10)]
@@ -21,7 +21,7 @@ def shares(evaluation):
 def test_figures_of_a_worked_example():
     """Of 100 users, converters stand first, among ten tied after the fifth, and nowhere."""
     places = np.array([[0, 5, np.inf, np.inf], [1, 10, 1, 1]])
-    table = summarise("x", [], [Outcome(100, {"ours": places})], ["10%"]).table
+    table = summarise("x", [], [Standing(100, {"ours": places})], ["10%"]).table
     ours, random = table.to_dicts()
     assert (ours["users"], ours["converters"], ours["share"], ours["lift"]) == (10, 4, 0.375, 3.75)
     assert (ours["low"], ours["high"]) == pytest.approx((0.0919, 0.7806), abs=1e-3)
@@ -34,7 +34,7 @@ def test_each_method_stands_beside_the_baselines(built, landing):
     assert shares(evaluation) == pytest.approx(
         {"default": 1, "wrong": 0, "most active users": 20 / 100, "random users": 25 / 105}, abs=1e-3
     )
-    assert "1 of 11 converters have no other visit" in " ".join(evaluation.notes)
+    assert "1 of 11 converters have no other visit" in " ".join(map(str, evaluation.notes))
 
 
 @pytest.mark.parametrize("known_by", ["address", "text"])
@@ -58,7 +58,7 @@ def test_the_landing_page_under_many_addresses_does_not_leak_in(index, landing):
 
 
 def test_a_landing_page_that_the_log_does_not_show_is_noted(built):
-    assert "no visit to the landing page" in " ".join(built.evaluate(Page("p", "tractor"), FARMERS).notes)
+    assert "no visit to the landing page" in str(built.evaluate(Page("p", "tractor"), FARMERS).notes)
 
 
 def test_the_landing_page_is_neither_held_out_nor_evidence(index, landing):
@@ -94,7 +94,7 @@ def test_visits_after_the_start_do_not_leak_in(index, landing, stated):
 
 
 def test_without_converters_pages_are_held_out(built, landing):
-    for evaluation in (built.evaluate(size=["30%"]), built.evaluate(landing, sizes=["30%"])):
+    for evaluation in (built.evaluate(size=["30%"]), built.evaluate(landing, size=["30%"])):
         assert "held-out pages" in evaluation.subject
         assert shares(evaluation)["default"] > 0.7 > 0.5 > shares(evaluation)["most active users"]
 
@@ -109,3 +109,33 @@ def test_without_converters_pages_are_held_out(built, landing):
 def test_nothing_to_measure_is_an_error(built, landing, converters, start, message):
     with pytest.raises(ClickworthError, match=message):
         built.evaluate(landing, converters, start=start)
+
+
+def test_the_figures_follow_the_filters(built, landing):
+    def captured(**filters):
+        return shares(built.evaluate(landing, FARMERS, size=25, **filters))["default"]
+
+    assert (captured(), captured(opt_out=FARMERS[:4])) == (1, 0.6)
+
+
+def test_held_out_pages_are_judged_by_later_visits_alone(tmp_path):
+    """Everyone leaves their first topic for the next, so past likeness foresees nothing."""
+    topics, random = ["tractor", "espresso", "guitar", "marathon"], np.random.default_rng(0)
+    pages = [{"url": f"{t}.example/{n}", "text": f"{t} w{t}{n}"} for t in topics for n in range(10)]
+    visits = [
+        {"user_id": f"u{user}", "url": f"{topics[(user + step) % 4]}.example/{n}", "time": time}
+        for user in range(400)
+        for step, count, time in ((0, 4, datetime(2025, 1, 1, user % 24)), (1, 1, LATER))
+        for n in random.permutation(10)[:count]
+    ]
+    index = AudienceIndex(tmp_path)
+    index.add(pages, visits)
+    evaluation = index.evaluate(size="25%")
+    assert "visits before" in str(evaluation.notes)
+    assert shares(evaluation)["default"] < 0.4
+
+
+def test_a_notebook_shows_the_chart_and_gets_a_pandas_frame(built, landing):
+    evaluation = built.evaluate(landing, FARMERS, size=25)
+    assert "svg" in evaluation._repr_html_()
+    assert evaluation.to_pandas()["share"].tolist() == evaluation.table["share"].to_list()

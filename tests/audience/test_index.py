@@ -116,7 +116,8 @@ def test_a_failed_change_leaves_the_index_as_it_was(index, landing, monkeypatch)
 def test_a_killed_write_leaves_the_index_and_the_next_one_clears_up(index, landing):
     before = index.find(landing)
     script = (
-        "import os, sys; from clickworth.audience import AudienceIndex, store;"
+        "import os, sys; from clickworth import AudienceIndex;"
+        "from clickworth.audience.indexing import store;"
         "store.write_atomically = lambda *_: os._exit(9);"
         "AudienceIndex(sys.argv[1]).add([{'id': 'x', 'text': 'halfwritten'}])"
     )

@@ -15,11 +15,16 @@ def desks(tmp_path):
     return tmp_path / "desks.txt"
 
 
-@pytest.mark.parametrize("command", [("find",), ("find", "--method", "search"), ("pages",), ("evaluate",)])
+@pytest.mark.parametrize("command", [("find",), ("find", "--method", "search"), ("pages",)])
 def test_a_stray_word_is_no_subject(cli, built, desks, landing, command):
-    options = ("--index", built.folder, *(("--keywords", "tfidf") if "evaluate" in command else ()))
-    assert cli("audience", *command, desks, *options).err.count(OFF_SUBJECT) == 1
-    assert NOT_COVERED not in cli("audience", *command, landing, *options).err
+    assert cli("audience", *command, desks, "--index", built.folder).err.count(OFF_SUBJECT) == 1
+    assert NOT_COVERED not in cli("audience", *command, landing, "--index", built.folder).err
+
+
+def test_a_page_off_the_subject_gets_no_lift_figure(cli, built, desks):
+    outcome = cli("audience", "evaluate", desks, "--index", built.folder, "--keywords", "tfidf")
+    assert (outcome.code, outcome.out) == (2, "")
+    assert NOT_COVERED in outcome.err and "--converters" in outcome.err
 
 
 def test_the_rows_stay_and_an_export_warns_once(cli, built, desks, landing, tmp_path):
@@ -27,6 +32,7 @@ def test_the_rows_stay_and_an_export_warns_once(cli, built, desks, landing, tmp_
     assert built.find(desks, size=5)["user_id"].str.starts_with("coffee").sum() >= 1
     outcome = cli("audience", "find", desks, "--index", built.folder, "--export", tmp_path / "out")
     assert (outcome.code, outcome.err.count(OFF_SUBJECT)) == (0, 1)
+    assert pl.read_csv(tmp_path / "out" / "placements.csv").is_empty()
 
 
 def test_seeds_still_speak_for_their_audience(built, desks, caplog):

@@ -110,9 +110,9 @@ def test_refusals_name_the_row(cells, message):
 
 
 def test_one_time():
-    assert utc_time("2024-01-31T15:30:05+01:00", "--at") == utc_time(MOMENT, "--at") == MOMENT
-    with pytest.raises(ClickworthError, match=r"^--at 'soon' is not a date"):
-        utc_time("soon", "--at")
+    assert utc_time("2024-01-31T15:30:05+01:00", "at") == utc_time(MOMENT, "--at") == MOMENT
+    with pytest.raises(ClickworthError, match=r"^`at` 'soon' is not a date"):
+        utc_time("soon", "at")
 
 
 @given(st.datetimes(datetime(1980, 1, 1), datetime(2100, 1, 1)), st.integers(-12 * 60, 14 * 60))

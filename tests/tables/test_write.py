@@ -65,3 +65,9 @@ def test_parts_are_saved_as_one_table_or_not_at_all(tmp_path, suffix):
         write_table(failing(), path)
     assert read_table(path, [Column("text")]).text("text").to_list() == ["a", "b", "c"]
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_workbook_takes_zoned_times_as_utc(tmp_path):
+    noon = pl.Series("at", ["2025-01-01T12:00:00+01:00"]).str.to_datetime(time_zone="Europe/Paris")
+    write_table(noon.to_frame(), tmp_path / "times.xlsx")
+    assert str(pl.read_excel(tmp_path / "times.xlsx")["at"].item()) == "2025-01-01 11:00:00"

@@ -30,13 +30,14 @@ def export_files(
     block_sites: Listed = (),
     block_words: Listed = (),
     keywords: KeywordSource | None = None,
+    holdout: str | float = "10%",
     cluster: str | None = None,
 ) -> dict[str, bytes]:
     """The audience that `find` gave for one page, and its placements and custom segment, as files by name."""
     if len(pages) != 1:
         raise ClickworthError(Message("{@export} takes one landing page, not {count:,}.", count=len(pages)))
     targets = targets_for(index, pages[0], block_sites, block_words, keywords, cluster)
-    return {USERS_FILE: users_csv(users)} | targets.files()
+    return {USERS_FILE: users_csv(users, holdout)} | targets.files()
 
 
 def targets_for(

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -41,6 +42,10 @@ from clickworth.tables.times import utc_time
 from clickworth.text.counts import Size, parse_size
 from clickworth.text.language import detect_language
 
+if TYPE_CHECKING:
+    from clickworth.platforms.customer_lists import CustomerList
+    from clickworth.tables import TableSource
+
 SIZES = ("1%", "5%", "10%", "20%")
 _FILE_OR_ADDRESS = re.compile(r"^(?:\w+://|[~./\\]|\w:\\)|\S\.[A-Za-z]{2,8}$")
 _TEXT_NAME_LENGTH = 60
@@ -50,7 +55,7 @@ class AudienceIndex:
     """Pages and who visited them, in a folder. Every change is saved at once, and seen by every reader.
 
     >>> from tempfile import TemporaryDirectory
-    >>> pages = [{"url": "a.example/desks", "text": "Standing desks"}, {"url": "a.example/tea", "text": "Tea"}]
+    >>> pages = [{"url": "a.example/desks", "text": "Standing desk"}, {"url": "a.example/tea", "text": "Tea"}]
     >>> visits = [{"user_id": "ann", "url": "a.example/desks"}, {"user_id": "bo", "url": "a.example/tea"}]
     >>> with TemporaryDirectory() as folder:
     ...     index = AudienceIndex(folder)
@@ -165,6 +170,34 @@ class AudienceIndex:
         )
         return audiences(index, query, cluster)
 
+    def export(
+        self,
+        users: pl.DataFrame,
+        customers: "TableSource",
+        platform: str,
+        *,
+        holdout: str | float = "10%",
+        opt_out: Listed = (),
+        country: str | None = None,
+        customer_columns: Overrides = None,
+    ) -> "CustomerList":
+        """Turn the `users` that `find` gave for one page into a hashed customer list for google or meta.
+
+        Whoever shares an email or a phone with an erased or opted-out user is left out too.
+        """
+        from clickworth.platforms.customer_lists import customer_list, read_customers
+
+        if "page" in users and (count := users["page"].n_unique()) > 1:
+            raise ClickworthError(f"A customer list is for one landing page, not {count:,}.")
+        erased, refused = store.erased(self.folder), read_ids(opt_out, None)
+
+        def withdrawn(ids: list[str]) -> pl.Series:
+            known = pl.Series(ids, dtype=pl.String)
+            return known.filter(erased.has_user(known) | known.is_in(refused.implode()))
+
+        table = read_customers(customers, columns=customer_columns, country=country)
+        return customer_list(users.select("user_id"), table, platform, holdout=holdout, withdrawn=withdrawn)
+
     def similar(
         self,
         pages: PageInput,
@@ -217,8 +250,8 @@ class AudienceIndex:
     ) -> Evaluation:
         """Measure the converters that the default captures, beside the most active and random users.
 
-        The lists filter the audience as in `find`. `keywords` adds a classic search for each keyword method or
-        named function. Without converters, pages are held out of the log.
+        The lists filter the audience as in `find`. `keywords` adds a classic search for each keyword method
+        or named function. Without converters, pages are held out of the log.
         """
         snapshot = self._snapshot()
         sizes = [size] if isinstance(size, Size) else size

@@ -9,15 +9,20 @@ import typer
 from clickworth.cli.common import (
     ClusterOption,
     ColumnOption,
+    CountryOption,
+    CustomerColumnOption,
+    CustomersOption,
     Format,
     FormatOption,
+    HoldoutOption,
     OutputOption,
+    PlatformOption,
     column_overrides,
     emit,
     flag,
     note,
 )
-from clickworth.errors import worded
+from clickworth.errors import ClickworthError, worded
 
 app = typer.Typer(no_args_is_help=True, help="Find the people for a campaign that has no pixel yet.")
 
@@ -116,12 +121,19 @@ def find(
             metavar="DIR", help="Write user ids, placements and a custom segment for one page here."
         ),
     ] = None,
+    customers: CustomersOption = None,
+    platform: PlatformOption = None,
+    holdout: HoldoutOption = "10%",
+    country: CountryOption = None,
+    customer_column: CustomerColumnOption = None,
     cluster: ClusterOption = None,
     column: ColumnOption = None,
     form: FormatOption = Format.table,
     output: OutputOption = None,
 ) -> None:
     """Rank the users most likely to convert, each with the pages that put them there."""
+    import polars as pl
+
     from clickworth.audience import AudienceIndex
     from clickworth.audience.classic import keyword_source
     from clickworth.audience.export import export_files
@@ -129,6 +141,8 @@ def find(
     from clickworth.pages import read_pages
     from clickworth.storage.folders import write_folder
 
+    if (customers or platform) and not (customers and platform and output):
+        raise ClickworthError("A customer list takes --customers TABLE, --for google or meta, and -o FILE.")
     opened, columns = AudienceIndex.load(index), column_overrides(column)
     query = _blocked(block_site, block_sites, block_word, block_words)
     query["keywords"] = keyword_source(method, keywords)
@@ -138,10 +152,15 @@ def find(
     )
     if export is not None:
         users = iter(found := list(users))
-        files = export_files(opened, landing, found[0], cluster=cluster, **query)
+        files = export_files(opened, landing, found[0], holdout=holdout, cluster=cluster, **query)
         write_folder(export, files)
         note(f"Wrote {', '.join(files)} to {export}")
-    if export is None or output is not None or form is not Format.table:
+    if customers and platform and output:
+        options: dict[str, Any] = {"holdout": holdout, "opt_out": opt_out, "country": country}
+        options["customer_columns"] = column_overrides(customer_column)
+        opened.export(pl.concat(users), customers, platform, **options).save(output)
+        note(f"Wrote the list to {output}")
+    elif export is None or output is not None or form is not Format.table:
         emit(users, form, output)
 
 

@@ -22,6 +22,8 @@ _FLAGS = {
     "block_sites": "--block-site",
     "block_words": "--block-word",
     "locations": "--location",
+    "platform": "--for",
+    "customer_columns": "--customer-column",
 }
 """The options that are not named after the library's field."""
 
@@ -60,6 +62,24 @@ ClusterOption = Annotated[
     str | None,
     typer.Option(
         metavar="ADDRESS", help="Run on this Dask scheduler's workers, which must share your files."
+    ),
+]
+CustomersOption = Annotated[
+    Path | None, typer.Option(help="Your customer table: an id, `email`, `phone` and perhaps consent.")
+]
+PlatformOption = Annotated[
+    str | None, typer.Option("--for", metavar="google|meta", help="The platform that the list is for.")
+]
+HoldoutOption = Annotated[
+    str, typer.Option(help="The share of people kept out of exports, as a control group. 0 for none.")
+]
+CountryOption = Annotated[
+    str | None, typer.Option(help="The country of phone numbers that state none, such as US.")
+]
+CustomerColumnOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=HEADER", help="Which header of the customer table holds a column. Repeatable."
     ),
 ]
 

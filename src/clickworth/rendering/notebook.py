@@ -8,6 +8,15 @@ if TYPE_CHECKING:
     import polars as pl
 
 
+def as_pandas(frame: "pl.DataFrame") -> Any:
+    """Give a frame to pandas. Polars' own conversion would need pyarrow as well."""
+    try:
+        import pandas
+    except ImportError:
+        raise ClickworthError("This needs pandas. Run: pip install pandas") from None
+    return pandas.DataFrame(frame.to_dict(as_series=False))
+
+
 class Shown:
     """A result with `rows` and a `summary`, which a notebook shows as a sentence over a table."""
 
@@ -20,11 +29,7 @@ class Shown:
 
     def to_pandas(self) -> Any:
         """Give the rows as a pandas frame."""
-        try:
-            import pandas
-        except ImportError:
-            raise ClickworthError("This needs pandas. Run: pip install pandas") from None
-        return pandas.DataFrame(self.rows.to_dict(as_series=False))
+        return as_pandas(self.rows)
 
     def _repr_html_(self) -> str:
         from markupsafe import escape

@@ -18,7 +18,7 @@ from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from clickworth.config import Config
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.runtime import tune_process
 from clickworth.server.protocol import LimitedHttp
 from clickworth.server.token import VARIABLE, given_token, kept_token
@@ -72,9 +72,8 @@ def _listener(config: Config) -> socket.socket:
     except (OSError, TypeError) as error:
         code = getattr(error, "errno", None) or 0
         cause = os.strerror(code) if code > 0 else "there is no such host"
-        raise ClickworthError(
-            f"Cannot listen on {config.host}, port {config.port}: {cause}. Check host, or try another --port."
-        ) from error
+        problem = "Cannot listen on {host}, port {port}: {cause}. Check host, or try another {@port}."
+        raise ClickworthError(Message(problem, host=config.host, port=config.port, cause=cause)) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 
 HEADER_SEARCH_ROWS = 100
 _UNIT = re.compile(r"[(\[]\s*(?:in\s+)?(?:[A-Za-z]{3}|[A-Z]{0,2}[^\w\s])\s*[)\]]\s*$")
@@ -15,7 +15,7 @@ _UNIT = re.compile(r"[(\[]\s*(?:in\s+)?(?:[A-Za-z]{3}|[A-Z]{0,2}[^\w\s])\s*[)\]]
 class MissingColumns(ClickworthError):
     """With the table's name and its headers, for a reader that knows a better remedy."""
 
-    def __init__(self, message: str, source: str = "", headers: str = "") -> None:
+    def __init__(self, message: Message | str, source: str = "", headers: str = "") -> None:
         super().__init__(message)
         self.source, self.headers = source, headers
 
@@ -52,7 +52,8 @@ class Wanted:
         names = [column.name for column in self.columns]
         for name in self.overrides:
             if name not in names:
-                raise ClickworthError(f"--column {name}=... names no column. Use one of: {', '.join(names)}.")
+                problem = "{@columns} names {name}, which is no column here. Use one of: {names}."
+                raise ClickworthError(Message(problem, name=name, names=", ".join(names)))
 
     @cached_property
     def _keys(self) -> set[str]:
@@ -90,9 +91,11 @@ class Wanted:
 
     def not_found(self, headers: Sequence[str], source: str) -> MissingColumns:
         shown = ", ".join(repr(header[:40]) for header in headers[:20] if header) or "none"
-        return MissingColumns(
-            f"{source} has no column for {'; '.join(self.missing(self.locate(headers)))}. "
-            f"Its headers: {shown}. Rename a header, or point to it with --column name=Header.",
-            source,
-            shown,
+        message = Message(
+            "{source} has no column for {missing}. Its headers: {shown}. "
+            "Rename a header, or point to it with {@columns}, as name=Header.",
+            source=source,
+            missing="; ".join(self.missing(self.locate(headers))),
+            shown=shown,
         )
+        return MissingColumns(message, source, shown)

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.tables.columns import Wanted
 from clickworth.tables.files import line_blocks
 from clickworth.tables.records import array_records, line_records, whole_characters
@@ -70,9 +70,9 @@ def _headers(keys: list[str], before: Mapping[str, str], wanted: Wanted, source:
     headers = {name: keys[place] for name, place in found.items()}
     for name, header in before.items():
         if headers.get(name, header) != header:
+            found_twice = f"{source} has {header!r} for {name}, and in later rows {headers[name]!r}."
             raise ClickworthError(
-                f"{source} has {header!r} for {name}, and in later rows {headers[name]!r}. "
-                f"Choose one with --column {name}=Header."
+                Message("{found} Choose one with {@columns}, as {name}=Header.", found=found_twice, name=name)
             )
     return headers
 

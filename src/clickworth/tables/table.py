@@ -17,6 +17,17 @@ _BLANKS = " \t\n\r\v\f\0\x85\xa0\u202f\u205f\u3000\u200e\u200f\ufeff" + "".join(
 )
 
 
+class BadCell(ClickworthError):
+    """A cell that cannot be read: where it stands, and what is wrong with it."""
+
+    def __init__(self, place: str, problem: str) -> None:
+        super().__init__(place, problem)
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return ": ".join(self.args)
+
+
 @dataclass(frozen=True)
 class Clues:
     """What the parts of one file have shown of how it is written, and a way to read them again."""
@@ -60,8 +71,8 @@ class Table:
         if bad.any():
             row = self.frame.row(bad.arg_true()[0], named=True)
             value = "an empty cell" if row[name] is None else repr(str(row[name])[:60])
-            raise ClickworthError(
-                f"{self.source}, row {row[ROW]}, column {self.headers[name]!r}: {value} {problem}."
+            raise BadCell(
+                f"{self.source}, row {row[ROW]}, column {self.headers[name]!r}", f"{value} {problem}."
             )
 
     def text(self, name: str) -> pl.Series:

@@ -5,9 +5,9 @@ from zoneinfo import available_timezones
 
 import polars as pl
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.tables.numbers import is_unknown
-from clickworth.tables.table import ROW, Table
+from clickworth.tables.table import ROW, BadCell, Table
 
 UTC_TIME = pl.Datetime("us", "UTC")
 _YEARS = (1971, 2199)  # outside these, a number is a counter, or a zero that stands for "unknown"
@@ -68,15 +68,16 @@ def utc_times(table: Table, name: str) -> pl.Series:
     return times.alias(name)
 
 
-def utc_time(value: str | float | date, what: str) -> datetime:
-    """One time, such as an option's. `what` names it in the error."""
-    table = Table(pl.DataFrame({ROW: [1], what: [value]}), {what: what}, (), "", ".")
+def utc_time(value: str | float | date, field: str) -> datetime:
+    """Read one time, which the user gave for `field`."""
+    table = Table(pl.DataFrame({ROW: [1], field: [value]}), {field: field}, (), "", ".")
     try:
-        time = utc_times(table, what).item()
-    except ClickworthError as error:
-        raise ClickworthError(what + str(error).removeprefix(f", row 1, column {what!r}:")) from None
+        time = utc_times(table, field).item()
+        problem = f"{value!r} is not a time. {_ISO}."
+    except BadCell as error:
+        time, problem = None, error.problem
     if not isinstance(time, datetime):
-        raise ClickworthError(f"{what} {value!r} is not a time. {_ISO}.")
+        raise ClickworthError(Message(f"{{@{field}}} {{problem}}", problem=problem))
     return time
 
 

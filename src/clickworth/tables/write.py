@@ -149,6 +149,8 @@ def _write_workbook(frame: pl.DataFrame, buffer: io.BytesIO) -> None:
         sheet = book.add_worksheet()
         # Whatever the options say, xlsxwriter takes "{=...}" for a formula.
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-        frame.write_excel(
+        # A workbook knows no time zones.
+        in_utc = cs.datetime(time_zone="*").dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        frame.with_columns(in_utc).write_excel(
             book, sheet, autofit=True, dtype_formats={pl.Float64: "General", pl.Float32: "General"}
         )

@@ -282,7 +282,7 @@ class VisitorModel:
     def _asked(
         self, task: str, events: EventSource, at: Time, columns: Columns, cluster: str | None = None
     ) -> Iterator[_Asked]:
-        time = None if at is None else to_micros(utc_time(at, "--at"))
+        time = None if at is None else to_micros(utc_time(at, "at"))
         sources = event_sources(events)
         files = [source for source in sources if isinstance(source, Path)]
         with job(files, (task, self, sources, time, columns), cluster) as run:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from clickworth.errors import Message
+from clickworth.rendering.notebook import as_pandas
 from clickworth.text.counts import Size, parse_size
 
 RANDOM = "random users"
@@ -29,6 +31,10 @@ class Evaluation:
     """`method, size, share`: the curves, up to the largest size."""
     users: int
     """How many could be chosen."""
+
+    def to_pandas(self) -> Any:
+        """Give the table as a pandas frame."""
+        return as_pandas(self.table)
 
     def _repr_html_(self) -> str:
         from clickworth.audience.evaluation.report import evaluation_html
@@ -70,7 +76,7 @@ def summarise(
         (
             method,
             size,
-            float(np.mean([o.captured(method, round(size * o.users)) / o.converters for o in standings])),
+            float(np.mean([s.captured(method, round(size * s.users)) / s.converters for s in standings])),
         )
         for method in methods
         for size in np.linspace(0, largest, _CURVE_POINTS + 1).tolist()
@@ -82,9 +88,9 @@ def summarise(
 def _row(standings: Sequence[Standing], method: str, size: Size) -> dict[str, object]:
     """Counts are summed over the campaigns. The share is their mean, so that no large one decides it."""
     counts = [parse_size(size, standing.users) for standing in standings]
-    captured = np.array([o.captured(method, count) for o, count in zip(standings, counts, strict=True)])
+    captured = np.array([s.captured(method, count) for s, count in zip(standings, counts, strict=True)])
     converters = np.array([standing.converters for standing in standings])
-    share, reach = float(np.mean(captured / converters)), sum(counts) / sum(o.users for o in standings)
+    share, reach = float(np.mean(captured / converters)), sum(counts) / sum(s.users for s in standings)
     low, high = _interval(captured / converters, converters)
     return {
         "size": round(reach, 4),

@@ -21,6 +21,7 @@ import numpy as np
 import polars as pl
 from filelock import FileLock, Timeout
 
+from clickworth.audience.indexing.erased import Erased
 from clickworth.audience.indexing.log_files import (
     open_graph,
     open_visits,
@@ -120,6 +121,11 @@ def counts(folder: Path) -> tuple[int, int, int]:
         return pages, len(open_visits(log)), open_graph(log).users
 
     return opened(folder, count)
+
+
+def erased(folder: Path) -> Erased:
+    """Give the users and sites that were removed, without opening the rest of the index."""
+    return opened(folder, lambda log, manifest: Erased(manifest.salt, read_frame(log, "removed")))
 
 
 def opened(folder: Path, read: Callable[[Path, Manifest], T]) -> T:
