@@ -5,6 +5,9 @@ A list is one text with spaces between its words, or an array if its entries are
 | List | Holds |
 |---|---|
 | `common` | The commonest words of running text, by which the language is recognised |
+| `near_me` | What searchers add to find a thing nearby, the usual one first |
+| `before_places`, `before_origins`, `after_street_names` | What marks a place, an origin or a street |
+| `serves_nearby`, `serves_afar`, `ships_goods`, `for_travellers` | Patterns for whom a business serves |
 | `linking` | Words that ad platforms add, drop or swap when they match close variants |
 | `stop` | Words with grammar and no subject. Those that people shop with ("best", "free", "new") stay out |
 """
