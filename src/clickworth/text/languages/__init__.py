@@ -10,8 +10,20 @@ A list is one text with spaces between its words, or an array if its entries are
 | `serves_nearby`, `serves_afar`, `ships_goods`, `for_travellers` | Patterns for whom a business serves |
 | `linking` | Words that ad platforms add, drop or swap when they match close variants |
 | `stop` | Words with grammar and no subject. Those that people shop with ("best", "free", "new") stay out |
+| `numbers`, `negations`, `prepositions` | Numbers from one up; words that deny; what ends a noun phrase |
+| `free`, `discounts`, `periods` | Words for "free" and for a saving; what a price is counted by |
+| `giveaways`, `shipping`, `vague_nouns` | What is often free; nouns that add nothing to the one before |
+| `superlatives`, `credentials` | Claims that an ad may make only if its page does |
+| `promises` | Patterns for such claims of several words. An entry lists the wordings of one |
+| `universals`, `unwanted` | Words that stretch an offer to everything; what a thing can be "free" of |
+| `search_words`, `comparing`, `not_buying` | What searchers add to an offer; patterns for their other aims |
+| `synonyms` | Groups of words that make the same claim |
+| `at_least`, `at_most`, `price_from` | Patterns that bound the figure after them, the plainest first |
+| `conditions`, `among` | Patterns that narrow an offer, and a superlative |
+| `refusals`, `disowning` | Patterns by which a sentence turns something away, or is not about its own offer |
 """
 
+import re
 import tomllib
 from functools import cache
 from pathlib import Path
@@ -46,6 +58,16 @@ def word_list(name: str, language: str | None = None) -> frozenset[str]:
     return frozenset(
         entry for code in ([language] if language else LANGUAGES) for entry in entries(name, code)
     )
+
+
+@cache
+def pattern(name: str, language: str) -> re.Pattern[str]:
+    """Give one list as a pattern for any of its entries, as whole words in any case.
+
+    >>> pattern("at_most", "de").search("Bis zu 40% sparen")[0]
+    'Bis zu'
+    """
+    return re.compile(rf"(?<!\w)(?:{'|'.join(entries(name, language)) or '(?!)'})(?:(?!\w)|(?<=\W))", re.I)
 
 
 @cache
