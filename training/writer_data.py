@@ -1,0 +1,84 @@
+"""The labelled pages that the keyword ranker and the writer learn from."""
+
+import json
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import polars as pl
+
+from clickworth.errors import ClickworthError
+from clickworth.pages import Page, parse_html
+from clickworth.pages.page import Heading
+
+LABELS = Path(__file__).with_name("labels")
+
+
+@dataclass(frozen=True)
+class Example:
+    page: Page
+    site: str
+    form: str
+    """`benchmark` for the pages to measure on, `html` for other whole pages, else the kind of text."""
+    keywords: list[str] = field(default_factory=list)
+    """What a specialist would bid on, the core offer first."""
+    page_keywords: list[str] = field(default_factory=list)
+    """A second labelling of the benchmark's pages, which keeps to the page's own words."""
+    bad_keywords: list[str] = field(default_factory=list)
+    lines: dict[str, list[str]] = field(default_factory=dict)
+    """Its `headlines`, `descriptions` and `callouts`, where they are labelled."""
+    sound: dict[str, bool] = field(default_factory=dict)
+    """Whether some phrases that a ranker wrote read as searches at all."""
+
+    @property
+    def is_whole_page(self) -> bool:
+        return self.form in ("benchmark", "html")
+
+    def fold(self, folds: int) -> int:
+        """All pages of a site share a fold."""
+        return zlib.crc32(self.site.encode()) % folds
+
+
+def read_labels(name: str) -> dict[str, dict]:
+    rows = map(json.loads, (LABELS / f"{name}.jsonl").read_text("utf-8").splitlines())
+    return {row["id"]: row for row in rows}
+
+
+def read_examples(data: Path) -> list[Example]:
+    """Read both tables of pages. No site of the benchmark has a page outside it."""
+    drafts, second = read_labels("drafts"), read_labels("ad_keywords")
+    sound = {
+        id: dict.fromkeys(row["sound"], True) | dict.fromkeys(row["slips"], False)
+        for id, row in read_labels("sound_phrases").items()
+    }
+    examples = []
+    for page, site, form in _pages(data):
+        draft, own = drafts.get(page.id, {}), second.get(page.id, {})
+        lines = {kind: draft[kind] for kind in ("headlines", "descriptions", "callouts") if kind in draft}
+        labels = (draft.get("keywords", []), own.get("good", []), own.get("bad", []), lines)
+        examples.append(Example(page, site, form, *labels, sound.get(page.id, {})))
+    measured = {example.site for example in examples if example.form == "benchmark"}
+    return [example for example in examples if example.form == "benchmark" or example.site not in measured]
+
+
+def _pages(data: Path) -> Iterator[tuple[Page, str, str]]:
+    benchmark = pl.read_parquet(data / "landing_pages.parquet").with_columns(
+        site="domain", form=pl.lit("benchmark")
+    )
+    for table in (benchmark, pl.read_parquet(data / "more_pages.parquet")):
+        for row in table.iter_rows(named=True):
+            try:
+                page = parse_html(row["html"], row["id"], row["url"]) if row["html"] else _text_page(row)
+            except ClickworthError as error:
+                print(f"Left out: {error}")
+                continue
+            yield replace(page, html=""), row["site"].removeprefix("www."), row["form"]
+
+
+def _text_page(row: dict) -> Page:
+    text = "\n".join(" ".join(line.split()) for line in row["text"].splitlines() if line.strip())
+    headings = tuple(Heading(2, heading) for heading in row["headings"])
+    return Page(
+        row["id"], text, row["language"], row["url"], row["title"], row["description"], headings=headings
+    )
