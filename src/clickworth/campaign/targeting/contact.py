@@ -41,6 +41,11 @@ class Phone:
     country: str
     is_toll_free: bool
 
+    def is_in(self, country: str) -> bool:
+        """Say whether a country's people dial it as their own, as Canadians do a US toll-free number."""
+        code = phonenumbers.country_code_for_region(country)
+        return self.country == country or (self.is_toll_free and self.international.startswith(f"+{code}"))
+
 
 @dataclass(frozen=True)
 class Contact:

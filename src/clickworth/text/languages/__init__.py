@@ -8,6 +8,11 @@ A list is one text with spaces between its words, or an array if its entries are
 | `near_me` | What searchers add to find a thing nearby, the usual one first |
 | `before_places`, `before_origins`, `after_street_names` | What marks a place, an origin or a street |
 | `serves_nearby`, `serves_afar`, `ships_goods`, `for_travellers` | Patterns for whom a business serves |
+| `next_steps`, `never_linked`, `vague_links` | Patterns for links that a sitelink prefers, avoids, rewords |
+| `snippet_headers` | The platforms' own; those for services and for types come first |
+| `service_words`, `not_in_lists` | Patterns that mark a service, and a text that names no thing for sale |
+| `not_*`, `maybe_*`, `wants_*`, `about_*` | Negative keywords by kind: see `trade_negatives.py` |
+| `never_buyers`, `any_trade` | Negatives that hold even if a page uses them; words of no one trade |
 | `linking` | Words that ad platforms add, drop or swap when they match close variants |
 | `stop` | Words with grammar and no subject. Those that people shop with ("best", "free", "new") stay out |
 | `numbers`, `negations`, `prepositions` | Numbers from one up; words that deny; what ends a noun phrase |
