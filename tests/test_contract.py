@@ -137,7 +137,8 @@ def test_fitting_is_repeatable_from_a_pandas_frame(contract, answers, tmp_path):
 def test_a_later_releases_format_is_refused(contract, folder, answers, tmp_path):
     (manifest,) = shutil.copytree(folder, tmp_path / "later").glob("*.json")
     stamp = json.loads(manifest.read_bytes())
-    assert (stamp["format"].startswith("clickworth/"), stamp["version"]) == (True, 1)
+    assert stamp["format"].startswith("clickworth/")
+    assert stamp["version"] >= 1
     manifest.write_text(json.dumps(stamp | {"version": 99}))
     with pytest.raises(ClickworthError, match="newer clickworth"):
         contract.kind.load(tmp_path / "later")

@@ -64,3 +64,29 @@ def classic(shop):
 def without_torch(monkeypatch):
     monkeypatch.setattr("clickworth.visitors.value.fitting.find_spec", lambda name: None)
     monkeypatch.setattr("clickworth.errors.find_spec", lambda name: None)
+
+
+@pytest.fixture(scope="session")
+def fit_on_counts():
+    """`VisitorModel.fit` as the default install has it, which is also much quicker."""
+
+    def fit(events, **options):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("clickworth.visitors.value.fitting.find_spec", lambda name: None)
+            return VisitorModel.fit(events, **options)
+
+    return fit
+
+
+@pytest.fixture(scope="session")
+def regulars():
+    """Two years of orders. Each customer has a steady rate and a usual amount, and joins at some time."""
+    rng, customers = np.random.default_rng(0), 1500
+    joins = np.maximum(rng.uniform(-700, 730, customers), 0)
+    owner = np.arange(customers).repeat(rng.poisson(rng.gamma(1, 1 / 40, customers) * (730 - joins)))
+    seconds = (rng.uniform(joins[owner], 730) * 86_400).astype(int) + int(START.timestamp())
+    value = rng.lognormal(4, 0.7, customers)[owner] * rng.gamma(4, 1 / 4, len(owner))
+    orders = pl.DataFrame({"user_id": owner.astype(str), "timestamp": seconds, "value": value.round(2)})
+    return orders.with_columns(
+        pl.from_epoch("timestamp").dt.replace_time_zone("UTC"), event=pl.lit("purchase")
+    )

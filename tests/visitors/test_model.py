@@ -50,7 +50,7 @@ def test_odds_fade_with_silence_but_the_classic_models_do_not(model, classic):
     log = visit("a", "page_view", "view_item", "add_to_cart")
     soon, late = (model.score(log, at=at)["probability"].item() for at in ("2024-04-02", "2024-06-01"))
     assert late < soon / 10
-    assert_frame_equal(classic.score(log, at="2024-04-02"), classic.score(log, at="2024-06-01"))
+    assert len({classic.score(log, at=at)["probability"].item() for at in ("2024-04-02", "2024-06-01")}) == 1
 
 
 def test_shuffled_rows_with_tied_times_give_the_same_scores(model, shop):
@@ -91,7 +91,7 @@ def test_odd_visitors_get_finite_probabilities(model, classic):
 def test_scoring_warns_of_a_stale_log_and_a_renamed_conversion(model, shop, caplog):
     caplog.set_level(logging.WARNING)
     model.score(shop, at="2024-04-11")
-    model.score(shop.filter(event="page_view"))
+    model.score(shop.head(100))
     assert not caplog.text
     model.score(shop.with_columns(pl.col("event").replace("purchase", "Order Completed")), at="2024-06-01")
     assert "taken to have stayed away" in caplog.text
@@ -105,7 +105,7 @@ def test_top_segments(model, shop):
         model.score(shop, top="5%"), scores.filter(pl.col("segment").is_in(["top 1%", "top 5%"]))
     )
     assert model.score(shop, top=3).height == 3
-    with pytest.raises(ClickworthError, match="--top"):
+    with pytest.raises(ClickworthError, match="150%"):
         model.score(shop, top="150%")
 
 
@@ -119,25 +119,25 @@ def test_the_vector_is_cells_output_and_answers(classic, shop):
 
 def test_a_cart_raises_the_simulated_odds(model):
     found = model.simulate(
-        visit("a", "page_view", "view_item"), "a", event="add_to_cart", item="sku1", count=500
+        visit("a", "page_view", "view_item"), "a", event="add_to_cart", item="sku1", futures=500
     )
     assert (
         found.filter(outcome="converts").select((pl.col("chance_if") > 1.3 * pl.col("chance")).all()).item()
     )
     assert found.filter(outcome="item")["name"].str.starts_with("sku").all()
     with pytest.raises(ClickworthError, match=r"It knows: .*add_to_cart"):
-        model.simulate(visit("a", "page_view"), "a", event="add_to_kart", count=1)
+        model.simulate(visit("a", "page_view"), "a", event="add_to_kart", futures=1)
 
 
 def test_an_unknown_item_is_named(model, caplog):
-    model.simulate(visit("a", "page_view"), "a", event="add_to_cart", item="sku99", count=1)
+    model.simulate(visit("a", "page_view"), "a", event="add_to_cart", item="sku99", futures=1)
     assert "does not know the item 'sku99'" in caplog.text
 
 
 def test_futures_lie_within_the_horizon_and_convert_as_scored(model):
     at = datetime(2024, 4, 2, tzinfo=UTC)
     log = visit("a", "page_view", "view_item", "add_to_cart")
-    futures = model.futures(log, at=at, count=200)
+    futures = model.futures(log, at=at, futures=200)
     assert 50 < futures["future"].n_unique() < 200
     converting = futures.filter(event="purchase")["future"].n_unique()
     assert converting == pytest.approx(200 * model.score(log, at=at)["probability"].item(), abs=1)
@@ -187,7 +187,7 @@ class TestWithoutTheTrainExtra:
     def test_it_is_evaluated_against_the_baseline(self, shop, tmp_path):
         from clickworth.visitors.evaluation.report import text_summary, write_report
 
-        found = VisitorModel.evaluate(shop, horizon="5d")
+        found = VisitorModel.cross_validate(shop, horizon="5d")
         assert found.scores["model"].to_list() == ["clickworth", "Recency and frequency"]
         assert found.scores["roc_auc"].min() > 0.85
         write_report(found, tmp_path / "report.html")
@@ -243,14 +243,14 @@ class TestWithoutTheTrainExtra:
         assert VisitorModel.fit(orders).score(orders)["probability"].mean() < 0.01
 
     def test_a_log_without_conversions_is_refused(self, shop):
-        with pytest.raises(ClickworthError, match="--conversion"):
+        with pytest.raises(ClickworthError, match="`conversion`"):
             VisitorModel.fit(shop.filter(event="page_view"))
         with pytest.raises(ClickworthError, match="refunds"):
             VisitorModel.fit(shop.with_columns(-pl.col("value")))
 
     def test_any_event_names(self, shop):
         german = shop.with_columns(pl.col("event").replace("purchase", "Kauf"))
-        with pytest.raises(ClickworthError, match=r"--conversion.*Kauf"):
+        with pytest.raises(ClickworthError, match=r"`conversion`.*Kauf"):
             VisitorModel.fit(german)
         with pytest.raises(ClickworthError, match="no event 'Kauff'"):
             VisitorModel.fit(german, conversion="Kauff")

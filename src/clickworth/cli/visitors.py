@@ -117,7 +117,8 @@ def simulate(
     at: At = None,
     futures: Annotated[int, typer.Option(help="How many futures to sample.")] = 1000,
     event: Annotated[
-        str | None, typer.Option("--if", metavar="EVENT", help="Also show the odds if this happened now.")
+        str | None,
+        typer.Option("--if", "--event", metavar="EVENT", help="Also show the odds if this happened now."),
     ] = None,
     item: Annotated[str | None, typer.Option(help="The item of the --if event.")] = None,
     paths: Annotated[bool, typer.Option("--paths", help="List the sampled events, not a summary.")] = False,
@@ -132,10 +133,10 @@ def simulate(
         raise ClickworthError("--paths lists futures as things stand. Leave out --if and --item, or --paths.")
     loaded, columns = VisitorModel.load(model), column_overrides(column)
     if paths:
-        emit(loaded.futures(events, user, at=at, count=futures, columns=columns), form, output)
+        emit(loaded.futures(events, user, at=at, futures=futures, columns=columns), form, output)
     else:
         emit(
-            loaded.simulate(events, user, at=at, count=futures, event=event, item=item, columns=columns),
+            loaded.simulate(events, user, at=at, futures=futures, event=event, item=item, columns=columns),
             form,
             output,
         )
@@ -144,25 +145,41 @@ def simulate(
 @app.command()
 def evaluate(
     events: Events,
+    model: Annotated[
+        Path | None, typer.Option(help="Check this saved model on later events: pass, review or fail.")
+    ] = None,
+    at: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="With --model: score then.", show_default="as late as possible"),
+    ] = None,
     horizon: Horizon = None,
     conversion: Conversion = None,
     report: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE.html", help="Also save a page with gains and calibration charts."),
+        Path | None, typer.Option(metavar="FILE.html", help="Also save a page with charts.")
     ] = None,
     column: ColumnOption = None,
     form: FormatOption = Format.table,
     output: OutputOption = None,
 ) -> None:
-    """Compare the default, the classic models and simple baselines on the log's later part."""
-    from clickworth.visitors import VisitorModel
-    from clickworth.visitors.evaluation.report import readable_scores, text_summary, write_report
+    """Check a saved model on later events. Without --model, fit several and compare them."""
+    from clickworth.visitors import Evaluation, ModelCheck, VisitorModel
+    from clickworth.visitors.evaluation.report import text_summary, write_report
 
-    found = VisitorModel.evaluate(
-        events, horizon=horizon, conversion=conversion, columns=column_overrides(column)
+    if model and (horizon or conversion):
+        raise ClickworthError("A saved model has its own --horizon and --conversion. Leave them out.")
+    if at and not model:
+        raise ClickworthError("--at is for checking a saved model. Give --model.")
+    columns = column_overrides(column)
+    found: Evaluation | ModelCheck = (
+        VisitorModel.load(model).evaluate(events, at=at, columns=columns)
+        if model
+        else VisitorModel.cross_validate(events, horizon=horizon, conversion=conversion, columns=columns)
     )
-    emit(readable_scores(found) if form is Format.table and output is None else found.scores, form, output)
-    note(text_summary(found))
+    emit(found.table if form is Format.table and output is None else found.rows, form, output)
+    note(text_summary(found) if isinstance(found, Evaluation) else found.summary)
     if report:
-        write_report(found, report)
+        if isinstance(found, Evaluation):
+            write_report(found, report)
+        else:
+            found.write_page(report, "Does the model still hold?")
         note(f"Wrote the charts to {report}")

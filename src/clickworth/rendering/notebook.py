@@ -1,5 +1,6 @@
 """Results that show themselves in a notebook."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from clickworth.errors import ClickworthError
@@ -18,20 +19,42 @@ def as_pandas(frame: "pl.DataFrame") -> Any:
 
 
 class Shown:
-    """A result with `rows` and a `summary`, which a notebook shows as a sentence over a table."""
+    """A result with `rows` and a `summary`, which a notebook shows as sentences, a table and charts."""
 
-    rows: "pl.DataFrame"
+    if TYPE_CHECKING:  # a field in some results, a property in others
+
+        @property
+        def rows(self) -> "pl.DataFrame": ...
 
     @property
     def summary(self) -> str:
         """The result in a few sentences."""
         raise NotImplementedError
 
+    @property
+    def table(self) -> "pl.DataFrame":
+        """The rows as a person would read them."""
+        return self.rows
+
+    def charts(self) -> list[str]:
+        """Give the result's figures, as HTML."""
+        return []
+
     def to_pandas(self) -> Any:
         """Give the rows as a pandas frame."""
         return as_pandas(self.rows)
 
-    def _repr_html_(self) -> str:
-        from markupsafe import escape
+    def write_page(self, path: str | Path, title: str) -> None:
+        """Save what a notebook shows as a page of its own."""
+        from clickworth.storage import write_atomically
 
-        return f"<p>{escape(self.summary)}</p>{self.rows._repr_html_()}"
+        write_atomically(Path(path), self._rendered("result_page.html", title=title).encode())
+
+    def _repr_html_(self) -> str:
+        return self._rendered("result.html")
+
+    def _rendered(self, template: str, **more: str) -> str:
+        from clickworth.rendering.html import render
+
+        shown = {"lines": self.summary.splitlines(), "table": self.table, "charts": self.charts()}
+        return render(f"rendering/templates/{template}", **shown, **more)

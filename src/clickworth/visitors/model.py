@@ -1,12 +1,10 @@
 """The visitor model: fit it on a log, then ask what each visitor is worth at any time."""
 
 import logging
-import math
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from datetime import date, timedelta
+from dataclasses import asdict, dataclass, field
+from datetime import date, datetime, timedelta
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeAlias
@@ -16,21 +14,26 @@ import polars as pl
 
 from clickworth.cluster import Job, PartResult, Result, gathered, job, joined
 from clickworth.cluster.merging import Order
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.storage import Stored, load_model, save_model
 from clickworth.tables.times import UTC_TIME, utc_time
+from clickworth.text.counts import Size, parse_size
 from clickworth.visitors import saving
-from clickworth.visitors.durations import spell, spell_time, to_micros
-from clickworth.visitors.evaluation import comparison as evaluation
+from clickworth.visitors.drift import Drift, Profile
+from clickworth.visitors.durations import DAY, spell, spell_time, to_datetime, to_micros
+from clickworth.visitors.evaluation import comparison
+from clickworth.visitors.evaluation.check import ModelCheck, check_model
+from clickworth.visitors.evaluation.report import Evaluation
 from clickworth.visitors.events import rules
 from clickworth.visitors.events.buckets import Bucket, deal_log, events_in
 from clickworth.visitors.events.reading import EventLog, EventSource, event_sources, read_events
-from clickworth.visitors.events.stages import Stage, name_key, usual_conversions
+from clickworth.visitors.events.stages import Stage
 from clickworth.visitors.live import LiveVisitors
 from clickworth.visitors.network import simulation
 from clickworth.visitors.network.vocabulary import Array, Event
 from clickworth.visitors.value import fitting
 from clickworth.visitors.value.predictor import VECTOR, Outlook, Predictor
+from clickworth.visitors.value.totals import Totals, sums_of
 from clickworth.visitors.value.visits import visit_rate
 
 log = logging.getLogger(__name__)
@@ -42,8 +45,8 @@ Outlooks: TypeAlias = Iterator[tuple[pl.Series, Array, Outlook]]
 _METHODS = ("default", "user2vec")
 _VISITORS_AT_ONCE = 1000  # their arrays stay in the processor's cache, and reuse the same memory
 _SEGMENTS = (1, 5, 20)
-_UNKNOWN_SHARE = 0.1
-_HORIZONS_TO_EVALUATE = 4
+_RECENT = 7 * DAY
+_STALE_HORIZONS, _STALE_AFTER = 2, 60 * DAY
 _BY_VALUE = Order(("value", "user_id"), (True, False))
 
 
@@ -58,13 +61,23 @@ class _Asked:
 
 @dataclass(frozen=True)
 class VisitorModel:
-    """`events` is a file, a folder, a frame or a list of dicts, or a list of these.
+    """Each visitor's chance of converting within a horizon, and what that is worth.
 
+    >>> orders = [
+    ...     {"customer": f"c{n % 30}", "date": f"2024-{n // 25 + 1:02}-{n % 25 + 1:02}", "total": 40}
+    ...     for n in range(150)
+    ... ]
+    >>> VisitorModel.fit(orders, horizon="30d").score(orders, top=3).columns
+    ['user_id', 'probability', 'value', 'segment', 'last_seen']
+
+    `events` is a file, a folder, a frame or a list of dicts, or a list of these.
     `at` is a time in any usual spelling, by default that of the log's last event. Later events are ignored.
     `columns` maps a column's name to your header for it.
     """
 
     _predictor: Predictor = field(repr=False)
+    profile: Profile = field(repr=False)
+    """What the log that was fitted on looked like."""
     currency: str | None
     """Of `value`, where the log that was fitted on states one."""
     choice: str
@@ -82,6 +95,7 @@ class VisitorModel:
         method: str = "default",
         columns: Columns = None,
     ) -> "VisitorModel":
+        """Learn from a log who converts within the `horizon`, and how much they spend."""
         if method not in _METHODS:
             raise ClickworthError(f"There is no method {method!r}. Use one of: {', '.join(_METHODS)}.")
         read = read_events(events, columns).without_strays()
@@ -90,23 +104,36 @@ class VisitorModel:
             fitting.choose_conversions(read, conversion),
         )
         predictor, choice = fitting.fit(read, length, conversions, classic=method == "user2vec")
-        return cls(predictor, read.currency, choice, visit_rate(read, conversions))
+        profile = Profile.of(read.frame, conversions)
+        return cls(predictor, profile, read.currency, choice, visit_rate(read, conversions))
 
-    @staticmethod
-    def evaluate(
+    @classmethod
+    def cross_validate(
+        cls,
         events: EventSource,
         *,
         horizon: str | timedelta | None = None,
         conversion: str | Sequence[str] | None = None,
         columns: Columns = None,
-    ) -> evaluation.Evaluation:
+    ) -> Evaluation:
         """Fit every model on the earlier part of the log, and compare them on the rest."""
         read = read_events(events, columns).without_strays()
-        length = fitting.choose_horizon(read, horizon, _HORIZONS_TO_EVALUATE)
-        return evaluation.evaluate(read, length, fitting.choose_conversions(read, conversion))
+        length = fitting.choose_horizon(read, horizon)
+        return comparison.cross_validate(read, length, fitting.choose_conversions(read, conversion))
+
+    def evaluate(self, events: EventSource, *, at: Time = None, columns: Columns = None) -> ModelCheck:
+        """Check this model on a log that runs on past its training, and say pass, review or fail.
+
+        Visitors are scored at `at`, by default as late as the log allows, and at up to two more dates.
+        """
+        time = None if at is None else to_micros(utc_time(at, "at"))
+        read = read_events(events, columns).without_strays()
+        self._check_currency(read.currency)
+        return check_model(self._predictor, self.profile, read, time)
 
     @classmethod
     def load(cls, folder: str | Path) -> "VisitorModel":
+        """Open a saved model, of this release or an earlier one."""
         stored = load_model(folder, saving.KIND, saving.VERSION)
         try:
             return cls._restored(stored)
@@ -114,17 +141,20 @@ class VisitorModel:
             raise ClickworthError(f"{folder} is damaged. Restore it or fit the model again.") from error
 
     def save(self, folder: str | Path) -> None:
+        """Write the model to a folder. It holds no visitor's rows."""
         save_model(folder, saving.KIND, self._stored(), compress=True)
 
     def _stored(self) -> Stored:
-        return saving.to_stored(
-            self._predictor, currency=self.currency, choice=self.choice, visit_rate=self.visit_rate
-        )
+        about = {"currency": self.currency, "choice": self.choice, "visit_rate": self.visit_rate}
+        return saving.to_stored(self._predictor, profile=asdict(self.profile), **about)
 
     @classmethod
     def _restored(cls, stored: Stored) -> "VisitorModel":
-        about = stored.settings
-        return cls(saving.from_stored(stored), about["currency"], about["choice"], about.get("visit_rate"))
+        about, predictor = stored.settings, saving.from_stored(stored)
+        profile = (
+            Profile.restored(about["profile"]) if stored.version > 1 else Profile.guessed(predictor.tracker)
+        )
+        return cls(predictor, profile, about["currency"], about["choice"], about.get("visit_rate"))
 
     def __reduce__(self) -> tuple[object, ...]:
         """Workers get it, and a stopped job knows it again, in its saved form."""
@@ -133,6 +163,12 @@ class VisitorModel:
     @property
     def horizon(self) -> timedelta:
         return timedelta(microseconds=self._predictor.tracker.horizon)
+
+    @property
+    def period(self) -> tuple[datetime, datetime] | None:
+        """The times of the first and last events that it learned from. Models of format 1 have none."""
+        period = self.profile.period
+        return period and (to_datetime(period[0]), to_datetime(period[1]))
 
     @property
     def order_value(self) -> float | None:
@@ -154,7 +190,7 @@ class VisitorModel:
         events: EventSource,
         *,
         at: Time = None,
-        top: int | str | None = None,
+        top: Size | None = None,
         columns: Columns = None,
         cluster: str | None = None,
     ) -> pl.DataFrame:
@@ -166,26 +202,24 @@ class VisitorModel:
         return pl.concat(self.score_frames(events, at, top, columns, cluster), rechunk=True)
 
     def score_frames(
-        self, events: EventSource, at: Time, top: int | str | None, columns: Columns, cluster: str | None
+        self, events: EventSource, at: Time, top: Size | None, columns: Columns, cluster: str | None
     ) -> Iterator[pl.DataFrame]:
         """The rows of `score`, as they come."""
-        _top_count(top, 1)  # a mistake should show before the work
+        parse_size(1 if top is None else top, 1)  # a mistake should show before the work
         with self._asked("score", events, at, columns, cluster) as asked:
             results = self._each_bucket(asked, VisitorModel._scores)
-            visitors, converting, worth = joined(result["sums"][0] for result in results).sum().row(0)
-            log.info(
-                "Of %s visitors, %s are expected to convert within %s of %s, worth %s in all.",
-                f"{visitors:,}",
-                f"{converting:,.1f}",
-                spell(self._predictor.tracker.horizon),
-                spell_time(asked.time),
-                f"{worth:,.2f} {self.currency or ''}".strip(),
-            )
-            done, wanted = 0, _top_count(top, visitors)
+            totals = self._totals(joined(result["sums"][0] for result in results))
+            log.info("As of %s: %s", spell_time(asked.time), totals.summary)
+            done, visitors = 0, totals.visitors
+            wanted = visitors if top is None else parse_size(top, visitors)
             for scores in _BY_VALUE.merged(results):
                 yield _with_segments(scores.head(wanted - done), done, visitors)
                 if (done := done + scores.height) >= wanted:
                     break
+
+    def totals(self, scores: pl.DataFrame) -> Totals:
+        """Add up any rows of `score`: their expected buyers and spend, with ranges that allow for seasons."""
+        return self._totals(sums_of(scores))
 
     def vectors(self, events: EventSource, *, at: Time = None, columns: Columns = None) -> pl.DataFrame:
         """`user_id`, then a column for each memory cell, each output and each option of the six answers."""
@@ -199,13 +233,13 @@ class VisitorModel:
         user: str | int | None = None,
         *,
         at: Time = None,
-        count: int = 1000,
+        futures: int = 1000,
         columns: Columns = None,
     ) -> pl.DataFrame:
         """The events of sampled futures until the horizon, for one visitor or else the most valuable."""
-        simulation.check_count(count)
+        simulation.check_count(futures)
         state, time = self._visitor(events, user, at, columns)
-        return simulation.sample_futures(self._predictor, state.repeat(count), time)
+        return simulation.sample_futures(self._predictor, state.repeat(futures), time)
 
     def simulate(
         self,
@@ -213,22 +247,22 @@ class VisitorModel:
         user: str | int | None = None,
         *,
         at: Time = None,
-        count: int = 1000,
+        futures: int = 1000,
         event: str | None = None,
         item: str | None = None,
         columns: Columns = None,
     ) -> pl.DataFrame:
         """`outcome, name, chance, times` over sampled futures; with `event`, also if that happened now."""
         if item and not event:
-            raise ClickworthError("An item needs an event: say what happens to it with --if.")
-        simulation.check_count(count)
+            raise ClickworthError(Message("An item needs an event: say what happens to it with {@event}."))
+        simulation.check_count(futures)
         state, time = self._visitor(events, user, at, columns)
         supposed = None
         if event:
             supposed = self._predictor.tracker.advance(
                 state, self._supposed(event, item, time), np.ones(1, int)
             )
-        outcomes = simulation.summarise(self._predictor, state, supposed, time, count)
+        outcomes = simulation.summarise(self._predictor, state, supposed, time, futures)
         log.info(
             "The chance of converting is the visitor's score. The other figures are sampled, and rougher."
         )
@@ -242,7 +276,7 @@ class VisitorModel:
             )
             for users, last, found in outlooks
         )
-        yield "sums", scores.select(pl.len().cast(pl.Int64), pl.sum("probability"), pl.sum("value"))
+        yield "sums", sums_of(scores)
         yield from _BY_VALUE.blocks(scores)
 
     @staticmethod
@@ -268,7 +302,11 @@ class VisitorModel:
         with self._asked("simulate", events, at, columns) as asked:
             if user is None:
                 user = next(_BY_VALUE.merged(self._each_bucket(asked, VisitorModel._scores)))["user_id"][0]
-                log.info("Simulating the most valuable visitor, %s. Choose another with --user.", user)
+                log.info(
+                    Message(
+                        "Simulating the most valuable visitor, {id}. Choose another with {@user}.", id=user
+                    )
+                )
             time, rows = asked.time, (events_in(bucket).filter(user_id=str(user)) for bucket in asked.buckets)
             own = rules.until(pl.concat(rows), time)
         if own.is_empty():
@@ -287,27 +325,18 @@ class VisitorModel:
         files = [source for source in sources if isinstance(source, Path)]
         with job(files, (task, self, sources, time, columns), cluster) as run:
             read = deal_log(run, sources, columns or {}, time)
-            if read.currency and self.currency and read.currency != self.currency:
-                raise ClickworthError(
-                    f"The log's values are in {read.currency}, but the model's in {self.currency}."
-                )
-            if time is None:
-                time = rules.usual_end(read.hours)
-            elif (
-                silence := time - read.hours.select(pl.max("last")).item()
-            ) > self._predictor.tracker.horizon:
-                log.warning(
-                    "The last event is %s before --at. Everyone is taken to have stayed away since.",
-                    spell(silence),
-                )
+            self._check_currency(read.currency)
+            time = rules.usual_end(read.hours) if time is None else time
+            self._warn_of_dates(time, read.hours.select(pl.max("last")).item())
             yield _Asked(run, read.buckets, time)
 
     def _each_bucket(self, asked: _Asked, answer: Callable[[Outlooks], PartResult]) -> list[Result]:
         results = asked.job.map(partial(VisitorModel._answer, self, answer, asked.time), asked.buckets)
         found = [result for result in results if result]
-        names, events = (joined(result[name][0] for result in found) for name in ("names", "events"))
-        share = events.select(pl.sum("unknown") / pl.sum("all")).item()
-        self._warn_of_other_names(names["event"].unique().sort().to_list(), share)
+        for drift in self._drifts(
+            *(joined(result[name][0] for result in found) for name in ("all", "recent"))
+        ):
+            log.warning("%s", drift.text)
         return found
 
     def _answer(self, answer: Callable[[Outlooks], PartResult], time: int, bucket: Bucket) -> PartResult:
@@ -315,9 +344,8 @@ class VisitorModel:
         if frame.is_empty():
             return
         histories = tracker.vocabulary.histories(EventLog(frame, None))
-        yield "names", frame.select(pl.col("event").unique().cast(pl.String))
-        unknown = int((histories.steps["kind"] < len(Stage)).sum())
-        yield "events", pl.DataFrame({"unknown": [unknown], "all": [frame.height]})
+        yield "all", self.profile.tally(frame)
+        yield "recent", self.profile.tally(frame.filter(pl.col("time") > time - _RECENT))
         yield from answer(
             (
                 batch.users,
@@ -327,17 +355,32 @@ class VisitorModel:
             for batch in histories.batches(_VISITORS_AT_ONCE)
         )
 
-    def _warn_of_other_names(self, names: list[str], share: float) -> None:
-        vocabulary = self._predictor.tracker.vocabulary
-        if share > _UNKNOWN_SHARE:
+    def _drifts(self, whole: pl.DataFrame, recent: pl.DataFrame) -> list[Drift]:
+        """A change of last week would be lost in a long log, so the recent events are judged apart."""
+        return self.profile.drifts(whole) or [
+            drift._replace(text=f"In the last {spell(_RECENT)}: {drift.text}")
+            for drift in self.profile.drifts(recent)
+        ]
+
+    def _totals(self, sums: pl.DataFrame) -> Totals:
+        buyers, spend = self._predictor.seasons.totals(sums)
+        horizon = spell(self._predictor.tracker.horizon)
+        return Totals(int(sums["visitors"].sum()), buyers, spend, horizon, self.currency)
+
+    def _check_currency(self, currency: str | None) -> None:
+        if currency and self.currency and currency != self.currency:
+            raise ClickworthError(f"The log's values are in {currency}, but the model's in {self.currency}.")
+
+    def _warn_of_dates(self, time: int, last_event: int) -> None:
+        horizon = self._predictor.tracker.horizon
+        if time - last_event > horizon:
+            note = "The last event is {silence} before {@at}. Everyone is taken to have stayed away since."
+            log.warning(Message(note, silence=spell(time - last_event)))
+        age = last_event - self.profile.period[1] if self.profile.period else 0
+        if age > max(_STALE_HORIZONS * horizon, _STALE_AFTER):
             log.warning(
-                "%.0f%% of the events have names that the model never saw. Fit it on this log.", 100 * share
+                "The log runs %s past what the model learned from. Evaluate it, or fit it again.", spell(age)
             )
-        known = vocabulary.conversions
-        if {*map(name_key, names)}.isdisjoint(map(name_key, known)):
-            seen = {name_key(name) for name, _ in vocabulary.kinds}
-            for name in usual_conversions(name for name in names if name_key(name) not in seen):
-                log.warning("%r is not counted as a conversion: the model was fitted on %r.", name, known[0])
 
 
 def _with_segments(scores: pl.DataFrame, before: int, visitors: int) -> pl.DataFrame:
@@ -346,12 +389,3 @@ def _with_segments(scores: pl.DataFrame, before: int, visitors: int) -> pl.DataF
     return scores.select(
         pl.exclude("last_seen"), segment=segment, last_seen=pl.col("last_seen").cast(UTC_TIME)
     )
-
-
-def _top_count(top: int | str | None, visitors: int) -> int:
-    if top is None:
-        return visitors
-    match = re.fullmatch(r"\s*(?:(\d{1,15})|(\d{1,3}(?:\.\d+)?)\s*%)\s*", str(top))
-    if not match or not float(match[1] or match[2]) or float(match[2] or 0) > 100:
-        raise ClickworthError(f"--top takes a number of visitors or a share such as 5%, not {top!r}.")
-    return int(match[1]) if match[1] else math.ceil(round(float(match[2]) * visitors / 100, 6))

@@ -1,4 +1,8 @@
-"""The saved form of a model. Version 1 also fixes the stages, the inputs, the state and the features."""
+"""The saved form of a model. A version also fixes the stages, the inputs, the state and the features.
+
+Version 2 adds the buying rate, with the features that use it, the seasons and the profile of the log.
+A model of version 1 has none of these, and keeps its own features.
+"""
 
 import hashlib
 import json
@@ -12,10 +16,13 @@ from clickworth.visitors.network.runtime import Runtime
 from clickworth.visitors.network.vocabulary import Vocabulary
 from clickworth.visitors.state import Tracker
 from clickworth.visitors.value.predictor import Predictor
+from clickworth.visitors.value.rate import BuyingRate
 from clickworth.visitors.value.regression import Linear
+from clickworth.visitors.value.totals import Seasons
 
 KIND = "visitors"
-VERSION = 1
+VERSION = 2
+_STATE_VERSION = 1
 _GRAPH = "onnx."
 
 
@@ -36,6 +43,8 @@ def to_stored(predictor: Predictor, **about: Any) -> Stored:
         "shares": dict(predictor.shares),
         "vocabulary": asdict(tracker.vocabulary),
     }
+    if predictor.rate:
+        settings |= {"rate": asdict(predictor.rate), "seasons": asdict(predictor.seasons)}
     return Stored(VERSION, about | settings, arrays)
 
 
@@ -59,12 +68,23 @@ def from_stored(stored: Stored) -> Predictor:
     )
     parts = {name: linear(name) for name in settings["shares"]}
     average, dates_only = settings["average_probability"], settings["dates_only"]
-    return Predictor(tracker, parts, settings["shares"], linear("spending"), average, dates_only)
+    rate, seasons = None, Seasons()
+    if saved := settings.get("rate"):
+        rate = BuyingRate(**saved | {"weights": tuple(saved["weights"])})
+        seasons = Seasons(**settings["seasons"])
+    shares = settings["shares"]
+    return Predictor(tracker, parts, shares, linear("spending"), average, dates_only, rate, seasons)
 
 
 def fingerprint(predictor: Predictor) -> int:
     """The same for two models only if they step states in the same way."""
     tracker = predictor.tracker
-    settings = (VERSION, asdict(tracker.vocabulary), tracker.horizon, tracker.order_value, tracker.classic)
+    settings = (
+        _STATE_VERSION,
+        asdict(tracker.vocabulary),
+        tracker.horizon,
+        tracker.order_value,
+        tracker.classic,
+    )
     graph = tracker.network.graphs["read"] if tracker.network else b""
     return int.from_bytes(hashlib.sha256(json.dumps(settings).encode() + graph).digest()[:8])

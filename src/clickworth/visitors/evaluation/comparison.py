@@ -2,66 +2,45 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from datetime import datetime
+from dataclasses import replace
 from importlib.util import find_spec
 
 import numpy as np
 import polars as pl
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.runtime import one_blas_thread
-from clickworth.visitors.durations import spell, to_datetime
+from clickworth.visitors.durations import spell, spell_time, to_datetime
 from clickworth.visitors.evaluation import metrics
 from clickworth.visitors.evaluation.baselines import BASELINE, VECTOR_PAIRS, Inputs, fit_rivals
+from clickworth.visitors.evaluation.report import CLASSIC, DEFAULT, Evaluation
 from clickworth.visitors.events.reading import EventLog
 from clickworth.visitors.events.stages import Stage
 from clickworth.visitors.network.questions import PLACES, following, probabilities
 from clickworth.visitors.network.simulation import sample_futures, unguided_futures
 from clickworth.visitors.network.vocabulary import Array, Histories
-from clickworth.visitors.value.fitting import Examples, can_train, fit
+from clickworth.visitors.value.fitting import Examples, can_train, fit, is_named, tracked_since
 from clickworth.visitors.value.moments import outcomes
 from clickworth.visitors.value.predictor import Predictor
 
 log = logging.getLogger(__name__)
 
-DEFAULT, CLASSIC = "clickworth", "Classic user2vec alone"
 _MOST_CUTS, _TESTED_SHARE = 3, 0.5
 _FEWEST_CONVERTERS = 5
 _ROWS_AT_ONCE = 50_000
 _SIMULATED_VISITORS, _MOST_FUTURES_EACH = 200_000, 10
 _NEXT_EVENTS = 50_000
 
-Curve = list[tuple[float, float]]
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    scores: pl.DataFrame
-    """A row for each model, ours first. Changes are from recency and frequency, with paired 95% intervals."""
-    cuts: list[datetime]
-    horizon: str
-    rows: int
-    converters: int
-    gains: dict[str, Curve]
-    calibration: dict[str, Curve]
-    vector_changes: pl.DataFrame = field(default_factory=pl.DataFrame)
-    """The two models with the vector, and their changes from the same models without it.
-
-    This and the next two are empty without the `train` extra, and `scores` has only ours and the baseline.
-    """
-    next_event_accuracy: dict[str, float] = field(default_factory=dict)
-    totals: pl.DataFrame = field(default_factory=pl.DataFrame)
-    """`total, real, simulated, unguided`, in the horizon after the first cut, for the visitors known by then.
-
-    The scores decide which `simulated` futures convert. The `unguided` ones are the network's alone.
-    """
-
 
 @one_blas_thread()
-def evaluate(events: EventLog, horizon: int, conversions: Sequence[str]) -> Evaluation:
-    cuts = _cuts(events, horizon)
+def cross_validate(events: EventLog, horizon: int, conversions: Sequence[str]) -> Evaluation:
+    cuts = _cuts(events, horizon, tracked_since(events, conversions))
     past = events.until(cuts[0])
+    if not is_named(past.frame, conversions).any():
+        raise ClickworthError(
+            f"Nobody converts before {spell_time(cuts[0])}, so there is nothing to learn from by then. "
+            "Test again when there are more conversions."
+        )
     default, _ = fit(past, horizon, conversions, classic=False)
     histories = default.tracker.vocabulary.histories(events)
     known = [np.flatnonzero(histories.steps["time"][histories.starts] <= cut) for cut in cuts]
@@ -127,13 +106,19 @@ def simulated_totals(predictor: Predictor, histories: Histories, cut: int) -> pl
     return pl.DataFrame([row for row in rows if any(row[1:])], columns, orient="row")
 
 
-def _cuts(events: EventLog, horizon: int) -> list[int]:
-    length = events.end - events.start
+def _cuts(events: EventLog, horizon: int, start: int) -> list[int]:
+    length = events.end - start
     if length <= 2 * horizon:
-        raise ClickworthError(
-            f"Testing needs a log more than twice as long as the horizon ({spell(horizon)}), "
-            f"and this one covers {spell(length)}. Give a shorter --horizon."
+        covers = (
+            "this one covers"
+            if start == events.start
+            else f"its conversions, from {spell_time(start)}, cover"
         )
+        problem = (
+            "Testing needs a log more than twice as long as the horizon ({asked}), and {covers} {length}. "
+            "Give a shorter {@horizon}."
+        )
+        raise ClickworthError(Message(problem, asked=spell(horizon), covers=covers, length=spell(length)))
     count = min(int(_TESTED_SHARE * length / horizon), _MOST_CUTS)
     return [events.end - back * horizon for back in range(count, 0, -1)]
 
@@ -142,7 +127,13 @@ def _predictions(
     default: Predictor, classic: Predictor | None, histories: Histories, past: EventLog, cuts: list[int]
 ) -> dict[str, Array]:
     before = histories.until(past.end)
-    examples = Examples.of(default.tracker, before, past.start, past.end, past.has_dates_only)
+    examples = Examples.of(
+        default.tracker,
+        before,
+        tracked_since(past, default.tracker.vocabulary.conversions),
+        past.end,
+        past.has_dates_only,
+    )
     recency, rivals = examples.fit("recency"), {}
     if classic:
         classic_states = classic.tracker.states_after(before, examples.moments.event)

@@ -1,18 +1,79 @@
 """The comparison of visitor models, as a page with charts and as text."""
 
+from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 import polars as pl
 
 from clickworth.rendering.charts import Axis, Line, line_chart
 from clickworth.rendering.html import render
+from clickworth.rendering.notebook import Shown
 from clickworth.storage import write_atomically
 from clickworth.visitors.evaluation.baselines import BASELINE
-from clickworth.visitors.evaluation.comparison import CLASSIC, DEFAULT, Curve, Evaluation
+from clickworth.visitors.evaluation.metrics import Curve, with_interval
 
+DEFAULT, CLASSIC = "clickworth", "Classic user2vec alone"
 _GAINS_SHARES = (0.01, 0.05, 0.1, 0.2, 0.5)
 _BAR = 30
 _GUIDED = "The scores decide which simulated futures convert; unguided ones are the network's alone."
+
+
+@dataclass(frozen=True)
+class Evaluation(Shown):
+    """Models that were fitted on a log's earlier part, compared on the rest."""
+
+    scores: pl.DataFrame
+    """A row for each model, ours first. Changes are from recency and frequency, with paired 95% intervals."""
+    cuts: list[datetime]
+    horizon: str
+    cases: int
+    converters: int
+    gains: dict[str, Curve]
+    calibration: dict[str, Curve]
+    vector_changes: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """The two models with the vector, and their changes from the same models without it.
+
+    This and the next two are empty without the `train` extra, and `scores` has only ours and the baseline.
+    """
+    next_event_accuracy: dict[str, float] = field(default_factory=dict)
+    totals: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """`total, real, simulated, unguided`, in the horizon after the first cut, for the visitors known by then.
+
+    The scores decide which `simulated` futures convert. The `unguided` ones are the network's alone.
+    """
+
+    @property
+    def rows(self) -> pl.DataFrame:
+        return self.scores
+
+    @property
+    def summary(self) -> str:
+        return f"{_verdict(self)}\n{_setting(self)}"
+
+    @property
+    def table(self) -> pl.DataFrame:
+        return readable_scores(self)
+
+    def charts(self) -> list[str]:
+        """Give the gains chart and the calibration chart."""
+        charted = (DEFAULT, "LightGBM on counts", "Poisson on counts and vector", BASELINE)
+        gains = [Line(name, self.gains[name]) for name in (*charted, CLASSIC) if name in self.gains]
+        calibration = [Line(name, self.calibration[name]) for name in charted if name in self.gains]
+        highest = max(predicted for line in calibration for predicted, _ in line.points)
+        rate = "{:.0%}" if highest > 0.05 else "{:.1%}" if highest > 0.005 else "{:.3%}"
+        return [
+            line_chart(
+                [*gains, Line("At random", [(0, 0), (1, 1)], is_reference=True)],
+                Axis("Share of visitors, the likeliest first"),
+                Axis("Share of converters reached"),
+            ),
+            line_chart(
+                [*calibration, Line("Exactly right", [(0, 0), (highest, highest)], is_reference=True)],
+                Axis("Predicted rate", rate),
+                Axis("Actual rate", rate),
+            ),
+        ]
 
 
 def readable_scores(found: Evaluation) -> pl.DataFrame:
@@ -21,11 +82,13 @@ def readable_scores(found: Evaluation) -> pl.DataFrame:
         {
             "Model": row["model"],
             "ROC AUC": f"{row['roc_auc']:.3f}",
-            "AUC against recency": "" if row["model"] == BASELINE else _change(row, "auc_change", "+.3f"),
+            "AUC against recency": ""
+            if row["model"] == BASELINE
+            else with_interval(row, "auc_change", "+.3f"),
             "Log loss": f"{row['log_loss']:.{digits}f}",
             "Loss against recency": ""
             if row["model"] == BASELINE
-            else _change(row, "loss_change", f"+.{digits}f"),
+            else with_interval(row, "loss_change", f"+.{digits}f"),
             "Predicted / actual": f"{row['predicted_over_actual']:.2f}",
         }
         for row in found.scores.iter_rows(named=True)
@@ -62,11 +125,7 @@ def text_summary(found: Evaluation) -> str:
 
 
 def write_report(found: Evaluation, path: Path) -> None:
-    charted = (DEFAULT, "LightGBM on counts", "Poisson on counts and vector", BASELINE)
-    gains = [Line(name, found.gains[name]) for name in (*charted, CLASSIC) if name in found.gains]
-    calibration = [Line(name, found.calibration[name]) for name in charted if name in found.gains]
-    highest = max(predicted for line in calibration for predicted, _ in line.points)
-    rate = "{:.0%}" if highest > 0.05 else "{:.1%}" if highest > 0.005 else "{:.3%}"
+    gains, calibration = found.charts()
     page = render(
         "visitors/evaluation/report.html",
         found=found,
@@ -77,16 +136,8 @@ def write_report(found: Evaluation, path: Path) -> None:
         ours=found.scores.row(0, named=True),
         top_tenth=_reached(found.gains[DEFAULT], 0.1),
         scores=readable_scores(found),
-        gains=line_chart(
-            [*gains, Line("At random", [(0, 0), (1, 1)], is_reference=True)],
-            Axis("Share of visitors, the likeliest first"),
-            Axis("Share of converters reached"),
-        ),
-        calibration=line_chart(
-            [*calibration, Line("Exactly right", [(0, 0), (highest, highest)], is_reference=True)],
-            Axis("Predicted rate", rate),
-            Axis("Actual rate", rate),
-        ),
+        gains=gains,
+        calibration=calibration,
     )
     write_atomically(path, page.encode())
 
@@ -95,14 +146,10 @@ def _digits(found: Evaluation) -> int:
     return 5 if found.scores["log_loss"][0] < 0.1 else 3
 
 
-def _change(row: dict[str, float], key: str, form: str) -> str:
-    return f"{row[key]:{form}} ({row[f'{key}_low']:{form}} to {row[f'{key}_high']:{form}})"
-
-
 def _vector_changes(found: Evaluation) -> list[str]:
     return [
-        f"{row['model']}, against counts alone: AUC {_change(row, 'auc_change', '+.3f')}, "
-        f"log loss {_change(row, 'loss_change', f'+.{_digits(found)}f')}."
+        f"{row['model']}, against counts alone: AUC {with_interval(row, 'auc_change', '+.3f')}, "
+        f"log loss {with_interval(row, 'loss_change', f'+.{_digits(found)}f')}."
         for row in found.vector_changes.iter_rows(named=True)
     ]
 
@@ -115,7 +162,7 @@ def _setting(found: Evaluation) -> str:
     dates = ", ".join(f"{cut:%Y-%m-%d}" for cut in found.cuts)
     return (
         f"Fitted on the events before the first test date, then asked about every known visitor at each "
-        f"({dates}): {found.rows:,} cases, of which {found.converters:,} converted within {found.horizon}. "
+        f"({dates}): {found.cases:,} cases, of which {found.converters:,} converted within {found.horizon}. "
         "Brackets hold paired 95% intervals."
     )
 

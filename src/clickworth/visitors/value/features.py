@@ -3,7 +3,7 @@
 Each group is scaled by how far its weights may stray, because one penalty applies to all of them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,11 +14,16 @@ from clickworth.visitors.events.stages import Stage
 from clickworth.visitors.network.questions import ANSWERS, probabilities
 from clickworth.visitors.network.vocabulary import Array
 from clickworth.visitors.state import Tracker
+from clickworth.visitors.value.rate import BuyingRate
 
 # Past the last bend the odds fall as a power of idle time, which holds up beyond the length of the log.
 _IDLE_BENDS = np.log(np.array([MINUTE, 10 * MINUTE, HOUR, 12 * HOUR]) / DAY)
 _STILL_HERE = 15 * MINUTE
-_IDLE_SCALE, _WINDOW_SCALE, _FREQUENCY_SCALE = 3, 5, 2
+_IDLE_SCALE, _WINDOW_SCALE, _FREQUENCY_SCALE, _RATE_SCALE = 3, 5, 2, 3
+# Which copy of the counts, and how many mean orders are mixed in with the visitor's own.
+_ORDER_SIZES = ((-1, 0.5), (-2, 0.5), (-1, 3))
+VALUE_PRIOR = np.array([0.5, 0.4, 0.2, 0.4, 0, 0, 0, 0, 0])
+"""With no data, a buyer spends their usual amount on each of the days that their rate implies."""
 _FREQUENCIES = [state.EVENTS, state.VISITS, state.CONVERSIONS]
 _TELLING_ANSWERS = [
     place
@@ -34,6 +39,8 @@ class Features:
     time: Array
     window: Array
     """The horizon, but for examples near the end of a log."""
+    rate: BuyingRate | None = None
+    """None in models of format 1."""
 
     @cached_property
     def idle(self) -> Array:
@@ -50,7 +57,9 @@ class Features:
         return probabilities(self.logits[0])
 
     def of(self, part: str, *, live: bool = True) -> Array:
-        """The inputs of one part of the conversion model. All begin with idle time, window and events."""
+        """The inputs of one part of the conversion model. All begin with idle time, window and events,
+        and end with the buying rate.
+        """
         own = [self._frequency]
         own += self._counts() if part == "counts" else self._network() if part == "network" else []
         content = np.concatenate(own, axis=1, dtype=np.float32)
@@ -59,12 +68,12 @@ class Features:
         bends = np.minimum(self._log_idle - _IDLE_BENDS, 0) * _IDLE_SCALE
         timing = (self._log_idle * _IDLE_SCALE, self._log_window * _WINDOW_SCALE)
         in_visit = (here * _WINDOW_SCALE, here * timing[1], here.astype(np.float32) * content) if live else ()
-        return np.concatenate((*timing, content, bends, *in_visit), axis=1, dtype=np.float32)
+        rate = (np.log(self._rate)[:, None] * _RATE_SCALE,) if self.rate else ()
+        return np.concatenate((*timing, content, bends, *in_visit, *rate), axis=1, dtype=np.float32)
 
     def of_value(self, probability: Array) -> Array:
         """What tells how much a visitor spends, given that they convert."""
         counts = self.states["counts"]
-        spending = np.log1p(counts[:, -2:, [state.SPENT, state.BUYING_DAYS]]).reshape(len(counts), 4)
         lately = counts[:, -3]
         interest = (
             np.minimum(counts[:, -1, state.CONVERSIONS], 1),
@@ -72,7 +81,27 @@ class Features:
             np.log1p(lately[:, state.FIRST_STAGE + Stage.cart]) / 2,
             probability,
         )
-        return np.column_stack((self._log_window, spending * 2, *interest)).astype(np.float32)
+        if not self.rate:
+            spending = np.log1p(counts[:, -2:, [state.SPENT, state.BUYING_DAYS]]).reshape(len(counts), 4)
+            return np.column_stack((self._log_window, spending * 2, *interest)).astype(np.float32)
+        days = self._rate * self.window / self.tracker.horizon + 1e-6
+        days_if_any = np.log(days / -np.expm1(-days))
+        sizes = (
+            np.log((counts[:, copy, state.SPENT] + mixed) / (counts[:, copy, state.BUYING_DAYS] + mixed))
+            for copy, mixed in _ORDER_SIZES
+        )
+        return np.column_stack((days_if_any * 2, *sizes, np.minimum(days, 1), *interest)).astype(np.float32)
+
+    def without_amounts(self) -> "Features":
+        """Blank what is counted in money. A regression fitted on this is deaf to a change of unit."""
+        states = self.states.copy()
+        states["counts"][:, :, [state.SPENT, state.PRICES]] = 0
+        return replace(self, states=states)
+
+    @cached_property
+    def _rate(self) -> Array:
+        assert self.rate
+        return self.rate(self.tracker, self.states, self.time)
 
     @cached_property
     def _log_idle(self) -> Array:
@@ -113,7 +142,8 @@ class Features:
 
 
 def prior_weights(count: int) -> Array:
-    """What holds with no data: odds fall with idle time, and rise with the window and with activity."""
+    """What holds with no data: odds fall with idle time, and rise with window, activity and rate."""
     weights = np.zeros(count)
-    weights[:3] = -0.5 / _IDLE_SCALE, 1 / _WINDOW_SCALE, 0.5 / _FREQUENCY_SCALE
+    weights[:3] = -0.25 / _IDLE_SCALE, 1 / _WINDOW_SCALE, 0.25 / _FREQUENCY_SCALE
+    weights[-1] = 1 / _RATE_SCALE
     return weights

@@ -7,18 +7,21 @@ from datetime import timedelta
 from importlib.util import find_spec
 
 import numpy as np
+import polars as pl
 
-from clickworth.errors import ClickworthError, require_extra
+from clickworth.errors import ClickworthError, Message, require_extra
 from clickworth.runtime import one_blas_thread
-from clickworth.visitors.durations import DAY, HOUR, parse_horizon, spell
+from clickworth.visitors.durations import DAY, HOUR, parse_horizon, spell, spell_time
 from clickworth.visitors.events.reading import EventLog
 from clickworth.visitors.events.stages import Stage, name_key, usual_conversions
 from clickworth.visitors.network.vocabulary import Array, Histories, Vocabulary
 from clickworth.visitors.state import Tracker
-from clickworth.visitors.value.features import Features, prior_weights
+from clickworth.visitors.value.features import VALUE_PRIOR, Features, prior_weights
 from clickworth.visitors.value.moments import Moments, sample_moments
 from clickworth.visitors.value.predictor import Predictor, blended
-from clickworth.visitors.value.regression import Linear, fit_linear, log_losses, with_link
+from clickworth.visitors.value.rate import BuyingRate
+from clickworth.visitors.value.regression import Linear, fit_linear, log_losses, with_level, with_link
+from clickworth.visitors.value.totals import Seasons
 
 log = logging.getLogger(__name__)
 
@@ -27,8 +30,10 @@ _HORIZONS_IN_LOG = 3
 _SHORTEST_LOG = 3 * HOUR
 _FEWEST_BUYERS = 20  # on each side of the validation cut
 # Fixed: a validation period has too few buyers to tune them on.
-_PENALTIES = {"recency": 3.0, "counts": 100.0, "network": 10.0}
+_PENALTIES = {"recency": 3.0, "counts": 40.0, "network": 10.0}
 _VALUE_PENALTY = 20.0
+_LEVEL_HALF_LIFE = 0.5  # in horizons
+_MISSED_CONVERSIONS = 30
 _NETWORK_SHARES = (0.25, 0.5, 0.75)
 _STANDARD_ERRORS = 2
 _TRAINING_MODULES = ("torch", "onnx")
@@ -44,16 +49,16 @@ class Examples:
     def of(cls, tracker: Tracker, histories: Histories, start: int, end: int, dates_only: bool) -> "Examples":
         moments = sample_moments(tracker, histories, start, end, dates_only)
         states = tracker.states_after(histories, moments.event)
-        return cls(
-            moments, Features(tracker, states, moments.time, moments.window), histories.owner[moments.event]
-        )
+        rate = BuyingRate.fit(tracker, states, moments)
+        features = Features(tracker, states, moments.time, moments.window, rate)
+        return cls(moments, features, histories.owner[moments.event])
 
     @property
     def buyers(self) -> int:
         return len(np.unique(self.visitors[self.moments.converts]))
 
     def fit(self, part: str) -> Linear:
-        features, moments = self.features.of(part), self.moments
+        features, moments = self.features.without_amounts().of(part), self.moments
         # How often someone buys tells more than whether they do, and counts can make use of that.
         target = moments.buying_days if part == "counts" else moments.converts
         linear = fit_linear(
@@ -63,7 +68,11 @@ class Examples:
             linear = with_link(linear, features, moments.converts, moments.weight)
         if linear.weights[0] < 0:  # the odds may go on falling with idle time, beyond the length of the log
             linear.high[0] = np.inf
-        return linear
+        linear.low[-1], linear.high[-1] = -np.inf, np.inf  # and a longer log tells rates further apart
+        # Moments within visits hold most conversions, but totals are asked for at any time, and for now.
+        middle = moments.time + moments.window / 2
+        lately = 0.5 ** ((middle.max() - middle) / (_LEVEL_HALF_LIFE * self.features.tracker.horizon))
+        return with_level(linear, features, moments.converts, moments.weight * lately * ~moments.live)
 
     def losses(self, probability: Array) -> Array:
         """Each visitor's share of the mean log loss."""
@@ -75,13 +84,13 @@ def can_train() -> bool:
     return all(map(find_spec, _TRAINING_MODULES))
 
 
-def choose_horizon(events: EventLog, wanted: str | timedelta | None, in_log: int = _HORIZONS_IN_LOG) -> int:
+def choose_horizon(events: EventLog, wanted: str | timedelta | None) -> int:
     length = events.end - events.start
     if length < _SHORTEST_LOG:
         raise ClickworthError("The log covers less than three hours. A model needs a few weeks of events.")
     if wanted is None:
-        unit = DAY if length >= in_log * DAY or events.has_dates_only else HOUR
-        horizon = min(_HORIZON, max(length // in_log // unit, 1) * unit)
+        unit = DAY if length >= _HORIZONS_IN_LOG * DAY or events.has_dates_only else HOUR
+        horizon = min(_HORIZON, max(length // _HORIZONS_IN_LOG // unit, 1) * unit)
         if horizon < _HORIZON:
             log.info(
                 "The log covers only %s, so the horizon is %s, not 30 days.", spell(length), spell(horizon)
@@ -89,11 +98,17 @@ def choose_horizon(events: EventLog, wanted: str | timedelta | None, in_log: int
     else:
         horizon = parse_horizon(wanted)
     if horizon < DAY and events.has_dates_only:
-        raise ClickworthError("The log has dates but no times of day. Give a --horizon of 1d or more.")
+        raise ClickworthError(
+            Message("The log has dates but no times of day. Give a {@horizon} of 1d or more.")
+        )
     if horizon >= length:
         raise ClickworthError(
-            f"A log of {spell(length)} cannot show what happens within {spell(horizon)}. "
-            "Give a shorter --horizon, or more events."
+            Message(
+                "A log of {log} cannot show what happens within {asked}. "
+                "Give a shorter {@horizon}, or more events.",
+                log=spell(length),
+                asked=spell(horizon),
+            )
         )
     if horizon > length / 2:
         log.warning("The horizon is over half as long as the log, so the probabilities will be rough.")
@@ -107,14 +122,29 @@ def choose_conversions(events: EventLog, wanted: str | Sequence[str] | None) -> 
     if not wanted:
         if found := usual_conversions(names):
             return found
-        raise ClickworthError(
-            f"No event has a usual name for a conversion. Give it with --conversion. {known}."
-        )
+        problem = "No event has a usual name for a conversion. Give it with {@conversion}. {known}."
+        raise ClickworthError(Message(problem, known=known))
     wanted = [wanted] if isinstance(wanted, str) else list(wanted)
     for name in wanted:
         if name_key(name) not in map(name_key, names):
             raise ClickworthError(f"There is no event {name!r} to count as the conversion. {known}.")
     return wanted
+
+
+def tracked_since(events: EventLog, conversions: Sequence[str]) -> int:
+    """Give the log's start, or the first conversion's time if conversions were plainly not sent before."""
+    times = events.frame["time"]
+    converted = times.filter(is_named(events.frame, conversions))
+    if not isinstance(first := converted.min(), int):
+        return events.start
+    missed = len(converted) * (times < first).sum() / (times >= first).sum()
+    return first if missed > _MISSED_CONVERSIONS else events.start
+
+
+def is_named(frame: pl.DataFrame, names: Sequence[str]) -> pl.Series:
+    """Mark the events that have one of these names, in any spelling."""
+    keys = set(map(name_key, names))
+    return frame["event"].is_in([name for name in frame["event"].unique() if name_key(name) in keys])
 
 
 @one_blas_thread()
@@ -126,7 +156,14 @@ def fit(events: EventLog, horizon: int, conversions: Sequence[str], classic: boo
     histories = vocabulary.histories(events)
     tracker = Tracker(vocabulary, horizon, _order_value(histories), classic)
     _describe(tracker, histories)
-    histories, start, end = tracker.readable(histories), events.start, events.end
+    histories, start, end = tracker.readable(histories), tracked_since(events, conversions), events.end
+    if start > events.start:
+        log.warning("Conversions begin only on %s, so the model learns from then on.", spell_time(start))
+        if end - start <= horizon:
+            problem = (
+                "The conversions cover only {length}. Give a shorter {@horizon}, or wait for more events."
+            )
+            raise ClickworthError(Message(problem, length=spell(end - start)))
     train, dates_only = _trainer(tracker), events.has_dates_only
     shares: Mapping[str, float] = {}
     choice = "The classic user2vec model: the probability is the network's sixth answer."
@@ -147,7 +184,10 @@ def fit(events: EventLog, horizon: int, conversions: Sequence[str], classic: boo
     watched = (moments.weight * moments.window / horizon)[~moments.live].sum()
     average = min((moments.weight @ (moments.converts & ~moments.live) + 0.5) / (watched + 1), 1)
     spending = _spending(examples, probability)
-    return Predictor(tracker, parts, shares, spending, float(average), dates_only), choice
+    rate = examples.features.rate
+    spend = probability * np.exp(spending(examples.features.of_value(probability)))
+    seasons = Seasons.fit(moments, probability, spend)
+    return Predictor(tracker, parts, shares, spending, float(average), dates_only, rate, seasons), choice
 
 
 def _trainer(tracker: Tracker) -> Callable[[Histories, int, str], Tracker]:
@@ -196,12 +236,13 @@ def _validate(early: Examples, late: Examples) -> tuple[Mapping[str, float], str
 
 def _spending(examples: Examples, probability: Array) -> Linear:
     moments, features = examples.moments, examples.features.of_value(probability)
-    prior = np.zeros(features.shape[1])
     if not (moments.spent > 0).any():
-        return Linear(prior, np.array(0.0), prior, prior, np.array(1.0))
+        zeros = np.zeros(features.shape[1])
+        return Linear(zeros, np.array(0.0), zeros, zeros, np.array(1.0))
     spent, weight = moments.spent[moments.converts], moments.weight[moments.converts]
     mean = np.average(spent, weights=weight)
-    linear = fit_linear(features[moments.converts], spent / mean, weight, _VALUE_PENALTY, prior)
+    linear = fit_linear(features[moments.converts], spent / mean, weight, _VALUE_PENALTY, VALUE_PRIOR)
+    linear.high[0] = np.inf  # a horizon may hold more buying days than any window in the log
     return replace(linear, bias=np.array(linear.bias + np.log(mean)))
 
 

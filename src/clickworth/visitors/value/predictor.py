@@ -13,7 +13,9 @@ from clickworth.visitors.network.runtime import UNITS, Runtime
 from clickworth.visitors.network.vocabulary import Array
 from clickworth.visitors.state import Tracker
 from clickworth.visitors.value.features import Features
+from clickworth.visitors.value.rate import BuyingRate
 from clickworth.visitors.value.regression import Linear
+from clickworth.visitors.value.totals import Seasons
 
 VECTOR = [*(f"{part}_{unit}" for part in ("cell", "output") for unit in range(UNITS)), *ANSWERS]
 
@@ -31,6 +33,8 @@ class Predictor:
     """The probability for the average visitor in the log that was fitted on."""
     dates_only: bool
     """Whether that log had no times of day."""
+    rate: BuyingRate | None
+    seasons: Seasons
 
     @property
     def network(self) -> Runtime:
@@ -41,10 +45,11 @@ class Predictor:
             )
         return self.tracker.network
 
-    def outlook(self, states: Array, at: int | Array) -> "Outlook":
-        return Outlook(self, self.features(states, at))
+    def outlook(self, states: Array, at: int | Array, window: int | None = None) -> "Outlook":
+        """Judge states at a time, over the horizon or a shorter `window`."""
+        return Outlook(self, self.features(states, at, window))
 
-    def features(self, states: Array, at: int | Array) -> Features:
+    def features(self, states: Array, at: int | Array, window: int | None = None) -> Features:
         time = np.full(len(states), at, np.int64)
         if (early := time < states["last"]).any():
             raise ClickworthError(
@@ -53,7 +58,9 @@ class Predictor:
             )
         if self.dates_only:  # an event dated today is hours old, and no example was of the first seconds
             time = np.maximum(time, states["last"] + DAY // 2)
-        return Features(self.tracker, states, time, np.full(len(states), self.tracker.horizon))
+        return Features(
+            self.tracker, states, time, np.full(len(states), window or self.tracker.horizon), self.rate
+        )
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from clickworth.stats import fit_glm
 from clickworth.visitors.network.vocabulary import Array
 
-_ITERATIONS, _SMALLEST_GAIN = 40, 0.01
-_CURVATURE_ROWS = 8000
 _INTERCEPT_PENALTY = 0.01
+_LEVEL_PENALTY = 2
 _LARGEST_LOG = 30
 _SUREST = 1e-9
 
@@ -38,36 +38,15 @@ class Linear:
 
 
 def fit_linear(features: Array, target: Array, weight: Array, penalty: float, prior: Array) -> Linear:
-    """Logistic for a boolean target, Poisson for an amount. Newton's method, with a sampled curvature."""
-    logistic, centre = target.dtype == bool, features.mean(axis=0)
+    """Fit a logistic regression to a boolean target, or a Poisson one to an amount."""
+    centre = features.mean(axis=0)
     design = np.column_stack((features - centre, np.ones(len(features), np.float32)))
     mean = (weight @ target + 0.5) / (weight.sum() + 1)
     start = np.append(
         prior, np.log(mean) - np.log(np.average(np.exp(design[:, :-1] @ prior), weights=weight))
     )
     penalties = np.append(np.full(len(prior), penalty), _INTERCEPT_PENALTY)
-    rng = np.random.default_rng(0)
-
-    def loss_and_mean(weights: Array) -> tuple[float, Array]:
-        linear = (design @ weights.astype(np.float32)).astype(float)
-        cost = np.logaddexp(0, linear) if logistic else np.exp(np.minimum(linear, 500))
-        loss = weight @ (cost - target * linear) + penalties @ (weights - start) ** 2 / 2
-        return loss, np.exp(linear - cost) if logistic else cost
-
-    weights = start
-    loss, expected = loss_and_mean(weights)
-    for _ in range(_ITERATIONS):
-        slope = (weight * (expected - target)).astype(np.float32) @ design + penalties * (weights - start)
-        curvature = weight * expected * (1 - expected * logistic) + _SUREST
-        chance = np.minimum(curvature * _CURVATURE_ROWS / curvature.sum(), 1)
-        rows = rng.random(len(chance)) < chance
-        scaled = design[rows] * np.sqrt(curvature[rows] / chance[rows])[:, None]
-        step = np.linalg.solve(scaled.T @ scaled + np.diag(penalties), slope)
-        while not (trial := loss_and_mean(weights - step))[0] <= loss:
-            step /= 2
-        weights, gain, (loss, expected) = weights - step, loss - trial[0], trial
-        if gain < _SMALLEST_GAIN:
-            break
+    weights = fit_glm(design, target, start, penalties, weight)
     bias = np.array(weights[-1] - centre @ weights[:-1])
     return Linear(weights[:-1], bias, features.min(axis=0), features.max(axis=0), np.array(1.0))
 
@@ -85,6 +64,20 @@ def with_link(rate: Linear, features: Array, converts: Array, weight: Array) -> 
     shift, slope, log_shape = minimize(loss, [0, 1, 1], bounds=[(-5, 5), (0.5, 2), (-2, 5)]).x
     bias, shape = np.array(shift + slope * rate.bias), np.array(np.exp(log_shape))
     return replace(rate, weights=slope * rate.weights, bias=bias, shape=shape)
+
+
+def with_level(linear: Linear, features: Array, converts: Array, weight: Array) -> Linear:
+    """Shift the odds so that these rows expect as many converters as they have."""
+    from scipy.optimize import brentq
+
+    log_rate = linear(features)
+
+    def excess(shift: float) -> float:
+        return float(weight @ (_chance(log_rate + shift, linear.shape) - converts) + _LEVEL_PENALTY * shift)
+
+    if excess(-_LARGEST_LOG) * excess(_LARGEST_LOG) > 0:
+        return linear
+    return replace(linear, bias=np.array(linear.bias + brentq(excess, -_LARGEST_LOG, _LARGEST_LOG)))
 
 
 def log_losses(converts: Array, probability: Array) -> Array:

@@ -6,7 +6,7 @@ import polars as pl
 
 from clickworth.visitors.durations import VISIT_GAP
 from clickworth.visitors.events.reading import EventLog
-from clickworth.visitors.events.stages import name_key
+from clickworth.visitors.value.fitting import is_named
 
 
 def visit_rate(log: EventLog, conversions: Sequence[str]) -> float | None:
@@ -14,8 +14,7 @@ def visit_rate(log: EventLog, conversions: Sequence[str]) -> float | None:
 
     None if half of them convert, as in a table of orders, which does not show visits.
     """
-    keys = set(map(name_key, conversions))
-    converts = pl.col("event").is_in([name for name in log.frame["event"].unique() if name_key(name) in keys])
+    converts = is_named(log.frame, conversions)
     events = log.frame.lazy().select("user_id", "time", converts=converts).sort("user_id", "time")
     is_first = pl.col("user_id").ne_missing(pl.col("user_id").shift())
     visits = (

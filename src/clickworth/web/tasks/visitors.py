@@ -31,7 +31,9 @@ def run(form: VisitorsForm, work: Work) -> None:
     )
     work.step("Checking the predictions against later events")
     with work.checking():
-        found = VisitorModel.evaluate(events, horizon=form.horizon, conversion=conversion, columns=columns)
+        found = VisitorModel.cross_validate(
+            events, horizon=form.horizon, conversion=conversion, columns=columns
+        )
         work.table("evaluation", found.scores)
         write_report(found, work.file("report.html"))
         work.facts(is_checked=True)
