@@ -15,8 +15,10 @@ import polars as pl
 
 from clickworth.headlines import HeadlineModel
 from clickworth.headlines.calibration import USUAL_SPREAD
+from clickworth.headlines.experiments.advice import WINNER, Summary
+from clickworth.headlines.experiments.cumulative import POSSIBLE, SURE, running_total_log_odds
 from clickworth.headlines.experiments.posterior import rate_draws
-from clickworth.headlines.experiments.readout import WINNER, read_one
+from clickworth.headlines.experiments.readout import read_one
 from clickworth.headlines.experiments.running import RunningTest
 from clickworth.headlines.experiments.stopping import beaten_by
 from clickworth.headlines.history import DISPERSION, History
@@ -103,7 +105,7 @@ def _first_winner(shown: np.ndarray, clicked: np.ndarray, prior: np.ndarray) -> 
     for batch, (impressions, clicks) in enumerate(
         zip(shown.cumsum(axis=0), clicked.cumsum(axis=0), strict=True)
     ):
-        test = RunningTest("1", None, names, impressions[None], clicks[None], None)
+        test = RunningTest("1", None, names, impressions[None], clicks[None], shown[:1])
         # A winner needs this of the arm with the best rate. Asking it first spares most full readouts.
         if (
             beaten_by(int((clicks / impressions).argmax()), test, prior, USUAL_SPREAD, DISPERSION).sum()
@@ -130,8 +132,7 @@ def stopping(_: Path, tests: int = 500, batches: int = 100) -> None:
         expected = shown * 0.015 * (1 + lift * np.eye(len(batch))[0])
         calls = []
         for _test in range(tests):
-            extra = dispersion - 1
-            clicked = luck.poisson(luck.gamma(expected / extra, extra) if extra else expected).astype(float)
+            clicked = _clicks(luck, expected, dispersion)
             if call := _first_winner(shown, clicked, luck.normal(0, 0.15, len(batch))):
                 calls.append(call)
         when = f", typically after {np.median([batch for batch, _ in calls]):.0f} batches" if calls else ""
@@ -139,6 +140,61 @@ def stopping(_: Path, tests: int = 500, batches: int = 100) -> None:
             f"Batches of {batch}, dispersion {dispersion}, arm 0 better by {lift:.0%}: a winner in "
             f"{len(calls) / tests:.1%}{when}; {dict(Counter(arm for _, arm in calls))}"
         )
+
+
+def _clicks(luck: np.random.Generator, expected: np.ndarray, dispersion: float) -> np.ndarray:
+    extra = dispersion - 1
+    return luck.poisson(luck.gamma(expected / extra, extra) if extra else expected).astype(float)
+
+
+def _read(shown: np.ndarray, clicked: np.ndarray, final: bool = False) -> Summary:
+    test = RunningTest("1", None, [str(arm) for arm in range(len(shown))], shown[None], clicked[None], None)
+    return read_one(test, np.zeros(len(shown)), USUAL_SPREAD, DISPERSION, final=final).tests[0]
+
+
+def final(_: Path, tests: int = 1000) -> None:
+    """Simulated finished tests of 10,000 impressions an arm at a 3% click rate, looked at once."""
+    luck = np.random.default_rng(0)
+    for lifts in ((0.3, 0, 0, 0, 0), (0.3, 0), (0, 0), (0, 0, 0), (0,) * 5, (0.3, 0.3, 0, 0, 0)):
+        for dispersion in (1.0, DISPERSION):
+            shown = np.full(len(lifts), 10_000.0)
+            clicks = (_clicks(luck, shown * 0.03 * np.add(1, lifts), dispersion) for _ in range(tests))
+            read = [_read(shown, clicked, final=True) for clicked in clicks]
+            winners = Counter(test.use for test in read if test.verdict == WINNER)
+            print(
+                f"Lifts {lifts}, dispersion {dispersion}: winners {winners.total() / tests:.1%}; {winners}"
+            )
+
+
+def forecast(_: Path, tests: int = 1000) -> None:
+    """How often a running test has its verdict once it has had the traffic that it was told it needs."""
+    luck = np.random.default_rng(0)
+    for arms, size in ((2, 2000), (2, 20_000), (4, 10_000)):
+        decided = []
+        for _test in range(tests):
+            shown, rates = np.full(arms, float(size)), 0.03 * np.exp(luck.normal(0, USUAL_SPREAD, arms))
+            clicked = _clicks(luck, shown * rates, DISPERSION)
+            if more := _read(shown, clicked).more_impressions:
+                later = clicked + _clicks(luck, more / arms * rates, DISPERSION)
+                decided.append(_read(shown + more / arms, later).stop)
+        print(f"{arms} arms of {size:,}: {np.mean(decided):.0%} of {len(decided)} were then decided")
+
+
+def totals(_: Path, tests: int = 1000) -> None:
+    """How often two arms' daily counts, and their running totals, are taken for running totals."""
+    luck = np.random.default_rng(0)
+    for days in (2, 3, 5, 10):
+        odds: dict[str, list[float]] = {"own counts": [], "totals from day 1": [], "totals from day 11": []}
+        for _test in range(tests):
+            shown = luck.poisson(2000 * np.exp(luck.normal(0, 0.25, (days + 10, 1))), (days + 10, 2))
+            clicked = _clicks(luck, shown * 0.03 * np.exp(luck.normal(0, 0.15, (days + 10, 1))), 1.0)
+            counts = np.stack([shown, clicked])
+            forms = (counts[:, :days], counts.cumsum(axis=1)[:, :days], counts.cumsum(axis=1)[:, 10:])
+            for found, form in zip(odds.values(), forms, strict=True):
+                found.append(running_total_log_odds(*form))
+        for name, found in odds.items():
+            sure, possible = (np.mean(np.array(found) > bar) for bar in (SURE, POSSIBLE))
+            print(f"{days} days, {name}: running totals in {sure:.1%}, left open in {possible - sure:.1%}")
 
 
 def replay(folder: Path, repeats: int = 5) -> None:
@@ -166,7 +222,10 @@ def replay(folder: Path, repeats: int = 5) -> None:
         print(f"{size:5} {totals[0] / totals[2] - 1:7.1%} {totals[1] / totals[2] - 1:7.1%}")
 
 
-PARTS = {part.__name__: part for part in (rank, tweets, tweets_small, fit, stopping, replay, finetune)}
+PARTS = {
+    part.__name__: part
+    for part in (rank, tweets, tweets_small, fit, stopping, final, forecast, totals, replay, finetune)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

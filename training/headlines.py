@@ -57,8 +57,8 @@ BERT_NAMES = {
     "attention.LayerNorm": "attention.output.LayerNorm",
 }
 TENSORS = {
-    "ask": [f"attention.attn.{part}" for part in "qkv"],
-    "mix": ["attention.attn.o"],
+    "qkv": [f"attention.attn.{part}" for part in "qkv"],
+    "projection": ["attention.attn.o"],
     "up": ["intermediate.dense"],
     "down": ["output.dense"],
 }
@@ -88,7 +88,7 @@ def bert_name(name: str) -> str:
     return name
 
 
-class BorrowingGraph(Graph):
+class PretrainedGraph(Graph):
     """MPNet's graph without its large matrices. Each is stored as a low-rank change to the pretrained one."""
 
     def __init__(self, tuned: Mpnet, sample: Sequence[str]) -> None:
@@ -110,7 +110,7 @@ class BorrowingGraph(Graph):
         self.recipes |= {f"{name}.left": left.T, f"{name}.sizes": sizes, f"{name}.right": right}
         return left.T * sizes @ right.float()
 
-    def borrow(
+    def pretrained_matrix(
         self, name: str, tensors: list[str], shape: Sequence[int], steps: Tensor
     ) -> tuple[str, Tensor]:
         self.plan[name], self.recipes[f"{name}.steps"] = tensors, steps
@@ -123,14 +123,14 @@ class BorrowingGraph(Graph):
 
     def word_table(self) -> tuple[str, Tensor]:
         whole, steps = rounded(self.network.words, 127)
-        return self.borrow("words", ["embeddings.word_embeddings.weight"], whole.shape, steps)
+        return self.pretrained_matrix("words", ["embeddings.word_embeddings.weight"], whole.shape, steps)
 
     def weights(self, layer: torch.nn.Linear, shift: Tensor) -> tuple[str, Tensor]:
         whole, steps = super().weights(layer, shift)
         name = self.names[layer]
         _, number, part = name.split(".")
         self.recipes[f"{name}.shift"] = shift
-        return self.borrow(
+        return self.pretrained_matrix(
             name, [f"encoder.layer.{number}.{t}.weight" for t in TENSORS[part]], whole.shape, steps
         )
 
@@ -285,7 +285,7 @@ def main(folder: Path, cache: Path, output: Path) -> None:
     ship(student, export(student, train.headlines[::16]), train, check, output / "small")
     ship(
         teacher,
-        Encoder(BorrowingGraph(teacher, train.headlines[::64]).arrays()),
+        Encoder(PretrainedGraph(teacher, train.headlines[::64]).arrays()),
         train,
         check,
         output / "large",

@@ -35,7 +35,7 @@ def running(impressions, clicks):
         ([(10_000, 300), (10_000, 150), (0, 0)], ["keep going"] * 3),
         ([(20_000_000, 400_000), (20_000_000, 400_300)], ["no real difference"] * 2),
         ([(10**6, 20_000), (10**6, 20_050), (10**6, 9000)], ["no real difference"] * 2 + ["loser"]),
-        ([(9500, 190), (500, 60)], ["loser", "winner"]),
+        ([(9500, 190), (500, 60)], ["needs periods"] * 2),
         ([(100, 5)], ["nothing to compare"]),
     ],
 )
@@ -104,17 +104,117 @@ def test_the_dates_on_which_arms_were_made_are_no_periods():
     assert read((10_000, 300), (10_000, 150), date=["2026-05-01", "2026-05-02"])["verdict"][0] == "winner"
 
 
-def test_running_totals_are_not_added_up():
-    counts = [(1000 * day, clicks * day) for day in range(1, 13) for clicks in (20, 24)]
-    with pytest.raises(ClickworthError, match="running totals"):
-        read(*counts, headline=list("AB") * 12, day=np.repeat(range(1, 13), 2))
+def by_day(counts, days, **options):
+    frame = table(*counts, headline=list("AB") * len(days), day=np.repeat(days, 2))
+    return read_out(frame, prior=False, **options).arms.sort("headline")
 
 
-@pytest.mark.parametrize("sizes", [(5000, 10_000, 15_000), (100, 500, 2500, 10_000, 50_000)])
-def test_a_short_rise_or_a_ramp_is_read_with_a_warning(sizes, caplog):
+@pytest.mark.parametrize(
+    "days",
+    [range(1, 13), range(20, 24), range(9, 12)],
+    ids=["from the start", "late", "three"],
+)
+@pytest.mark.parametrize("name", ["{}", "Day {}", "2026-03-{:02}", "{} March 2026"])
+def test_running_totals_are_not_added_up(days, name):
+    counts = [(1000 * day, clicks * day) for day in days for clicks in (20, 24)]
+    arms = by_day(counts[::-1], [name.format(day) for day in days][::-1])
+    assert arms["impressions", "clicks"].rows() == [counts[-1], counts[-2]]
+
+
+def test_a_ramp_adds_up_and_the_user_has_the_last_word():
+    sizes = (100, 500, 2500, 10_000, 50_000)
     counts = [(size, size // 50) for size in sizes for _ in "AB"]
-    arms = read(*counts, headline=list("AB") * len(sizes), day=np.repeat(range(len(sizes)), 2))
-    assert arms["impressions"][0] == sum(sizes) and "running totals" in caplog.text
+    assert by_day(counts, range(5))["impressions"][0] == sum(sizes)
+    assert by_day(counts, range(5), cumulative=True)["impressions"][0] == sizes[-1]
+
+
+def test_rising_traffic_with_the_noise_of_separate_days_adds_up():
+    counts = [(10_000, 290), (10_000, 310), (10_400, 335), (10_400, 312), (10_900, 337), (10_900, 360)]
+    assert by_day(counts, range(3))["impressions"][0] == 31_300
+
+
+def test_rows_that_may_be_running_totals_get_no_winner_that_only_adding_up_gives():
+    counts = [(4000, 150), (4000, 100), (9000, 335), (9000, 240)]
+    assert by_day(counts, [1, 2])["verdict"][0] == "check the totals"
+    assert by_day(counts, [1, 2], cumulative=False)["verdict"][0] == "winner"
+
+
+def test_totals_pasted_below_each_other_are_not_added_up():
+    counts = [(1000 * day, clicks * day) for day in range(8, 12) for clicks in (20, 24)]
+    assert read(*counts, headline=list("AB") * 4)["clicks"].to_list() == [220, 264]
+
+
+@pytest.mark.parametrize("final", [False, True])
+def test_uneven_totals_get_no_winner_until_the_split_is_explained(final):
+    counts = [(90_000, 3600), (30_000, 600)]
+    [test] = read_out(table(*counts), prior=False, final=final).tests
+    assert (test.verdict, test.stop, test.use) == ("needs periods", False, None)
+    assert read_out(table(*counts, planned_share=[3, 1]), prior=False, final=final).tests[0].use == "A"
+
+
+def test_following_next_share_and_giving_totals_crowns_neither_of_two_equal_headlines():
+    luck = np.random.default_rng(0)
+    for _ in range(10):
+        counts, shares = np.zeros((2, 2), int), [0.5, 0.5]
+        for rate in np.linspace(0.06, 0.01, 8):
+            shown = luck.multinomial(20_000, shares)
+            counts += np.stack([shown, luck.binomial(shown, rate)], axis=1)
+            arms = read(*counts.tolist())
+            assert "winner" not in arms["verdict"]
+            shares = arms["next_share"].to_numpy()
+
+
+@pytest.mark.parametrize(
+    ("rates", "least", "most"),
+    [((0.039, 0.03, 0.03, 0.03, 0.03), 0.7, 1), ((0.03,) * 5, 0, 0.05), ((0.03, 0.03), 0, 0.05)],
+)
+def test_one_look_at_a_finished_test_finds_real_winners_and_few_false_ones(rates, least, most):
+    clicks = np.random.default_rng(0).binomial(10_000, rates, (150, len(rates)))
+    frame = pl.concat(table(*((10_000, n) for n in row), test_id=str(t)) for t, row in enumerate(clicks))
+    tests = read_out(frame, prior=False, final=True).tests
+    assert least <= np.mean([test.verdict == "winner" for test in tests]) <= most
+
+
+def test_a_finished_test_names_its_losers_and_leaves_out_what_it_never_showed():
+    def verdicts(*counts):
+        return read_out(table(*counts), prior=False, final=True).arms.sort("headline")["verdict"].to_list()
+
+    assert verdicts((9000, 400), (9000, 390), (9000, 200)) == ["inconclusive", "inconclusive", "loser"]
+    assert verdicts((9000, 400), (9000, 200), (0, 0)) == ["winner", "loser", "too early"]
+
+
+def test_a_running_test_is_told_how_much_traffic_brings_its_verdict():
+    [test] = read_out(table((10_000, 360), (10_000, 300)), prior=False).tests
+    assert f"{test.more_impressions:,} more impressions" in test.advice and not test.stop
+    for share, verdict in ((0.1, "keep going"), (1, "winner")):
+        size = 10_000 + int(test.more_impressions * share / 2)
+        assert read((size, int(size * 0.036)), (size, int(size * 0.03)))["verdict"][0] == verdict
+
+
+def test_the_click_winner_can_lose_on_sales(tmp_path):
+    frame = table((90_000, 3000), (90_000, 2000), Purchases=[100, 300], revenue=[9000, 30_000])
+    clicks = read_out(frame, prior=False)
+    assert clicks.arms["headline", "conversions", "revenue"].row(0) == ("A", 100, 9000)
+    conversions, revenue = clicks.tests[0].warnings
+    assert "loses on conversions: 67% less" in conversions and "loses on revenue: 70% less" in revenue
+    for metric in ("conversions", "revenue"):
+        [test] = read_out(frame, metric=metric).tests
+        assert (test.use, test.warnings) == ("B", ())
+
+
+def test_revenue_from_few_orders_decides_nothing_in_any_currency():
+    for unit in (1, 1000):
+        frame = table((9000, 300), (9000, 300), orders=[22, 20], revenue=[3000 * unit, 2000 * unit])
+        assert read_out(frame, metric="revenue", final=True).tests[0].verdict == "inconclusive"
+    with pytest.raises(ClickworthError, match="needs a column of conversions"):
+        read_out(frame.drop("orders"), metric="revenue")
+
+
+def test_it_says_when_the_prior_overrules_the_counts(fitted):
+    names = ["Blue kettles Sale", "Blue kettles Guide"]
+    for counts, overrules in (([(500, 9), (500, 11)], True), ([(500, 11), (500, 9)], False)):
+        [test] = read_out(table(*counts, headline=names), model=fitted).tests
+        assert (test.leader, test.prior_overrules, bool(test.warnings)) == (names[0], overrules, overrules)
 
 
 def test_labels_and_foreign_headlines_get_no_prior_whatever_the_other_tests_hold():

@@ -26,6 +26,8 @@ app = typer.Typer(
     no_args_is_help=True, help="Pick the winning headline before a test, and call the test sooner."
 )
 
+_MOST_ADVISED = 20
+
 TestsArgument = Annotated[
     list[Path],
     typer.Argument(
@@ -156,6 +158,15 @@ def readout(
     ],
     model: ModelOption = None,
     prior: Annotated[bool, typer.Option(help="Start from the model's opinion of the headlines.")] = True,
+    final: Annotated[
+        bool,
+        typer.Option("--final", help="The test has run as long as planned, and this is the one look at it."),
+    ] = False,
+    metric: Annotated[str, typer.Option(help="What decides: clicks, conversions or revenue.")] = "clicks",
+    cumulative: Annotated[
+        bool | None,
+        typer.Option(help="Whether an arm's rows are running totals. By default, the counts show it."),
+    ] = None,
     dispersion: Annotated[
         float | None,
         typer.Option(
@@ -175,9 +186,18 @@ def readout(
 
     loaded = None if model is None else _model(model)
     result = read_out(
-        tests, model=loaded, prior=prior, dispersion=dispersion, columns=column_overrides(column)
+        tests,
+        model=loaded,
+        prior=prior,
+        dispersion=dispersion,
+        final=final,
+        metric=metric,
+        cumulative=cumulative,
+        columns=column_overrides(column),
     )
     if chart is not None:
         write_chart(result, chart)
         note(f"Drew the chart in {chart}")
     _emit(result.arms, form, output)
+    for test in result.tests[:_MOST_ADVISED]:
+        note(test.advice if len(result.tests) == 1 else f"Test {test.test_id}: {test.advice}")

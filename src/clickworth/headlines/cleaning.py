@@ -16,15 +16,26 @@ _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "\u200b"
 
 
 def clean(headline: str) -> str:
-    """Without HTML tags and entities, with plain quotes and single spaces."""
+    """Take out HTML tags and entities, and make quotes and spaces plain.
+
+    >>> clean("<b>Saunas</b> &amp;  hot tubs")
+    'Saunas & hot tubs'
+    """
     text = html.unescape(html.unescape(headline))  # feeds often escape twice
-    text = _INSERTION.sub(r"\1", _TAG.sub("", _BREAK.sub(" ", text)))
-    text = unicodedata.normalize("NFKC", text)
-    return " ".join(text.translate(_PLAIN).split())
+    return _plain(_INSERTION.sub(r"\1", _TAG.sub("", _BREAK.sub(" ", text))))
+
+
+def unescaped(headline: str) -> str:
+    """Clean a headline, but keep its tags and placeholders."""
+    return _plain(html.unescape(html.unescape(headline)))
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN).split())
 
 
 def checked(headline: str) -> str:
-    """A headline from a list or the command line, as written but for bytes that are no text."""
+    """Refuse an empty or overlong headline, and give any other as written, but for broken characters."""
     if not isinstance(headline, str):
         raise ClickworthError(f"A headline must be text, not {headline!r}.")
     if len(headline) > MAX_CHARACTERS:
@@ -37,5 +48,5 @@ def checked(headline: str) -> str:
 
 
 def identity(headline: str) -> str:
-    """Equal for cleaned headlines that differ only in case and punctuation."""
+    """Give a key that is equal for cleaned headlines that differ only in case and punctuation."""
     return " ".join(words(headline)) or headline

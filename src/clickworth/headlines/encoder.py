@@ -12,7 +12,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from clickworth.headlines.pretrained import PREFIX, borrowed_matrices
+from clickworth.headlines.pretrained import PREFIX, pretrained_matrices
 
 # Small enough for a batch's activations to stay in the processor's cache.
 _BATCH_TOKENS = 512
@@ -20,7 +20,7 @@ _MOST_THREADS = 8
 
 
 class Encoder:
-    """`arrays` holds the `graph` and the `vocabulary` as bytes, and the recipes of any borrowed matrices."""
+    """`arrays` holds the `graph` and the `vocabulary` as bytes, and how to fetch any large matrices."""
 
     def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         self.arrays = {
@@ -36,7 +36,7 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # whole batches run side by side instead
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # already fused
-        if matrices := borrowed_matrices(self.arrays):
+        if matrices := pretrained_matrices(self.arrays):
             values = [onnxruntime.OrtValue.ortvalue_from_numpy(matrix) for matrix in matrices.values()]
             options.add_external_initializers(list(matrices), values)
             self._lent = values  # the runtime may go on reading from them

@@ -1,28 +1,56 @@
 """How well scores order the headlines of each test, with intervals from resampling whole tests."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from clickworth.headlines.history import History, Scores
+from clickworth.stats import bootstrap, interval
 
 COIN, LONGEST = "coin", "longest headline"
 CANNOT_TELL = "cannot tell apart"
 _SIGNIFICANT = 1.959964
-_RESAMPLES = 1000
 # Resampling a handful of tests gives intervals that are far too narrow.
 _LEAST_TESTS = 10
 
 
+@dataclass(frozen=True)
+class Accuracy:
+    """The share of pairs that a model put in the right order on held-out tests, with its 95% interval.
+
+    >>> Accuracy(pairs=0.58, low=0.47, high=0.69, tests=40).beats_coin
+    False
+    """
+
+    pairs: float | None
+    low: float | None
+    high: float | None
+    tests: int
+
+    @property
+    def beats_coin(self) -> bool:
+        """Whether the whole interval lies above 50%. Under ten tests give no interval."""
+        return self.low is not None and self.low > 0.5
+
+
+def accuracy_of(results: pl.DataFrame, method: str) -> Accuracy:
+    """Pick one method's accuracy from what `compare` found."""
+    return Accuracy(
+        *results.filter(method=str(method)).select("pairs", "pairs_low", "pairs_high", "tests").row(0)
+    )
+
+
 def trivial_scores(history: History) -> dict[str, Scores]:
+    """Score by the two rules that any model must beat."""
     lengths = np.array([len(headline) for headline in history.headlines], np.float64)
     return {LONGEST: lengths, COIN: np.zeros_like(lengths)}
 
 
 def compare(history: History, scores: Mapping[str, Scores]) -> pl.DataFrame:
-    """A row for each method. The first is the model, with which `against_model` compares the others."""
+    """Give a row for each method. The first is the model, with which `against_model` compares the others."""
     tallies = {method: _tallies(history, values) for method, values in scores.items()}
     first = next(iter(tallies.values()))["pairs"]
     rows: list[dict[str, object]] = []
@@ -37,14 +65,12 @@ def compare(history: History, scores: Mapping[str, Scores]) -> pl.DataFrame:
 
 
 def remarks(results: pl.DataFrame) -> list[str]:
-    """What `compare` found, in words."""
+    """Put what `compare` found into words."""
     model, *others = results.iter_rows(named=True)
     if model["pairs"] is None:
         return ["The held-out tests have no winners, so the model could not be checked."]
-    interval = (
-        "" if model["pairs_low"] is None else f" ({model['pairs_low']:.1%} to {model['pairs_high']:.1%})"
-    )
-    share = f"{model['pairs']:.1%}{interval}"
+    ends = "" if model["pairs_low"] is None else f" ({model['pairs_low']:.1%} to {model['pairs_high']:.1%})"
+    share = f"{model['pairs']:.1%}{ends}"
     rivals = ", ".join(f"{other['method']} {other['pairs']:.1%}" for other in others)
     lines = [f"Pairs in the right order, on {model['tests']:,} held-out tests: {share}; {rivals}."]
     if alike := [other["method"] for other in others if other["against_model"] == CANNOT_TELL]:
@@ -53,7 +79,7 @@ def remarks(results: pl.DataFrame) -> list[str]:
 
 
 def _tallies(history: History, scores: Scores) -> dict[str, NDArray[np.float64]]:
-    """Each metric's numerator and denominator for each test. A tie in scores counts as a toss."""
+    """Give each metric's numerator and denominator for each test. A tie in scores counts as a toss."""
     pairs = history.decided
     pairs = pairs.with_columns(right=(np.sign(scores[pairs["better"]] - scores[pairs["worse"]]) + 1) / 2)
     picked = pl.col("outcome").filter(pl.col("score") == pl.col("score").max()).mean()
@@ -74,18 +100,12 @@ def _tallies(history: History, scores: Scores) -> dict[str, NDArray[np.float64]]
 
 
 def _ratio(sums: NDArray[np.float64]) -> tuple[float, float, float]:
-    """The ratio of the two columns' totals, and its 95% interval."""
+    """Give the ratio of the two columns' totals, and its 95% interval."""
     if not sums[:, 1].any():
         return np.nan, np.nan, np.nan
     ratio = float(sums[:, 0].sum() / sums[:, 1].sum())
     if len(sums) < _LEAST_TESTS:
         return ratio, np.nan, np.nan
-    random = np.random.default_rng(0)
-    draws = np.array(
-        [
-            np.bincount(random.integers(len(sums), size=len(sums)), minlength=len(sums)) @ sums
-            for _ in range(_RESAMPLES)
-        ]
-    )
-    low, high = np.percentile(draws[:, 0] / np.maximum(draws[:, 1], 1e-12), [2.5, 97.5])
+    totals = bootstrap(lambda counts: counts @ sums, len(sums))
+    low, high = interval(totals[:, 0] / np.maximum(totals[:, 1], 1e-12))
     return ratio, float(low), float(high)

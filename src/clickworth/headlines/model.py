@@ -12,12 +12,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.headlines.calibration import Calibration
 from clickworth.headlines.cleaning import checked, clean, identity
 from clickworth.headlines.history import LEAST_TESTS, History, Mask, Scores
 from clickworth.headlines.linear import Linear
-from clickworth.headlines.metrics import LONGEST, compare, remarks, trivial_scores
+from clickworth.headlines.metrics import LONGEST, Accuracy, accuracy_of, compare, remarks, trivial_scores
 from clickworth.headlines.ranking import EXPLAINED_BY_DEFAULT, Headlines, ranked, read_headlines, word_effects
 from clickworth.headlines.reading import Tests
 from clickworth.headlines.training.classic import FastText, FastTextLearner
@@ -36,7 +36,12 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class HeadlineModel:
-    """Make one with `shipped`, `fit` or `load`."""
+    """Predicts which headline readers will click. Make one with `shipped`, `fit` or `load`.
+
+    >>> drafts = ["Committee Publishes Annual Report", "She Opened The Door And Couldn't Believe It"]
+    >>> HeadlineModel.shipped(small=True).rank(drafts)["headline"][0]
+    "She Opened The Door And Couldn't Believe It"
+    """
 
     _scorer: Linear | FastText
     calibration: Calibration
@@ -46,10 +51,12 @@ class HeadlineModel:
     _seen: NDArray[np.uint32]
     """Checksums of the headlines that it learned from, so that `evaluate` can leave them out."""
     is_shipped: bool = False
+    accuracy: Accuracy | None = None
+    """How its `fit` did on held-out tests, and whether that beats a coin. None if that was not saved."""
 
     @classmethod
     def shipped(cls, *, small: bool = False) -> "HeadlineModel":
-        """Trained on the Upworthy archive: it knows viral news in English, not ads.
+        """Load the model trained on the Upworthy archive: it knows viral news in English, not ads.
 
         Its first score downloads 440 MB. The `small` one is less accurate, but faster and needs no download.
         """
@@ -77,20 +84,21 @@ class HeadlineModel:
             _log.warning("The %s did better, so the saved model is just that. Add more tests.", best)
             scorer = Linear.longest() if best == LONGEST else Linear()
             method, scores = best, scorer.score(check.headlines)
-        return cls(scorer, Calibration.fit(check, scores), str(method), history.tests, checksums(history))
+        calibration, accuracy = Calibration.fit(check, scores), accuracy_of(results, method)
+        return cls(scorer, calibration, str(method), history.tests, checksums(history), accuracy=accuracy)
 
     @classmethod
     def cross_validate(
         cls, tests: Tests, *, method: str = Method.linear, columns: Mapping[str, str] | None = None
     ) -> pl.DataFrame:
-        """How a model fitted on these tests does on those held out, beside the baselines."""
+        """Fit on parts of these tests and score on the parts held out, beside the baselines."""
         method, history = _method(method), History.read(tests, columns)
         learner, splits = _learner_and_splits(method, history)
         covered, scores = held_out(learner, splits)
         return _beside_baselines(history, splits, covered, {str(method): scores})
 
     def evaluate(self, tests: Tests, *, columns: Mapping[str, str] | None = None) -> pl.DataFrame:
-        """How this model does on those of the tests that it never saw, beside the baselines."""
+        """Score this model on those of the tests that it never saw, beside the baselines."""
         history = History.read(tests, columns)
         unseen = history.where(self.unseen(history))
         if unseen.decided.is_empty():
@@ -106,12 +114,12 @@ class HeadlineModel:
         return _beside_baselines(unseen, splits, np.ones(len(unseen.headlines), bool), scores)
 
     def unseen(self, history: History) -> Mask:
-        """The entries of those tests that share no headline with what the model learned from."""
+        """Mark the entries of those tests that share no headline with what the model learned from."""
         tests = history.numbers("test")
         return ~np.isin(tests, tests[np.isin(_checksums(history.headlines), self._seen)])
 
     def score(self, headlines: Sequence[str]) -> Scores:
-        """Higher is better. Only differences between the scores of one model mean anything."""
+        """Score headlines; higher is better. Only differences within one model mean anything."""
         if isinstance(headlines, str | Path) or hasattr(headlines, "columns"):
             raise ClickworthError("Give a list of headlines, even for one. For a table, use rank.")
         places: dict[str, int] = {}
@@ -121,14 +129,12 @@ class HeadlineModel:
     def rank(
         self, headlines: Headlines, *, explain: bool | None = None, columns: Mapping[str, str] | None = None
     ) -> pl.DataFrame:
-        """A list or a table of headlines, best first. Up to 30 are explained word by word, unless told."""
+        """Order a list or a table of headlines, best first. Up to 30 are explained word by word."""
         given = read_headlines(headlines, columns)
         texts = given["headline"].to_list()
         frame = ranked(given, self.score(texts), self.calibration)
         if self.is_shipped:
-            _log.info(
-                "The shipped model knows viral news, not ads. For your own readers, use: headlines fit."
-            )
+            _log.info("The shipped model knows viral news, not ads. Fit one on your own past tests.")
         if not self.reads(texts):
             _log.warning(
                 "These headlines do not look English, the only language that the shipped model knows."
@@ -140,16 +146,20 @@ class HeadlineModel:
         return frame
 
     def reads(self, headlines: Sequence[str]) -> bool:
+        """Say whether the model can judge these headlines: the shipped one knows only English."""
         return not self.is_shipped or detect_language(" ".join(headlines), "en") == "en"
 
     def save(self, path: str | Path) -> None:
+        """Save the model as a folder."""
         settings = {"method": self.method, "tests": self.tests, "shipped": self.is_shipped}
         settings["calibration"] = asdict(self.calibration)
+        settings["accuracy"] = self.accuracy and asdict(self.accuracy)
         stored = Stored(_VERSION, settings, {**self._scorer.arrays(), "seen": self._seen})
         save_model(path, KIND, stored, compress=self.is_shipped)
 
     @classmethod
     def load(cls, path: str | Path) -> "HeadlineModel":
+        """Open a folder that `save` wrote."""
         stored = load_model(path, KIND, _VERSION)
         settings, arrays = stored.settings, stored.arrays
         try:
@@ -162,6 +172,7 @@ class HeadlineModel:
                 settings["tests"],
                 arrays["seen"],
                 settings["shipped"],
+                Accuracy(**settings["accuracy"]) if settings.get("accuracy") else None,
             )
         except (KeyError, TypeError) as error:
             raise ClickworthError(f"{path} is damaged. Restore it or fit the model again.") from error
@@ -193,7 +204,9 @@ def _learner_and_splits(method: Method, history: History) -> tuple[Learner, list
     else:
         _log.warning("The encoder was trained on these very tests, so figures and chances flatter the model.")
     if method is Method.linear and len(history.headlines) > _SLOW_TO_READ:
-        _log.info("Reading so many headlines takes a while. For a quicker, rougher fit: --method small.")
+        _log.info(
+            Message("Reading so many headlines takes a while. {@method} small is quicker, and rougher.")
+        )
     assert isinstance(shipped._scorer, Linear)
     return learner_for(method, history, shipped._scorer.encoder), splits
 

@@ -9,25 +9,27 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.runtime import one_blas_thread
 from clickworth.text.downloads import fetch
 
 _THREADS = 4
 PREFIX = "borrowed."
+"""How saved models name the arrays that describe these matrices."""
 PLAN = f"{PREFIX}plan"
 """JSON: the `repository`, its `revision`, and the tensors that each of the `matrices` stacks."""
 
 
-def borrowed_matrices(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[np.int8]]:
-    """Each matrix in whole numbers, as `export` would have stored it."""
+def pretrained_matrices(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[np.int8]]:
+    """Fetch each matrix, in whole numbers, as `export` would have stored it."""
     if PLAN not in arrays:
         return {}
     plan = json.loads(arrays[PLAN].tobytes())
     try:
         path = fetch(plan["repository"], plan["revision"], "model.safetensors")
     except ClickworthError as error:
-        raise ClickworthError(f"{error} Or do without: use --model small, or --method small.") from error
+        remedy = "{error} Or do without it: set {@model} or {@method} to small."
+        raise ClickworthError(Message(remedy, error=error)) from error
     with safe_open(path, "numpy") as pretrained, one_blas_thread(), ThreadPoolExecutor(_THREADS) as pool:
 
         def matrix(name: str) -> NDArray[np.int8]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import TypeAlias, cast
 
 import numpy as np
@@ -10,7 +11,16 @@ import polars as pl
 from clickworth.errors import ClickworthError
 from clickworth.headlines.calibration import Calibration
 from clickworth.headlines.cleaning import checked, clean
-from clickworth.headlines.columns import HEADLINE, PAIR, PLACES, headlines_in, tests_in, without_other_assets
+from clickworth.headlines.columns import (
+    AD_HEADLINES,
+    HEADLINE,
+    PAIR,
+    PLACES,
+    ad_headlines,
+    headlines_in,
+    tests_in,
+    without_other_assets,
+)
 from clickworth.headlines.history import MAX_ENTRIES, Scores
 from clickworth.tables import TableSource, read_table
 from clickworth.tables.table import ROW
@@ -22,11 +32,12 @@ _CLEAR_LEAD = 0.6
 _WORDS_SHOWN = 3
 # A word is named if, against the headline's typical word, it tips an even contest at least this far.
 _NOTABLE = 0.025
+_COLUMNS = (*(replace(column, verbatim=True) for column in (HEADLINE, *AD_HEADLINES, *PAIR)), *PLACES)
 _PUNCTUATION = ".,:;!?\"'()[]"
 
 
 def read_headlines(source: Headlines, columns: Mapping[str, str] | None) -> pl.DataFrame:
-    """`test_id` and `headline`, as written, each pair once."""
+    """Read `test_id` and `headline`, exactly as written, each pair once."""
     if isinstance(source, pl.Series) or getattr(source, "ndim", None) == 1:
         source = list(cast(Sequence[str], source))
     if isinstance(source, list | tuple) and not any(isinstance(item, Mapping) for item in source):
@@ -44,11 +55,14 @@ def read_headlines(source: Headlines, columns: Mapping[str, str] | None) -> pl.D
 
 
 def _from_table(source: TableSource, columns: Mapping[str, str] | None) -> pl.DataFrame:
-    """A winner and its loser are both ranked. Without a test, their row is one."""
-    forms = [["headline"], ["winner", "loser"]]
-    table = read_table(source, [HEADLINE, *PLACES, *PAIR], overrides=columns, bare="headline", one_of=forms)
+    """Each of an ad's headlines is ranked. So are a winner and its loser, whose row is a test of its own."""
+    forms = [["headline"], ["winner", "loser"], ["headline_1"]]
+    table = read_table(source, _COLUMNS, overrides=columns, bare="headline", one_of=forms)
     table = without_other_assets(table)
     names, tests = forms[0], tests_in(table)
+    if "headline_1" in table and "headline" not in (columns or {}):
+        cells = ad_headlines(table).with_columns(tests).unpivot(index="test_id", value_name="headline")
+        return cells.select("headline", "test_id").drop_nulls("headline")
     if "headline" not in table:
         names, tests = forms[1], tests.fill_null(table.frame[ROW].cast(pl.String))
     for name in names:
@@ -57,7 +71,7 @@ def _from_table(source: TableSource, columns: Mapping[str, str] | None) -> pl.Da
 
 
 def ranked(headlines: pl.DataFrame, scores: Scores, calibration: Calibration) -> pl.DataFrame:
-    """Best first within each test. Without tests, all the headlines compete."""
+    """Put the best first within each test. Without tests, all the headlines compete."""
     first_row = pl.col("row").min().over("test_id")
     frame = (
         headlines.with_columns(score=scores)
@@ -85,7 +99,7 @@ def _verdicts(scores: Scores, calibration: Calibration) -> list[str]:
 def word_effects(
     headlines: Sequence[str], score: Callable[[Sequence[str]], Scores], calibration: Calibration
 ) -> pl.DataFrame:
-    """`helps` and `hurts`: the words whose removal lowers or raises the score most."""
+    """Find `helps` and `hurts`: the words whose removal lowers or raises the score most."""
     rows = []
     for headline in headlines:
         words = clean(headline).split()

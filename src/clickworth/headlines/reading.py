@@ -11,13 +11,7 @@ import polars as pl
 
 from clickworth.errors import ClickworthError
 from clickworth.headlines import columns as shared
-from clickworth.headlines.columns import (
-    counts_in,
-    headlines_in,
-    tests_in,
-    without_other_assets,
-    without_totals,
-)
+from clickworth.headlines.columns import arm_rows, counts_in, headlines_in, tests_in
 from clickworth.tables import Column, Table, TableSource, is_table, read_table
 from clickworth.tables.files import decode, read_bytes
 
@@ -28,11 +22,12 @@ MAX_TEXT_BYTES = 300_000_000
 _log = logging.getLogger(__name__)
 _COLUMNS = (
     *(shared.HEADLINE, *shared.PLACES, shared.IMAGE, shared.IMPRESSIONS, shared.CLICKS, *shared.PAIR),
+    *shared.AD_HEADLINES,
     Column("won", ("won/lost", "is winner", "win", "result", "outcome", "label", "stars")),
     Column("performance", ("performance label", "asset performance", "performance rating")),
 )
 _FORMS = (
-    ("headline", "impressions", "clicks"),
+    *shared.COUNTED_FORMS,
     ("winner", "loser"),
     *(("headline", outcome) for outcome in ("won", "winner", "performance")),
 )
@@ -58,7 +53,7 @@ _ENTRY = pl.Schema(
 
 
 def read_entries(tests: Tests, columns: Mapping[str, str] | None) -> pl.DataFrame:
-    """A row for each headline of each test, with either counts or a `grade` (higher is better).
+    """Read a row for each headline of each test, with either counts or a `grade` (higher is better).
 
     `pair` is shared by a winner and its loser. `test` is null where the source names none.
     """
@@ -66,7 +61,7 @@ def read_entries(tests: Tests, columns: Mapping[str, str] | None) -> pl.DataFram
     sources = cast(Sequence[TableSource], tests if several else [tests])
     if not sources:
         raise ClickworthError("No tests were given.")
-    frames = [_entries(_table(source, columns)) for source in sources]
+    frames = [_entries(_table(source, columns), columns) for source in sources]
     return pl.concat(frame.with_columns(source=number) for number, frame in enumerate(frames))
 
 
@@ -90,11 +85,11 @@ def _labelled_lines(text: str, source: str) -> Table:
     return Table(frame, {"won": "label", "headline": "headline"}, (), source, ".")
 
 
-def _entries(table: Table) -> pl.DataFrame:
+def _entries(table: Table, columns: Mapping[str, str] | None) -> pl.DataFrame:
     if _holds_pairs(table):
         entries = _pairs(table)
     else:
-        table = without_other_assets(without_totals(table))
+        table = arm_rows(table, columns)
         outcomes = _outcomes(table)
         entries = _places(table).with_columns(headlines_in(table), *outcomes)
         entries = entries.filter(pl.col("impressions") > 0 if "clicks" in outcomes else pl.col("grade") >= 0)

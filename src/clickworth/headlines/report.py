@@ -9,7 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from clickworth.errors import ClickworthError
-from clickworth.headlines.experiments.readout import MARGIN, Readout
+from clickworth.headlines.experiments.advice import Summary, chance
+from clickworth.headlines.experiments.readout import Readout
 from clickworth.rendering.html import render
 from clickworth.storage import write_atomically
 
@@ -23,11 +24,6 @@ _SHARES = {
 }
 
 
-def chance(value: float) -> str:
-    """Never 0% or 100%: nothing here is certain."""
-    return "<1%" if value < 0.01 else ">99%" if value > 0.99 else f"{value:.0%}"
-
-
 def _share(row: dict[str, Any], name: str) -> str:
     value, low, high, form = row[name], row.get(f"{name}_low"), row.get(f"{name}_high"), _SHARES[name]
     if value is None:
@@ -36,42 +32,48 @@ def _share(row: dict[str, Any], name: str) -> str:
 
 
 def for_reading(frame: pl.DataFrame) -> pl.DataFrame:
-    """Shares as percentages, each with its interval in the same cell."""
+    """Write shares as percentages, each with its interval in the same cell."""
     rows = frame.rows(named=True)
     cells = {name: [_share(row, name) for row in rows] for name in _SHARES if name in frame.columns}
     if "chance_best" in frame.columns:
         cells["chance_best"] = [chance(row["chance_best"]) for row in rows]
-    return frame.with_columns(pl.DataFrame(cells)).select(pl.exclude("^.*_(low|high)$"))
+    return frame.with_columns(pl.DataFrame(cells)).select(pl.exclude("^.*_(low|high)$", "more_impressions"))
 
 
 def write_chart(readout: Readout, path: str | Path) -> None:
-    """A page that needs no network, with each arm's likely click rates."""
+    """Save a page that needs no network, with each test's advice and each arm's likely rates."""
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise ClickworthError(f"The chart is a web page. End {Path(path).name!r} in .html.")
     arms = readout.arms.with_row_index("row")
     tests = arms.partition_by([name for name in ("test_id", "image_id") if name in arms.columns])
     if len(tests) > _MOST_TESTS:
         _log.warning("The chart shows the first %d of %d tests.", _MOST_TESTS, len(tests))
-    drawn = [_test(test, readout.rate_quantiles[test["row"]]) for test in tests[:_MOST_TESTS]]
+    drawn = [
+        _test(test, summary, readout.rate_quantiles[test["row"]], readout.metric == "revenue")
+        for test, summary in zip(tests[:_MOST_TESTS], readout.tests, strict=False)
+    ]
     page = render(
-        "headlines/report.html", tests=drawn, total=len(tests), width=_WIDTH, height=_HEIGHT, margin=MARGIN
+        "headlines/report.html", tests=drawn, total=len(tests), width=_WIDTH, height=_HEIGHT, readout=readout
     )
     write_atomically(Path(path), page.encode())
 
 
-def _test(arms: pl.DataFrame, quantiles: NDArray[np.float64]) -> dict[str, Any]:
+def _test(
+    arms: pl.DataFrame, summary: Summary, quantiles: NDArray[np.float64], is_money: bool
+) -> dict[str, Any]:
     low, high = quantiles[:, 2].min(), quantiles[:, -3].max()  # an arm with few clicks has a very long tail
     pad = (high - low) * 0.2
-    rates = np.linspace(max(low - pad, 0), min(high + pad, 1), _WIDTH // 2 + 1)
+    rates = np.linspace(max(low - pad, 0), min(high + pad, np.inf if is_money else 1), _WIDTH // 2 + 1)
     rows = for_reading(arms).rows(named=True)
     return {
         "arms": [row | {"curve": _curve(q, rates)} for row, q in zip(rows, quantiles, strict=True)],
-        "ticks": _ticks(rates[0], rates[-1]),
+        "ticks": _ticks(rates[0], rates[-1], is_money),
+        "summary": summary,
     }
 
 
 def _curve(quantiles: NDArray[np.float64], rates: NDArray[np.float64]) -> str:
-    """A smooth density through the quantiles, as the points of a polygon."""
+    """Draw a smooth density through the quantiles, as the points of a polygon."""
     blur = max(np.ptp(np.percentile(quantiles, [25, 75])) / 4, rates[1] - rates[0])
     density = np.exp(-(((rates[:, None] - quantiles) / blur) ** 2) / 2).sum(axis=1)
     points = zip(
@@ -80,9 +82,13 @@ def _curve(quantiles: NDArray[np.float64], rates: NDArray[np.float64]) -> str:
     return f"0,{_HEIGHT} {' '.join(f'{x:.0f},{y:.1f}' for x, y in points)} {_WIDTH},{_HEIGHT}"
 
 
-def _ticks(low: float, high: float) -> list[tuple[float, str]]:
-    """Round rates, each with its place as a percentage of the width."""
+def _ticks(low: float, high: float, is_money: bool) -> list[tuple[float, str]]:
+    """Pick round rates, each with its place as a percentage of the width."""
     power = 10 ** np.floor(np.log10((high - low) / 5))
     step = next(power * size for size in (1, 2, 5, 10) if (high - low) / (power * size) <= 5)
     rates = np.arange(np.ceil(low / step), high / step) * step
-    return [(round((rate - low) / (high - low) * 100, 2), f"{rate * 100:.6g}%") for rate in rates]
+    labels = [f"{rate * 1000:.6g}" if is_money else f"{rate * 100:.6g}%" for rate in rates]
+    return [
+        (round((rate - low) / (high - low) * 100, 2), label)
+        for rate, label in zip(rates, labels, strict=True)
+    ]

@@ -30,6 +30,8 @@ class Column:
     name: str
     aliases: tuple[str, ...] = ()
     required: bool = False
+    verbatim: bool = False
+    """Keep the spaces and unseen marks around its text, for a result that is joined on it."""
 
     @cached_property
     def keys(self) -> list[str]:
@@ -58,6 +60,10 @@ class Wanted:
     @cached_property
     def _keys(self) -> set[str]:
         return {*map(header_key, self.overrides.values()), *(key for c in self.columns for key in c.keys)}
+
+    @cached_property
+    def verbatim(self) -> list[str]:
+        return [column.name for column in self.columns if column.verbatim]
 
     def locate(self, headers: Sequence[str]) -> dict[str, int]:
         """The position of each wanted column that is there."""

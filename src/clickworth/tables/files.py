@@ -88,7 +88,7 @@ def text_blocks(blocks: Iterable[bytes], source: str) -> Iterator[str]:
                 encoding = _encoding(block)
                 decoder = codecs.getincrementaldecoder(encoding)()
             text = line_ends.decode(decoder.decode(block))
-            yield text.replace("\ufeff", "")  # joined files have several marks
+            yield text.lstrip("\ufeff").replace("\n\ufeff", "\n")  # joined files have several marks
         yield line_ends.decode(decoder.decode(b"", final=True), final=True)
     except UnicodeError as error:
         raise ClickworthError(f"{source} is not text in a usual encoding. Save it as UTF-8.") from error

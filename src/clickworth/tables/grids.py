@@ -48,15 +48,15 @@ def text_parts(
     header = max(headers, key=lambda header: (len(header.found), len(header.cells)), default=None)
     if bare and _is_plain_list(header, grids, bare, is_list):
         lines = (_entries(block, is_list) for block in chain([first], blocks))
-        return _list_parts(lines, bare, source)
+        return _list_parts(lines, bare, wanted, source)
     if header is None:
         raise _no_header(grids, wanted, source)
-    return _parts(header, source)
+    return _parts(header, wanted, source)
 
 
 def sheet_parts(sheets: Sequence[Sheet], wanted: Wanted, source: str, bare: str | None) -> Iterator[Table]:
     """The fullest table among the sheets. A hidden sheet comes last."""
-    tables = {h.grid: (h, next(_parts(h, source))) for h in _headers(sheets, wanted)}
+    tables = {h.grid: (h, next(_parts(h, wanted, source))) for h in _headers(sheets, wanted)}
     filled = [sheet for sheet in sheets if sheet in tables and tables[sheet][1].frame.height]
 
     def fullness(sheet: Sheet) -> tuple[bool, bool, int, int]:
@@ -65,7 +65,7 @@ def sheet_parts(sheets: Sequence[Sheet], wanted: Wanted, source: str, bare: str 
 
     best = max((sheet for sheet in sheets if sheet in tables), key=fullness, default=None)
     if bare and sheets and _is_plain_list(tables[best][0] if best else None, sheets, bare, is_list=False):
-        return _list_parts(iter([sheets[0].cells.to_series()]), bare, source)
+        return _list_parts(iter([sheets[0].cells.to_series()]), bare, wanted, source)
     if best is None:
         raise _no_header(sheets, wanted, source)
     if others := [repr(sheet.name) for sheet in filled if sheet is not best]:
@@ -122,21 +122,21 @@ def _entries(text: str, is_list: bool) -> pl.Series:
     return lines.str.slice(1).str.head(-1).str.replace_all('""', '"', literal=True).zip_with(is_quoted, lines)
 
 
-def _list_parts(blocks: Iterator[pl.Series], name: str, source: str) -> Iterator[Table]:
+def _list_parts(blocks: Iterator[pl.Series], name: str, wanted: Wanted, source: str) -> Iterator[Table]:
     row = 1
     for lines in blocks:
-        yield Table(tidy(lines.to_frame(name), row), {name: name}, (), source, ".")
+        yield Table(tidy(lines.to_frame(name), row, wanted.verbatim), {name: name}, (), source, ".")
         row += len(lines)
 
 
-def _parts(header: _Header, source: str) -> Iterator[Table]:
+def _parts(header: _Header, wanted: Wanted, source: str) -> Iterator[Table]:
     names = {name: header.cells[place].strip() for name, place in header.found.items()}
     repeats_header = pl.all_horizontal(pl.col(name).eq_missing(cell) for name, cell in names.items())
     title = tuple(line for above in header.grid.top()[: header.number] if (line := " ".join(above).strip()))
     row = header.number + 2
     for cells in header.grid.below(header.number, list(header.found.values())):
         cells.columns = list(names)
-        frame = _unguarded(tidy(cells, row)).filter(~repeats_header)
+        frame = _unguarded(tidy(cells, row, wanted.verbatim)).filter(~repeats_header)
         yield Table(frame, names, tuple(header.cells), source, header.grid.decimal, title=title)
         row += cells.height
 

@@ -59,7 +59,7 @@ def named_parts(batches: Iterable[Rows], wanted: Wanted, source: str, row: int =
         headers = _headers(list(seen), headers, wanted, source)
         cells, count = _cells(rows, headers, source), len(rows)
         del rows  # records take many times the memory of their cells
-        yield Table(tidy(cells, row), headers, tuple(seen), source, ".")
+        yield Table(tidy(cells, row, wanted.verbatim), headers, tuple(seen), source, ".")
         row += count
 
 

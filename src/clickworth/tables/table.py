@@ -1,6 +1,6 @@
 """A table that has been read, and its cells as text or numbers."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -145,12 +145,14 @@ def frame_size(frame: pl.DataFrame) -> float:
     return frame.estimated_size() + _CELL_BYTES * frame.height * frame.dtypes.count(pl.String())
 
 
-def tidy(frame: pl.DataFrame, first_row: int) -> pl.DataFrame:
+def tidy(frame: pl.DataFrame, first_row: int, verbatim: Collection[str] = ()) -> pl.DataFrame:
     """Trim text, turn blanks into nulls, number the rows as a spreadsheet shows them, drop empty ones."""
-    text = pl.col(pl.String)
+    text = pl.col(pl.String).exclude(verbatim)
+    kept = [pl.col(name) for name in verbatim if frame.schema.get(name) == pl.String]
     return (
         frame.with_columns(text.str.strip_chars(_BLANKS))
         .with_columns(pl.when(text != "").then(text))
+        .with_columns(pl.when(cells.str.strip_chars(_BLANKS) != "").then(cells) for cells in kept)
         .with_row_index(ROW, offset=first_row)
         .filter(pl.any_horizontal(pl.exclude(ROW).is_not_null()))
     )

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
-from clickworth.headlines.experiments.running import Counts
+from clickworth.headlines.experiments.cumulative import Counts
 
 DRAWS = 8192
 # Most tests hold similar headlines and a few hold wildly different ones, so the prior mixes three widths.
@@ -26,7 +26,7 @@ def _normals(arms: int) -> Draws:
 
 
 def level_periods(impressions: Counts, clicks: Counts) -> tuple[Counts, float]:
-    """Each arm's impressions as if all periods had been equally good, and the dispersion between periods.
+    """Give each arm's impressions as if all periods had been equally good, and the dispersion between them.
 
     When the split changes while readers' mood does, plain totals favour the arm that had the good hours.
     """
@@ -46,7 +46,7 @@ def level_periods(impressions: Counts, clicks: Counts) -> tuple[Counts, float]:
 
 
 def rate_draws(impressions: Counts, clicks: Counts, prior: Counts, spread: float) -> Draws:
-    """Possible true click rates: a row for each draw, a column for each arm."""
+    """Draw possible true click rates: a row for each draw, a column for each arm."""
     fits = [_laplace(impressions, clicks, prior - prior.mean(), spread * width) for width in WIDTHS]
     chances = softmax(np.log(WIDTH_CHANCES) + [evidence for *_, evidence in fits])
     blocks = np.split(_normals(len(prior)), np.round(np.cumsum(chances)[:-1] * DRAWS).astype(int))
@@ -58,7 +58,10 @@ def rate_draws(impressions: Counts, clicks: Counts, prior: Counts, spread: float
 def _laplace(
     impressions: Counts, clicks: Counts, prior: Counts, spread: float
 ) -> tuple[Counts, Draws, float]:
-    """A normal fit to the arms' log odds: its centre, the root of its covariance, and the log evidence."""
+    """Fit a normal to the arms' log odds: give its centre, the root of its covariance, and the log evidence.
+
+    The prior ties the arms together and the curvature is a result, so `stats.fit_glm` does not serve.
+    """
     precision = np.linalg.inv(spread**2 * np.eye(len(prior)) + _LEVEL_SPREAD**2)
     centre = _LEVEL + prior
     mode = np.full(len(prior), np.log((clicks.sum() + 0.5) / (impressions.sum() - clicks.sum() + 0.5)))

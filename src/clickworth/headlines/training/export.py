@@ -109,8 +109,8 @@ class Graph:
         return self.node("LayerNormalization", self.node("Add", words, places), norm.weight, norm.bias)
 
     def _block(self, block: Block, tokens: str) -> str:
-        heard = self.linear(block.mix, self.attention(block.ask, tokens))
-        tokens = self._add_and_norm(heard, tokens, block.mix_norm)
+        attended = self.linear(block.projection, self.attention(block.qkv, tokens))
+        tokens = self._add_and_norm(attended, tokens, block.attention_norm)
         wide = self.node("Gelu", self.linear(block.up, tokens), domain=RUNTIME)
         return self._add_and_norm(self._linear_by_token(block.down, wide), tokens, block.down_norm)
 

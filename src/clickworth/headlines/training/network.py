@@ -35,20 +35,20 @@ def _norm(weights: Mapping[str, Tensor], name: str) -> nn.LayerNorm:
 class Block(nn.Module):
     def __init__(self, weights: Mapping[str, Tensor], name: str) -> None:
         super().__init__()
-        self.ask = _affine(weights, *(f"{name}.attention.self.{part}" for part in ("query", "key", "value")))
-        self.mix = _affine(weights, f"{name}.attention.output.dense")
-        self.mix_norm = _norm(weights, f"{name}.attention.output.LayerNorm")
+        self.qkv = _affine(weights, *(f"{name}.attention.self.{part}" for part in ("query", "key", "value")))
+        self.projection = _affine(weights, f"{name}.attention.output.dense")
+        self.attention_norm = _norm(weights, f"{name}.attention.output.LayerNorm")
         self.up = _affine(weights, f"{name}.intermediate.dense")
         self.down = _affine(weights, f"{name}.output.dense")
         self.down_norm = _norm(weights, f"{name}.output.LayerNorm")
 
     def forward(self, tokens: Tensor, to_grid: Tensor, from_grid: Tensor, bias: Tensor) -> Tensor:
         """`tokens` lie end to end. Only attention needs them in a padded grid."""
-        asked = self.ask(tokens).index_select(0, to_grid.flatten()).view(*to_grid.shape, 3, HEADS, -1)
-        query, key, value = asked.permute(2, 0, 3, 1, 4)
-        heard = functional.scaled_dot_product_attention(query, key, value, bias.to(query.dtype))
-        heard = heard.transpose(1, 2).reshape(-1, tokens.shape[1]).index_select(0, from_grid)
-        tokens = self.mix_norm(tokens + self.mix(heard))
+        projected = self.qkv(tokens).index_select(0, to_grid.flatten()).view(*to_grid.shape, 3, HEADS, -1)
+        query, key, value = projected.permute(2, 0, 3, 1, 4)
+        attended = functional.scaled_dot_product_attention(query, key, value, bias.to(query.dtype))
+        attended = attended.transpose(1, 2).reshape(-1, tokens.shape[1]).index_select(0, from_grid)
+        tokens = self.attention_norm(tokens + self.projection(attended))
         result: Tensor = self.down_norm(tokens + self.down(functional.gelu(self.up(tokens))))
         return result
 
