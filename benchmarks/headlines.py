@@ -161,9 +161,7 @@ def final(_: Path, tests: int = 1000) -> None:
             clicks = (_clicks(luck, shown * 0.03 * np.add(1, lifts), dispersion) for _ in range(tests))
             read = [_read(shown, clicked, final=True) for clicked in clicks]
             winners = Counter(test.use for test in read if test.verdict == WINNER)
-            print(
-                f"Lifts {lifts}, dispersion {dispersion}: winners {winners.total() / tests:.1%}; {winners}"
-            )
+            print(f"Lifts {lifts}, dispersion {dispersion}: winners {winners.total() / tests:.1%}; {winners}")
 
 
 def forecast(_: Path, tests: int = 1000) -> None:

@@ -240,7 +240,7 @@ def test_a_page_scores_the_same_in_stretches(monkeypatch):
     features = describe(document.layout, document.about, model.vocabulary)
     whole = network.log_odds(model.weights, features, np)
     monkeypatch.setattr(network, "_SUMMED_AT_ONCE", 7)
-    monkeypatch.setattr(network, "_HEARD_AT_ONCE", 3)
+    monkeypatch.setattr(network, "_UPDATED_AT_ONCE", 3)
     assert network.log_odds(model.weights, features, np) == pytest.approx(whole, abs=1e-4)
 
 

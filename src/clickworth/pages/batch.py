@@ -98,12 +98,12 @@ def map_pages(
     ['de']
     """
     skips = Skips()
-    for outcome in attempts(function, page_sources(sources, columns), parallel):
-        if isinstance(outcome, Failed):
-            skips.failed(outcome)
+    for result in attempts(function, page_sources(sources, columns), parallel):
+        if isinstance(result, Failed):
+            skips.failed(result)
         else:
             skips.used(1)
-            yield outcome
+            yield result
     skips.finish()
 
 
@@ -112,12 +112,12 @@ def attempts(
 ) -> Iterator[T | Failed]:
     """Yield `function` of each page, or the reason why it failed. The items may be a stream."""
     if is_worker.get():
-        return _outcomes(function, items, None, parallel=False)
+        return _results(function, items, None, parallel=False)
     total = len(items) if isinstance(items, Sized) else None
-    return _with_progress(_outcomes(function, items, total, parallel), total)
+    return _with_progress(_results(function, items, total, parallel), total)
 
 
-def _outcomes(
+def _results(
     function: Callable[[Page], T], items: Iterable[PageSource], total: int | None, parallel: bool
 ) -> Iterator[T | Failed]:
     """Work here until the pages so far show that workers would save twice what they take to start."""
@@ -125,18 +125,18 @@ def _outcomes(
     slowest = spent = 0.0
     for done, source in enumerate(arriving, 1):
         started = time.thread_time()  # wall time would start workers because the machine is busy
-        outcome = _attempt(function, source)
+        result = _attempt(function, source)
         seconds = time.thread_time() - started
-        yield outcome
+        yield result
         # The slowest page has loaded the models, as each worker would have to.
         slowest, spent = max(slowest, seconds), spent + min(slowest, seconds)
         pages_left = max(done, _LEAST_IN_STREAM) if total is None else total - done
         left = spent / (done - 1) * pages_left if done > _PAGES_TIMED else 0
         saved = left * (1 - 1 / (os.cpu_count() or 1))
         if parallel and saved > 2 * (slowest + _WORKER_START_SECONDS):
-            for outcome, notes in on_every_core(partial(_attempt_noting, function, Client()), arriving):
+            for result, notes in on_every_core(partial(_attempt_noting, function, Client()), arriving):
                 say(notes)
-                yield outcome
+                yield result
 
 
 def _attempt(function: Callable[[Page], T], source: PageSource) -> T | Failed:
@@ -167,12 +167,12 @@ def _fetched(items: Iterable[PageSource]) -> Iterator[PageSource]:
         threads.shutdown(wait=False, cancel_futures=True)
 
 
-def _with_progress(outcomes: Iterator[T], total: int | None) -> Iterator[T]:
+def _with_progress(results: Iterator[T], total: int | None) -> Iterator[T]:
     if total == 1 or not (sys.stderr and sys.stderr.isatty()):
-        yield from outcomes
+        yield from results
         return
     from rich.console import Console
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
-        yield from progress.track(outcomes, total=total, description="Pages")
+        yield from progress.track(results, total=total, description="Pages")

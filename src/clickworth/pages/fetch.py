@@ -15,6 +15,7 @@ from clickworth.errors import ClickworthError
 from clickworth.pages.content import MAX_PAGE_BYTES, not_a_page, too_large
 from clickworth.pages.guard import PublicTransport, is_guarded
 from clickworth.pages.html.obstacles import SAVE_IT
+from clickworth.storage.unpacking import unpacked
 
 TIME_LIMIT = 30.0
 """Seconds for the whole exchange, redirects included, however slowly the bytes drip."""
@@ -87,8 +88,8 @@ async def _fetch(url: str, name: str) -> Answer:
     raise redirect_loop(name)
 
 
-async def ask(client: httpx.AsyncClient, url: str, is_page: bool) -> Answer | Redirect:
-    """One request, for a caller that judges each redirect itself."""
+async def request_once(client: httpx.AsyncClient, url: str, is_page: bool) -> Answer | Redirect:
+    """Send one request, for a caller that judges each redirect itself."""
     async with _in_time(url):
         reply = await _send(client, client.build_request("GET", url), url, is_page)
     return reply if isinstance(reply, Answer) else Redirect(str(reply.url))
@@ -154,7 +155,7 @@ def _problem(response: httpx.Response) -> str:
 
 
 async def _body(response: httpx.Response, name: str) -> bytes:
-    """Unpacked here, because httpx unpacks without a limit."""
+    """Read and unpack the body here, because httpx unpacks without a limit."""
     packing = response.headers.get("content-encoding", "").lower()
     content = bytearray()
     async for chunk in response.aiter_raw():
@@ -165,13 +166,10 @@ async def _body(response: httpx.Response, name: str) -> bytes:
         raise ClickworthError(f"{name} is compressed with {packing}, which was not asked for. {SAVE_IT}")
     if packing not in ("gzip", "x-gzip", "deflate"):
         return bytes(content)
-    unpacker = zlib.decompressobj(zlib.MAX_WBITS | 32)  # either header
-    unpacked = unpacker.decompress(content, MAX_PAGE_BYTES + 1)
-    if len(unpacked) > MAX_PAGE_BYTES:
+    page = unpacked(bytes(content), MAX_PAGE_BYTES)
+    if len(page) > MAX_PAGE_BYTES:
         raise too_large(name)
-    if not unpacker.eof:
-        raise zlib.error("the stream ends early")
-    return unpacked
+    return page
 
 
 def _media_type(content_type: str) -> str:

@@ -85,7 +85,7 @@ _MOST_REPEATS = 4
 
 
 def detect_language(text: str, declared: str = "") -> str:
-    """An ISO 639-1 code. The text decides; `declared`, which templates often get wrong, settles doubts."""
+    """Give the ISO 639-1 code of a text. `declared`, which templates often get wrong, only breaks ties."""
     code = match[1] if (match := _CODE.match(declared.lower())) else ""
     code = _RENAMED.get(code, code)
     sample = _sample(text).lower()

@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from clickworth.campaign.offers.offer import Candidate, Offer
-from clickworth.pages.crawl.kinds import TITLE_PARTS, guessed_kind, headline, segments
+from clickworth.pages.crawl.kinds import guessed_kind, headline, segments
 from clickworth.pages.crawl.names import SIGNPOSTS, squashed
+from clickworth.text.names import title_parts
 
 # A search that this many pages could answer is a general one.
 _GENERAL = 3
@@ -22,7 +23,7 @@ class _Landing:
     def __init__(self, offer: Offer) -> None:
         self.offer = offer
         self.path = tuple(segments(offer.final_url))
-        names = (headline(offer.page), *TITLE_PARTS.split(offer.page.title))
+        names = (headline(offer.page), *title_parts(offer.page.title))
         self.names = [stems for name in names if (stems := _unbranded(name, offer))]
         self.subject = frozenset().union(*self.names, _unbranded(" ".join(self.path[-1:]), offer))
         last = "".join(self.path[-1:])

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from w3lib.encoding import html_to_unicode
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.pages.addresses import absolute_address
 from clickworth.pages.content import check_bytes, check_markup
 from clickworth.pages.crawl import reasons
@@ -18,7 +18,7 @@ from clickworth.pages.crawl.duplicates import Originals, is_plainer, without_num
 from clickworth.pages.crawl.frontier import Frontier, Lead
 from clickworth.pages.crawl.kinds import guessed_kind, kind_of, refuse_by_content, segments
 from clickworth.pages.crawl.names import squashed
-from clickworth.pages.crawl.politeness import CONNECTIONS, Guest, Stop
+from clickworth.pages.crawl.politeness import CONNECTIONS, PoliteClient, Stop
 from clickworth.pages.crawl.reasons import Skip, Skipped
 from clickworth.pages.crawl.scope import Scope, is_file, page_key, plain_address, without_session
 from clickworth.pages.crawl.signs import Signs, read_signs
@@ -75,22 +75,26 @@ def crawl(starts: Sequence[str], limit: int, progress: Progress, live: str = "")
     If the site is a copy, `live` is on the host that its links and sitemaps may name.
     """
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(new_client()) as client:
-        guest = Guest(client)
-        visits = [_arrive(portal, guest, url) for url in starts]
-        return _Crawler(portal, guest, visits, limit, live).run(progress)
+        polite = PoliteClient(client)
+        visits = [_arrive(portal, polite, url) for url in starts]
+        return _Crawler(portal, polite, visits, limit, live).run(progress)
 
 
-def _arrive(portal: BlockingPortal, guest: Guest, start: str) -> _Visit:
+def _arrive(portal: BlockingPortal, polite: PoliteClient, start: str) -> _Visit:
     """A named page may forward anywhere: where it ends is the site."""
     if not (url := absolute_address(start)):
         raise ClickworthError(f"{start[:200]} is not a valid web address.")
     for _ in range(MAX_REDIRECTS + 1):
         try:
-            visit = _Visit.of(portal.call(guest.get, url, lambda _: None))
+            visit = _Visit.of(portal.call(polite.get, url, lambda _: None))
         except Skip:
             raise ClickworthError(
-                f"The site's robots.txt forbids crawling {url}. Add the lines 'User-agent: {AGENT}' and "
-                "'Allow: /' to it, or name the pages without --crawl."
+                Message(
+                    "The site's robots.txt forbids crawling {url}. Add the lines 'User-agent: {agent}' and "
+                    "'Allow: /' to it, or name the pages without {@crawl}.",
+                    url=url,
+                    agent=AGENT,
+                )
             ) from None
         if not visit.signs.forward or page_key(visit.signs.forward) == page_key(visit.url):
             return visit
@@ -100,10 +104,10 @@ def _arrive(portal: BlockingPortal, guest: Guest, start: str) -> _Visit:
 
 class _Crawler:
     def __init__(
-        self, portal: BlockingPortal, guest: Guest, starts: Sequence[_Visit], limit: int, live: str
+        self, portal: BlockingPortal, polite: PoliteClient, starts: Sequence[_Visit], limit: int, live: str
     ) -> None:
         first = starts[0]
-        self._portal, self._guest, self._starts, self._limit = portal, guest, starts, limit
+        self._portal, self._polite, self._starts, self._limit = portal, polite, starts, limit
         self._scope = Scope(first.url, first.signs.canonical, live)
         self._frontier = Frontier(first.url)
         self._originals = Originals()
@@ -156,7 +160,7 @@ class _Crawler:
         if len(self._pages) >= self._limit:
             return
         site = self._scope.origin
-        declared = self._portal.call(self._guest.robots, site).sitemaps
+        declared = self._portal.call(self._polite.robots, site).sitemaps
         for addresses, are_articles in listed_pages([*declared, f"{site}/sitemap.xml"], self._sitemap):
             for address in addresses:
                 self._consider(absolute_address(address, site), _LISTED, are_articles)
@@ -167,7 +171,7 @@ class _Crawler:
         """A site without a sitemap still has its links."""
         url = self._scope.local(absolute_address(address, self._scope.origin))
         try:
-            return self._portal.call(self._guest.get, url, self._stay, False).content if url else b""
+            return self._portal.call(self._polite.get, url, self._stay, False).content if url else b""
         except Stop:
             raise
         except (Skip, ClickworthError):
@@ -181,7 +185,9 @@ class _Crawler:
                 progress(len(self._pages), self._limit)
                 room = min(CONNECTIONS, self._limit - len(self._pages))
                 while requests and len(asked) < room and (lead := self._next_lead(may_wait=bool(asked))):
-                    asked.append((lead, self._portal.start_task_soon(self._guest.get, lead.url, self._check)))
+                    asked.append(
+                        (lead, self._portal.start_task_soon(self._polite.get, lead.url, self._check))
+                    )
                     requests -= 1
                 if not asked:
                     break
@@ -197,7 +203,7 @@ class _Crawler:
                 if self._frontier.is_trap(lead):
                     raise Skip(reasons.BARREN)
                 self._refuse_aside(lead.url, lead.kind == "article")
-                if not self._portal.call(self._guest.robots, lead.url).can_fetch(lead.url, AGENT):
+                if not self._portal.call(self._polite.robots, lead.url).can_fetch(lead.url, AGENT):
                     raise Skip(reasons.ROBOTS)
                 return lead
             except Skip as skip:

@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from itertools import dropwhile
 
-from clickworth.pages.crawl.kinds import TITLE_PARTS, guessed_kind, headline, segments
+from clickworth.pages.crawl.kinds import guessed_kind, headline, segments
 from clickworth.pages.crawl.names import MONTHS, VARIANTS
 from clickworth.pages.page import Page
+from clickworth.text.names import TITLE_BREAK
 from clickworth.text.phrases import words
 
 _SHINGLE = 3
@@ -15,7 +16,7 @@ _ALIKE = 0.6
 _CONTAINED = 0.5
 _NUMBER = re.compile(r"\d+")
 _YEAR = re.compile(r"(?:19|20)\d\d")
-_NAME_PARTS = re.compile(rf"{TITLE_PARTS.pattern}|[,(:]")
+_NAME_PARTS = re.compile(rf"{TITLE_BREAK.pattern}|[,(:]")
 
 
 class Originals:

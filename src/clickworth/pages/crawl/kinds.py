@@ -10,11 +10,11 @@ from clickworth.pages.crawl import names, reasons
 from clickworth.pages.crawl.names import squashed
 from clickworth.pages.crawl.reasons import Skip
 from clickworth.pages.page import Page
+from clickworth.text.names import title_parts
 
 Kind = Literal["category", "service", "product", "other", "list", "article"]
 """A list, such as a category's second page, is read only for its links."""
 
-TITLE_PARTS = re.compile(r"\s*[|•·»›–—]\s*|\s+[-/~]\s+|\s*::\s*")
 MAX_DEPTH = 10
 MAX_ADDRESS_LENGTH = 500
 MAX_PARAMETERS = 4
@@ -41,7 +41,7 @@ def segments(url: str) -> list[str]:
 
 
 def kind_of(url: str, sold: Collection[str] = ()) -> Kind:
-    """Raises Skip for an address not worth a request. `sold` holds the words that the site leads with."""
+    """Judge an address, and raise Skip if it is not worth a request. `sold` holds the site's lead words."""
     parts, query = segments(url), parse_qsl(urlsplit(url).query.lower(), keep_blank_values=True)
     _refuse_commands(query)
     kind = _kind_of_path(parts, sold)
@@ -60,7 +60,7 @@ def kind_of(url: str, sold: Collection[str] = ()) -> Kind:
 
 
 def guessed_kind(url: str) -> Kind:
-    """Of a page that is used whatever its address says."""
+    """Give the kind of a page that is used whatever its address says."""
     try:
         return kind_of(url)
     except Skip:
@@ -68,23 +68,23 @@ def guessed_kind(url: str) -> Kind:
 
 
 def is_action(label: str) -> bool:
-    """Whether a link's own words say that following it changes something: "Add to cart", "Log out"."""
+    """Say whether a link's own words say that following it changes something: "Add to cart", "Log out"."""
     return names.ACTIONS.fullmatch(squashed(label)) is not None
 
 
 def refuse_by_content(page: Page) -> None:
-    """For pages whose address gave nothing away, such as /node/17."""
+    """Raise Skip for an unwanted page whose address, such as /node/17, gave nothing away."""
     if page.products:
         return
     parts = segments(page.url)
-    titles = [squashed(title) for title in (TITLE_PARTS.split(page.title)[0], headline(page))]
+    titles = [squashed(title) for title in (*title_parts(page.title)[:1], headline(page))]
     is_offered = any(_folder_kind(squashed(part)) for part in parts[:-1])
     stated = [reason for title in titles if (reason := _reason(title, names.UNWANTED))]
     for reason in stated:
         if not is_offered or (reason != reasons.COMPANY and len(page.text) < _SHORT_PAGE):
             raise Skip(reason)
-    doubts = {_reason(name, names.DOUBTFUL) for name in (*titles, *map(squashed, parts))}
-    is_suspect = reasons.LEGAL in stated or (reasons.LEGAL in doubts and not is_offered)
+    suspicions = {_reason(name, names.AMBIGUOUS) for name in (*titles, *map(squashed, parts))}
+    is_suspect = reasons.LEGAL in stated or (reasons.LEGAL in suspicions and not is_offered)
     needed = _LEGALESE_NEEDED if is_suspect else 3 * _LEGALESE_NEEDED
     if len(set(names.LEGALESE.findall(page.text.lower()))) >= needed:
         raise Skip(reasons.LEGAL)
@@ -126,8 +126,8 @@ def _kind_of_path(parts: list[str], sold: Collection[str]) -> Kind:
 
 def _refuse_part(parts: list[str], place: int, sold: Collection[str]) -> None:
     name, above, below = squashed(parts[place]), parts[:place], parts[place + 1 :]
-    reason, doubt = _reasons(name)
-    if not (reason or doubt):
+    reason, suspicion = _reasons(name)
+    if not (reason or suspicion):
         return
     is_top = all(names.NEUTRAL.fullmatch(part) or names.LOCALE.fullmatch(part) for part in above)
     # /products/basket is for sale, and so is /about/services; /products/oak-desk/add-to-cart is not.
@@ -137,14 +137,14 @@ def _refuse_part(parts: list[str], place: int, sold: Collection[str]) -> None:
     if reason and not is_offered:
         raise Skip(reason)
     # /compare lists what a visitor has picked, and /compare/us-vs-them sells.
-    if doubt and is_top and name not in sold and not (doubt == reasons.CART and below):
-        raise Skip(doubt)
+    if suspicion and is_top and name not in sold and not (suspicion == reasons.CART and below):
+        raise Skip(suspicion)
 
 
 @lru_cache(maxsize=4096)
 def _reasons(name: str) -> tuple[str, str]:
-    doubt = reasons.ARCHIVE if names.ARCHIVES.fullmatch(name) else _reason(name, names.DOUBTFUL)
-    return _reason(name, names.UNWANTED), doubt
+    suspicion = reasons.ARCHIVE if names.ARCHIVES.fullmatch(name) else _reason(name, names.AMBIGUOUS)
+    return _reason(name, names.UNWANTED), suspicion
 
 
 @lru_cache(maxsize=4096)

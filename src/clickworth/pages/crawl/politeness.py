@@ -1,4 +1,4 @@
-"""Asking a site for its pages as a guest: by its robots.txt, a few at a time, and slower when it says so."""
+"""Fetching a site's pages politely: by its robots.txt, a few at a time, and slower when it says so."""
 
 import asyncio
 import logging
@@ -12,12 +12,20 @@ from urllib.parse import urlsplit
 import httpx
 from protego import Protego
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.pages.addresses import absolute_address
 from clickworth.pages.crawl import reasons
 from clickworth.pages.crawl.reasons import Skip
 from clickworth.pages.crawl.scope import origin
-from clickworth.pages.fetch import AGENT, MAX_REDIRECTS, Answer, BadStatus, Redirect, ask, redirect_loop
+from clickworth.pages.fetch import (
+    AGENT,
+    MAX_REDIRECTS,
+    Answer,
+    BadStatus,
+    Redirect,
+    redirect_loop,
+    request_once,
+)
 from clickworth.text.hosts import is_loopback
 
 _log = logging.getLogger(__name__)
@@ -38,22 +46,24 @@ class Stop(ClickworthError):
     """The crawl must end here. What it has read stays good."""
 
 
-class Guest:
+class PoliteClient:
+    """Fetches from one site, within its robots.txt and at the pace that it allows."""
+
     def __init__(self, client: httpx.AsyncClient) -> None:
         self._client = client
         self._robots: dict[str, Protego] = {}
-        self._asking_robots, self._turn = asyncio.Lock(), asyncio.Lock()
+        self._robots_lock, self._turn = asyncio.Lock(), asyncio.Lock()
         self._deadline = time.monotonic() + CRAWL_SECONDS
         self._last_start = self._paused_until = 0.0
         self._delay = self._slowed = 0.0
 
     async def get(self, url: str, check: Callable[[str], None], is_page: bool = True) -> Answer:
-        """`check` sees each address that a redirect names, and may raise Skip."""
+        """Fetch a page. `check` sees each address that a redirect names, and may raise Skip."""
         first = url
         for _ in range(MAX_REDIRECTS + 1):
             if not (await self.robots(url)).can_fetch(url, AGENT):
                 raise Skip(reasons.ROBOTS)
-            reply = await self._ask(url, is_page)
+            reply = await self._request(url, is_page)
             if isinstance(reply, Answer):
                 return reply
             url = _target(reply)
@@ -62,7 +72,7 @@ class Guest:
 
     async def robots(self, url: str) -> Protego:
         site = origin(url)
-        async with self._asking_robots:
+        async with self._robots_lock:
             if site not in self._robots:
                 rules = self._robots[site] = Protego.parse(await self._robots_text(site))
                 if (delay := rules.crawl_delay(AGENT) or 0) > self._delay:
@@ -75,25 +85,29 @@ class Guest:
         url = f"{site}/robots.txt"
         try:
             for _ in range(MAX_REDIRECTS + 1):
-                reply = await self._ask(url, is_page=False)
+                reply = await self._request(url, is_page=False)
                 if isinstance(reply, Answer):
                     return reply.content[:MAX_ROBOTS_BYTES].decode("utf-8-sig", "replace")
                 url = _target(reply)
         except BadStatus as error:
             if error.status in _BUSY or error.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
                 raise Stop(
-                    f"{url} answered HTTP {error.status}, and a site whose rules cannot be read must not be "
-                    "crawled. Try again later, or name the pages without --crawl."
+                    Message(
+                        "{url} answered HTTP {status}, and a site whose rules cannot be read must not be "
+                        "crawled. Try again later, or name the pages without {@crawl}.",
+                        url=url,
+                        status=error.status,
+                    )
                 ) from error
         return ""
 
-    async def _ask(self, url: str, is_page: bool) -> Answer | Redirect:
+    async def _request(self, url: str, is_page: bool) -> Answer | Redirect:
         tries = 0
         while True:
             await self._wait_for_turn(url)
             tries += 1
             try:
-                reply = await ask(self._client, url, is_page)
+                reply = await request_once(self._client, url, is_page)
             except BadStatus as error:
                 if error.status not in _BUSY or tries == _TRIES:
                     raise
@@ -117,8 +131,11 @@ class Guest:
                     raise Stop("The site is busy, and asks for a long pause. Try again later.")
                 if due > self._deadline:
                     raise Stop(
-                        f"At the pace that the site allows, it takes over {CRAWL_SECONDS / 60:g} minutes. "
-                        "Start from the section that matters most, or name the pages without --crawl."
+                        Message(
+                            "At the pace that the site allows, it takes over {minutes:g} minutes. "
+                            "Start from the section that matters most, or name the pages without {@crawl}.",
+                            minutes=CRAWL_SECONDS / 60,
+                        )
                     )
                 if due <= now:
                     break

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from clickworth.pages.crawl.kinds import TITLE_PARTS, headline
+from clickworth.pages.crawl.kinds import headline
 from clickworth.pages.page import Heading, Page
+from clickworth.text.names import TITLE_BREAK
 from clickworth.text.phrases import close_variant
 
 _FEWEST_PAGES = 3
@@ -37,7 +38,7 @@ def signatures(pages: Sequence[Page]) -> list[str]:
 
 
 def title_parts(page: Page) -> list[str]:
-    return TITLE_PARTS.split(page.title)
+    return TITLE_BREAK.split(page.title)
 
 
 class Repeats:

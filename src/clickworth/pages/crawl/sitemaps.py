@@ -6,6 +6,8 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
+from clickworth.storage.unpacking import is_packed, unpacked
+
 MAX_SITEMAPS = 20
 MAX_LISTED = 100_000
 MAX_SITEMAP_BYTES = 52_428_800
@@ -20,7 +22,7 @@ _OF_SECTIONS = re.compile(r"page|collection|categor|_cat|service")
 
 
 def listed_pages(sitemaps: Iterable[str], read: Callable[[str], bytes]) -> Iterator[tuple[list[str], bool]]:
-    """Each sitemap's addresses, and whether its name says that they are articles."""
+    """Yield each sitemap's addresses, and whether its name says that they are articles."""
     waiting, opened, room = list(sitemaps), set[str](), MAX_LISTED
     while waiting and len(opened) < MAX_SITEMAPS and room:
         sitemap = min(waiting, key=_turn)
@@ -47,9 +49,9 @@ def _turn(sitemap: str) -> tuple[bool, bool, bool, int]:
 
 
 def _text(content: bytes) -> str:
-    if content.startswith(b"\x1f\x8b"):
+    if is_packed(content):
         try:
-            content = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(content, MAX_SITEMAP_BYTES)
+            content = unpacked(content, MAX_SITEMAP_BYTES)
         except zlib.error:
             return ""
     return content.decode("utf-8-sig", "replace")

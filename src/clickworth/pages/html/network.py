@@ -13,7 +13,7 @@ from clickworth.pages.html.features import Bags, Features
 
 ROUNDS = 2
 # Rows at a time. More would not stay in the processor's cache, and a long page would cost more per block.
-_SUMMED_AT_ONCE, _HEARD_AT_ONCE = 2048, 256
+_SUMMED_AT_ONCE, _UPDATED_AT_ONCE = 2048, 256
 
 
 def log_odds(weights: Mapping[str, Any], page: Features, xp: ModuleType) -> Any:
@@ -48,10 +48,10 @@ def log_odds(weights: Mapping[str, Any], page: Features, xp: ModuleType) -> Any:
         sent = xp.tanh(state @ weights[f"send{turn}"]).swapaxes(0, 1)
         running = totals((sent * page.weights)[page.range_order])
         states = []
-        for at in _stretches(len(sent), _HEARD_AT_ONCE):
+        for at in _stretches(len(sent), _UPDATED_AT_ONCE):
             averages = (running[page.range_ends[at]] - running[page.range_starts[at]]) * share[at]
-            heard = xp.moveaxis(xp.concatenate([averages, sent[page.headers[at]]], axis=1), 2, 0)
-            update = heard.reshape(*heard.shape[:2], -1) @ weights[f"hear{turn}"]
+            context = xp.moveaxis(xp.concatenate([averages, sent[page.headers[at]]], axis=1), 2, 0)
+            update = context.reshape(*context.shape[:2], -1) @ weights[f"hear{turn}"]
             update = update + state[:, at] @ weights[f"keep{turn}"]
             states.append(state[:, at] + (update + weights[f"bias{turn}"]).clip(0))
         state = xp.concatenate(states, axis=1)

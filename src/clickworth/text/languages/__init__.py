@@ -13,6 +13,9 @@ A list is one text with spaces between its words, or an array if its entries are
 | `service_words`, `not_in_lists` | Patterns that mark a service, and a text that names no thing for sale |
 | `not_*`, `maybe_*`, `wants_*`, `about_*` | Negative keywords by kind: see `trade_negatives.py` |
 | `never_buyers`, `any_trade` | Negatives that hold even if a page uses them; words of no one trade |
+| `page_*` | Patterns for what sites call each kind of page, as `pages.crawl.names` spells them |
+| `legalese`, `cookie_notices`, `rights_reserved`, `controls` | Patterns for small print and buttons |
+| `variants`, `months` | Words by which the pages of one product, or of one calendar, differ |
 | `linking` | Words that ad platforms add, drop or swap when they match close variants |
 | `stop` | Words with grammar and no subject. Those that people shop with ("best", "free", "new") stay out |
 | `numbers`, `negations`, `prepositions` | Numbers from one up; words that deny; what ends a noun phrase |
@@ -73,6 +76,17 @@ def pattern(name: str, language: str) -> re.Pattern[str]:
     'Bis zu'
     """
     return re.compile(rf"(?<!\w)(?:{'|'.join(entries(name, language)) or '(?!)'})(?:(?!\w)|(?<=\W))", re.I)
+
+
+def any_of(*names: str) -> re.Pattern[str]:
+    """Compile lists of patterns, in all languages, into one.
+
+    >>> bool(any_of("page_cart").fullmatch("warenkorb"))
+    True
+    """
+    return re.compile(
+        "|".join(entry for name in names for code in LANGUAGES for entry in entries(name, code))
+    )
 
 
 @cache

@@ -8,8 +8,7 @@ import pytest
 
 from clickworth import ClickworthError
 from clickworth.campaign.offers.site import read_site
-from clickworth.pages.crawl import politeness as courtesy
-from clickworth.pages.crawl import reasons, sitemaps
+from clickworth.pages.crawl import politeness, reasons, sitemaps
 
 WOODS = "oak ash elm pine teak birch maple beech cedar larch alder yew".split()
 
@@ -23,9 +22,9 @@ def pauses(monkeypatch):
         slept.append(seconds)
 
     monkeypatch.setattr(
-        courtesy, "time", SimpleNamespace(monotonic=lambda: 1000 + sum(slept), time=lambda: 0)
+        politeness, "time", SimpleNamespace(monotonic=lambda: 1000 + sum(slept), time=lambda: 0)
     )
-    monkeypatch.setattr(courtesy, "asyncio", SimpleNamespace(Lock=asyncio.Lock, sleep=sleep))
+    monkeypatch.setattr(politeness, "asyncio", SimpleNamespace(Lock=asyncio.Lock, sleep=sleep))
     return slept
 
 
@@ -53,7 +52,7 @@ def test_our_own_group_in_robots_wins(shop):
     shop.file("/robots.txt", "User-agent: *\nDisallow: /\n\nUser-agent: Clickworth\nDisallow: /oak")
     assert len(shop.crawl()) == len(WOODS)
     shop.file("/robots.txt", "User-agent: *\nDisallow: /")
-    with pytest.raises(ClickworthError, match=r"robots\.txt forbids.*without --crawl"):
+    with pytest.raises(ClickworthError, match=r"robots\.txt forbids.*without `crawl`"):
         shop.crawl()
 
 
@@ -129,7 +128,7 @@ def test_progress_can_cancel(shop):
 
     with pytest.raises(KeyboardInterrupt):
         read_site(shop.url, 50, progress)
-    assert len(shop.asked) <= 3 + 1 + courtesy.CONNECTIONS
+    assert len(shop.asked) <= 3 + 1 + politeness.CONNECTIONS
 
 
 def test_a_crawl_works_inside_an_event_loop(shop):
