@@ -61,3 +61,12 @@ def test_the_order_of_rows_changes_nothing(built, pages, visits, landing, tmp_pa
         dict(index.find(landing, size=30)["user_id", "score"].rows()) for index in (built, shuffled)
     )
     assert ours == pytest.approx(theirs, rel=1e-3)
+
+
+def test_a_timed_log_whose_users_never_return_gets_no_figure(tmp_path, pages, visits, caplog):
+    caplog.set_level("INFO")
+    one_day_each = visits.with_columns(pl.col("timestamp").first().over("user_id"))
+    AudienceIndex(tmp_path / "timed").add(pages, one_day_each)
+    assert "gain is not known" in caplog.text and "trials" not in caplog.text
+    AudienceIndex(tmp_path / "untimed").add(pages, visits.drop("timestamp"))
+    assert "no times, so expect less" in caplog.text

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clickworth.audience.ranking.ranker import Formula, Ranker, odds
-from clickworth.audience.ranking.samples import Sample, draw_samples
+from clickworth.audience.ranking.samples import CUTS, Sample, draw_samples
+from clickworth.audience.ranking.trials import cut_at
 from clickworth.audience.search import Numbers, TextSearch
 from clickworth.audience.visits import Visits
 from clickworth.runtime import one_blas_thread
@@ -58,26 +59,26 @@ def fit_ranker(
     is_large = int(np.count_nonzero(np.bincount(visits.user))) >= _LARGE_LOG
     formulas, ours = _checked(plain, _PRIOR, theirs, is_large)
     if tell:
-        _log.log(
-            logging.INFO if formulas else logging.WARNING, _verdict(plain, ours, theirs, is_large, formulas)
-        )
+        _log.info(_check_note(plain, ours, theirs, is_large, has_times=cut_at(visits, CUTS[-1]) is not None))
+        if not formulas:
+            _log.warning("Similar pages gave no clear gain over all sizes, so users are ranked by activity.")
     with_seeds, _ = _checked(seeded, _SEEDED_PRIOR, theirs, is_large)
     return Ranker(formulas or baseline, with_seeds or formulas or baseline)
 
 
-def _verdict(
-    samples: Sequence[Sample], ours: Shares, theirs: Shares, is_large: bool, formulas: Sequence[Formula]
+def _check_note(
+    samples: Sequence[Sample], ours: Shares, theirs: Shares, is_large: bool, *, has_times: bool
 ) -> str:
-    """Say what the check found. Trials that ignore time flatter every method, so later ones go first."""
+    """Say what the trials found. Those that ignore time flatter every method, so later ones count first."""
     size = _USUAL if is_large else _SIZES.index(0.2)
-    is_later = np.array([sample.is_later for sample in samples])
-    shown = is_later if is_later.any() else ~is_later
+    shown = np.array([sample.is_later == has_times for sample in samples])
+    if not shown.any():
+        return "Too few users come back to check the ranking on later visits, so its gain is not known."
     return (
         f"In {shown.sum()} trials with pages held out of the log, an audience of {_SIZES[size]:.0%} held "
-        f"{ours[shown, size].mean():.0%} of their {'later ' if is_later.any() else ''}visitors, "
+        f"{ours[shown, size].mean():.0%} of their {'later ' if has_times else ''}visitors, "
         f"and the most active users held {theirs[shown, size].mean():.0%}."
-        + ("" if is_later.any() else " The trials ignore the order of visits, so expect less of both.")
-        + ("" if formulas else " Over all sizes that is no clear gain, so users are ranked by activity.")
+        + ("" if has_times else " The visits have no times, so expect less of both.")
     )
 
 

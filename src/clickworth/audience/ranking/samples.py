@@ -16,7 +16,7 @@ _MOST_VISITS = 4_000_000
 _TRIALS, _FEWER_TRIALS = 480, 160
 _MANY_PAGES, _MANY_VISITS = 50_000, 500_000
 """A trial takes longer in a larger index, which so makes do with fewer."""
-_CUTS = (0.7, 0.85)
+CUTS = (0.7, 0.85)
 _HELD_SHARE, _LEAST_HELD, _MOST_HELD = 0.05, 4, 120
 _MOST_ROUNDS = 12
 _CONVERTERS, _USERS = 50, 400
@@ -49,9 +49,9 @@ def draw_samples(
     if not len(visits):
         return []
     visits, random = _thinned(visits), np.random.default_rng(0)
-    cuts = [cut for share in _CUTS if (cut := cut_at(visits, share)) is not None]
+    cuts = [cut for share in CUTS if (cut := cut_at(visits, share)) is not None]
     total = _TRIALS if len(pages) <= _MANY_PAGES and len(visits) <= _MANY_VISITS else _FEWER_TRIALS
-    per_cut = total // 2 // len(_CUTS)
+    per_cut = total // 2 // len(CUTS)
     # Few pages are out at a time, so that the log stays as it will be in use.
     per_round = min(max(int(_HELD_SHARE * len(pages)), _LEAST_HELD), _MOST_HELD)
     samples: list[Sample] = []
