@@ -24,6 +24,7 @@ def test_readout_prints_percentages_and_draws_text_as_text(cli, write, tmp_path)
     source = write("Name,impressions,clicks\n<script>alert(1)</script> Hi,9000,300\nHello,9000,100\n")
     result = cli("headlines", "readout", source, "--column", "headline=Name", "--chart", tmp_path / "c.html")
     assert ">99%" in result.out and "winner" in result.out
+    assert "Stop the test and use “<script>alert(1)</script> Hi”" in result.err
     page = (tmp_path / "c.html").read_text(encoding="utf-8")
     assert page.count("<polygon") == 2 and "<script" not in page and "nan" not in page
 

@@ -191,7 +191,7 @@ def test_a_running_test_is_told_how_much_traffic_brings_its_verdict():
         assert read((size, int(size * 0.036)), (size, int(size * 0.03)))["verdict"][0] == verdict
 
 
-def test_the_click_winner_can_lose_on_sales(tmp_path):
+def test_the_click_winner_can_lose_on_sales():
     frame = table((90_000, 3000), (90_000, 2000), Purchases=[100, 300], revenue=[9000, 30_000])
     clicks = read_out(frame, prior=False)
     assert clicks.arms["headline", "conversions", "revenue"].row(0) == ("A", 100, 9000)

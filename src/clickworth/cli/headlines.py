@@ -26,8 +26,6 @@ app = typer.Typer(
     no_args_is_help=True, help="Pick the winning headline before a test, and call the test sooner."
 )
 
-_MOST_ADVISED = 20
-
 TestsArgument = Annotated[
     list[Path],
     typer.Argument(
@@ -199,5 +197,4 @@ def readout(
         write_chart(result, chart)
         note(f"Drew the chart in {chart}")
     _emit(result.arms, form, output)
-    for test in result.tests[:_MOST_ADVISED]:
-        note(test.advice if len(result.tests) == 1 else f"Test {test.test_id}: {test.advice}")
+    note(result.summary)

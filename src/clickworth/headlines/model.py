@@ -230,4 +230,5 @@ def _checksums(headlines: Sequence[str]) -> NDArray[np.uint32]:
 
 
 def checksums(history: History) -> NDArray[np.uint32]:
+    """Give the sorted checksums of a history's headlines, by which a model knows what it has seen."""
     return np.unique(_checksums(history.headlines))

@@ -30,6 +30,8 @@ _LEAST_IN_STREAM = 200
 
 @dataclass(frozen=True)
 class Failed:
+    """A page that could not be read, and why."""
+
     id: str
     message: str
 

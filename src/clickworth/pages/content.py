@@ -47,6 +47,7 @@ def not_a_page(name: str, kind: str) -> ClickworthError:
 
 
 def check_bytes(content: bytes, name: str) -> None:
+    """Refuse content that is too large, or that starts like a PDF, an image or an archive."""
     if len(content) > MAX_PAGE_BYTES:
         raise too_large(name)
     start = content[:_SNIFFED].lstrip()
@@ -56,6 +57,7 @@ def check_bytes(content: bytes, name: str) -> None:
 
 
 def check_text(text: str, name: str) -> None:
+    """Refuse text that is too large, or that is binary data."""
     if len(text) > MAX_PAGE_BYTES:
         raise too_large(name)
     start = text[:_SNIFFED]

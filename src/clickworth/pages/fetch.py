@@ -35,6 +35,8 @@ _CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action")
 
 @dataclass(frozen=True)
 class Answer:
+    """A successful HTTP response."""
+
     url: str
     """The address that answered, after redirects."""
     content_type: str
@@ -49,16 +51,21 @@ class Answer:
 
 @dataclass(frozen=True)
 class Redirect:
+    """A response that points to another address."""
+
     url: str
 
 
 class BadStatus(ClickworthError):
+    """An HTTP error status, with the pause that the server asked for."""
+
     def __init__(self, message: str, status: int = 0, retry_after: str = "") -> None:
         super().__init__(message)
         self.status, self.retry_after = status, retry_after
 
 
 def fetch(url: str, name: str) -> Answer:
+    """Download a page, following redirects. Errors call it `name`."""
     # Only async httpx can be stopped at a deadline. Its own thread keeps it clear of a notebook's loop.
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(asyncio.run, _fetch(url, name)).result()

@@ -46,10 +46,12 @@ def public_only() -> Iterator[None]:
 
 
 def is_guarded() -> bool:
+    """Say whether this process may fetch from public addresses only."""
     return bool(os.environ.get(_SWITCH))
 
 
 def is_public(address: IPv4Address | IPv6Address) -> bool:
+    """Say whether an address is on the open internet, looking through IPv6 that wraps IPv4."""
     if isinstance(address, IPv6Address):
         translated = IPv4Address(address.packed[-4:]) if address in _NAT64 else None
         if wrapped := address.ipv4_mapped or address.sixtofour or translated:

@@ -41,12 +41,14 @@ PagePart: TypeAlias = Sequence[PageSource | Span | _Rows]
 
 
 def input_files(inputs: Sequence[object]) -> list[Path]:
+    """List the files that the inputs come from."""
     return [
         path for one in inputs if isinstance(one, PageSource | Span) and (path := getattr(one, "path", None))
     ]
 
 
 def page_parts(inputs: Sequence[T], job: Job) -> Sequence[Sequence[T]]:
+    """Group the inputs into the parts of a job."""
     return list(grouped(inputs, _share, 1 if job.is_remote else _LOCAL_PARTS_IN_ONE))
 
 

@@ -74,6 +74,8 @@ PageInput: TypeAlias = "TableSource | Page | PageSource | Iterable[PageInput]"
 
 @dataclass(frozen=True)
 class Address(PageSource):
+    """A page that has yet to be fetched."""
+
     url: str
 
     def fetch(self) -> PageSource:
@@ -294,6 +296,7 @@ def _rows(source: TableSource | Span, columns: Mapping[str, str] | None) -> list
 
 
 def page_tables(source: TableSource | Span, columns: Mapping[str, str] | None) -> Iterator[Table]:
+    """Read a table of pages or a WARC file, in parts of bounded size."""
     if isinstance(source, Span) and is_warc(source.path):
         from clickworth.pages.warc import warc_tables
 
@@ -311,12 +314,19 @@ def page_tables(source: TableSource | Span, columns: Mapping[str, str] | None) -
 
 
 def table_sources(table: Table) -> list[PageSource]:
+    """List a table's rows as pages that have yet to be read."""
     if table.frame.is_empty():  # as some files of a partitioned crawl are
         return [_Unreadable(table.source, f"{table.source} has no rows.")]
     if is_catalogue(table):
         return [
-            _Product(id or f"{table.source}, row {number}", absolute_address(typed_address(url)), *details)
-            for number, id, url, *details in product_rows(table)
+            _Product(
+                id or f"{table.source}, row {number}",
+                absolute_address(typed_address(url)),
+                copy,
+                summary,
+                product,
+            )
+            for number, id, url, copy, summary, product in product_rows(table)
         ]
     cells = [table.text(name).fill_null("").to_list() for name in ("id", "url", "title", "text")]
     html = (

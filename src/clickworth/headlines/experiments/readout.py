@@ -27,6 +27,7 @@ from clickworth.headlines.experiments.stopping import (
 )
 from clickworth.headlines.history import DISPERSION
 from clickworth.headlines.model import HeadlineModel
+from clickworth.rendering.notebook import Shown
 from clickworth.tables import TableSource
 
 METRICS = ("clicks", *SALES)
@@ -39,7 +40,7 @@ _LEAST_CLICKS = 10
 _EXPLORED_SHARE = 0.1
 # If orders vary in value by as much as their mean, revenue has twice the relative variance of their count.
 _REVENUE_NOISE = 2
-_TESTS_NAMED = 5
+_TESTS_NAMED, _TESTS_ADVISED = 5, 20
 _DECIDED = (say.WINNER, say.NO_DIFFERENCE)
 # "Control", "h_17" and "Variant B" are what a tool calls its arms, not what readers saw.
 _LABEL = re.compile(r"[!-~]+(?: [#(]?(?:[A-Za-z]|\d+)\)?)?")
@@ -53,7 +54,7 @@ _SPLIT_NOTES = {
 
 
 @dataclass(frozen=True)
-class Readout:
+class Readout(Shown):
     """The result of `read_out`."""
 
     arms: pl.DataFrame
@@ -64,6 +65,17 @@ class Readout:
     """For each test, whether to stop and which headline to use."""
     metric: str = "clicks"
     final: bool = False
+
+    @property
+    def rows(self) -> pl.DataFrame:
+        return self.arms
+
+    @property
+    def summary(self) -> str:
+        """The advice on each of the first twenty tests, a line each."""
+        if len(self.tests) == 1:
+            return self.tests[0].advice
+        return "\n".join(f"Test {test.test_id}: {test.advice}" for test in self.tests[:_TESTS_ADVISED])
 
 
 def read_out(
@@ -206,7 +218,7 @@ def read_one(
             verdicts = [say.CHECK_TOTALS] * count
     others = (rates.sum(axis=1, keepdims=True) - rates) / (count - 1) if count > 1 else rates
     low, lift, high = _quantiles(rates / others - 1, np.array([_INTERVAL[0], 0.5, _INTERVAL[1]]))
-    is_out = [verdict in (say.LOSER, say.TOO_EARLY) for verdict in verdicts]
+    is_out = np.isin(verdicts, (say.LOSER, say.TOO_EARLY))
     order = np.lexsort((-rates.mean(axis=0), -chances, is_out))
     first, by_counts = int(order[0]), int(estimate.observed.argmax())
     leader, verdict, shown = test.headlines[first], verdicts[first], test.impressions.sum(axis=0)

@@ -50,6 +50,8 @@ class FastText:
 
 
 class FastTextLearner:
+    """Fits the classic fastText classifier, on won and lost or on five stars."""
+
     def __init__(self, history: History, *, stars: bool) -> None:
         require_extra("classic", "fasttext", "The fastText method")
         self._history, self._stars = history, stars

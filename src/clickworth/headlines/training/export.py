@@ -28,6 +28,7 @@ Ranges = dict[nn.Module, tuple[Tensor, Tensor]]
 
 
 def export(network: Network, sample: Sequence[str]) -> Encoder:
+    """Turn a network into an ONNX encoder, quantised for the range of the sample's activations."""
     return Encoder(Graph(network, sample).arrays())
 
 
@@ -60,6 +61,8 @@ def rounded(rows: Tensor, levels: int) -> tuple[Tensor, Tensor]:
 
 
 class Graph:
+    """Builds the ONNX graph of a network, node by node."""
+
     def __init__(self, network: Network, sample: Sequence[str]) -> None:
         self.network, self._ranges = network.cpu(), _input_ranges(network, sample)
         self._nodes: list[NodeProto] = []

@@ -36,6 +36,7 @@ class Contest:
 
 
 def contests_of(history: History) -> list[Contest]:
+    """Give each contest's headlines, with the pairs that it compares."""
     contests = []
     for pairs in history.comparisons.partition_by("contest"):
         better, worse = ([history.headlines[row] for row in pairs[side]] for side in ("better", "worse"))
@@ -61,6 +62,7 @@ def shuffled_batches(contests: Sequence[Contest], epochs: int) -> list[Contest]:
 
 
 def pair_loss(scores: Tensor, batch: Contest) -> Tensor:
+    """Give the weighted logistic loss of the pairs' differences in score."""
     better, worse, belief, weight = torch.tensor(batch.pairs, device=scores.device).T
     gaps = scores[better.long()] - scores[worse.long()]
     total = functional.binary_cross_entropy_with_logits(gaps, belief, weight, reduction="sum")

@@ -15,6 +15,8 @@ from clickworth.headlines.training.pairwise import PairwiseLearner
 
 
 class Method(StrEnum):
+    """The ways to fit a headline model."""
+
     linear = "linear"
     small = "small"
     finetune = "finetune"
@@ -30,6 +32,7 @@ class Learner(Protocol):
 
 
 def learner_for(method: Method, history: History, encoder: Encoder | None) -> Learner:
+    """Give the learner of a method, bound to one history."""
     if method in (Method.linear, Method.small):
         return PairwiseLearner(history, encoder)
     if method is Method.finetune:

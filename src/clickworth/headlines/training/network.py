@@ -33,6 +33,8 @@ def _norm(weights: Mapping[str, Tensor], name: str) -> nn.LayerNorm:
 
 
 class Block(nn.Module):
+    """One transformer layer: self-attention, then a feed-forward network."""
+
     def __init__(self, weights: Mapping[str, Tensor], name: str) -> None:
         super().__init__()
         self.qkv = _affine(weights, *(f"{name}.attention.self.{part}" for part in ("query", "key", "value")))
@@ -107,5 +109,6 @@ def _has_fast_bfloat16(device: torch.device) -> bool:
 
 
 def pretrained() -> Network:
+    """Fetch all-MiniLM-L6-v2, from which fine-tuning starts."""
     weights = load_file(fetch(*_MINILM, "model.safetensors"))
     return Network(weights, fetch(*_MINILM, "tokenizer.json"), depth=6)

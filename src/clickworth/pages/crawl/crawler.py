@@ -43,11 +43,13 @@ _FIRST_FEW = 10
 
 @dataclass(frozen=True)
 class Crawl:
+    """The pages that a crawl read, and those that it left out."""
+
     pages: tuple[Page, ...]
     skipped: tuple[Skipped, ...]
     unread: int
     """Addresses that looked worth reading when the crawl ended."""
-    stopped: str
+    stopped: Message | None
     """Why it ended early, if it did."""
 
 
@@ -125,7 +127,7 @@ class _Crawler:
         self._wants_articles = guessed_kind(first.url) == "article"
 
     def run(self, progress: Progress) -> Crawl:
-        stopped = ""
+        stopped = None
         self._read_starts()
         try:
             self._read_sitemaps()
@@ -133,7 +135,7 @@ class _Crawler:
                 self._follow(visit, is_start=True)
             self._read_leads(progress)
         except Stop as stop:
-            stopped = str(stop)
+            stopped = stop.message
         self._restore_copies()
         skipped = tuple(skip for skip in self._skipped.values() if skip.url not in self._frontier)
         return Crawl(tuple(self._pages.values()), skipped, self._frontier.offers, stopped)

@@ -33,6 +33,8 @@ _DIGITS = re.compile(r"\d+")
 
 @dataclass(frozen=True)
 class Lead:
+    """An address that waits to be fetched."""
+
     url: str
     kind: Kind
     family: str
@@ -56,6 +58,8 @@ class _Family:
 
 
 class Frontier:
+    """The addresses that a crawl has found, handed out in order of promise."""
+
     def __init__(self, start: str) -> None:
         self._section = segments(start)
         self._families: defaultdict[str, _Family] = defaultdict(_Family)

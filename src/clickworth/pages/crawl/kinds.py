@@ -37,6 +37,7 @@ _SHORT_PAGE = 600
 
 
 def segments(url: str) -> list[str]:
+    """Split an address's path into its parts, in lower case and without file endings."""
     return [_ENDING.sub("", part) for part in unquote(urlsplit(url).path).lower().split("/") if part]
 
 
@@ -91,6 +92,7 @@ def refuse_by_content(page: Page) -> None:
 
 
 def headline(page: Page) -> str:
+    """Give a page's first top heading, or an empty text."""
     return next((heading.text for heading in page.headings if heading.level == 1), "")
 
 

@@ -21,6 +21,8 @@ UNREADABLE = "unreadable"
 
 @dataclass(frozen=True)
 class Skipped:
+    """A page that the crawl left out, and why."""
+
     url: str
     reason: str
     """One of a few short labels, by which pages can be counted."""
@@ -29,6 +31,8 @@ class Skipped:
 
 
 class Skip(Exception):
+    """Raised to leave a page out of the crawl."""
+
     def __init__(self, reason: str, detail: str = "") -> None:
         super().__init__(reason, detail)
         self.reason, self.detail = reason, detail

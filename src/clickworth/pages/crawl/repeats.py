@@ -27,6 +27,7 @@ def repeated(pages: Sequence[Page], parts: Callable[[Page], Iterable[str]], shar
 
 
 def sentences(page: Page) -> list[str]:
+    """Split a page's description and text into sentences."""
     return [
         part for line in (page.description, *page.text.splitlines()) for part in _SENTENCE_END.split(line)
     ]

@@ -27,6 +27,7 @@ _INDEX = re.compile(r"/(?:index|default)\.(?:html?|php|aspx?)$", re.IGNORECASE)
 
 
 def page_key(url: str) -> str:
+    """Give a key that is equal for all addresses of one page."""
     return _INDEX.sub("", url_key(url))
 
 
@@ -36,6 +37,7 @@ def origin(url: str) -> str:
 
 
 def without_session(url: str) -> str:
+    """Take session ids and tracking parameters out of an address."""
     return _without(_SESSION, _SESSION_IN_PATH.sub("", untracked(url)))
 
 
@@ -54,6 +56,7 @@ def _without(parameters: re.Pattern[str], url: str) -> str:
 
 
 def is_file(url: str) -> bool:
+    """Say whether an address names a download or an image, not a page."""
     return _NO_PAGE.search(urlsplit(url).path) is not None
 
 

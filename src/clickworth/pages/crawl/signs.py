@@ -20,6 +20,8 @@ _FOR_ANOTHER_AGENT = re.compile(rf"\s*(?!{AGENT}|max-|unavailable_after)[\w-]+\s
 
 @dataclass(frozen=True)
 class Signs:
+    """A page's links, and what it asks of crawlers."""
+
     base: str
     links: tuple[str, ...]
     """As written, in the page's order, without those marked nofollow."""
@@ -34,6 +36,7 @@ class Signs:
 
 
 def read_signs(html: str, url: str, headers: Iterable[str]) -> Signs:
+    """Read a page's links and robots directives. `headers` are its X-Robots-Tag values."""
     tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
 
     def values(selector: str, name: str) -> list[str]:

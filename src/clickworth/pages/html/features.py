@@ -92,6 +92,7 @@ def block_words(text: str) -> list[str]:
 
 
 def describe(layout: Layout, about: About, vocabulary: Vocabulary) -> Features:
+    """Turn a layout into the features that the main-text model reads."""
     blocks, boxes = layout.blocks, layout.boxes
     words, here = [block_words(block.text) for block in blocks], np.arange(len(blocks))
     sizes = _sizes(blocks, words)

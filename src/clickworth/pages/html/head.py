@@ -14,6 +14,8 @@ _LOCALE = re.compile(r"[a-z]{2,3}(?:[-_][a-z]{4})?[-_]([a-z]{2})", re.IGNORECASE
 
 @dataclass(frozen=True)
 class Head:
+    """What a page's head says of it."""
+
     title: str
     description: str
     site_name: str
@@ -23,6 +25,7 @@ class Head:
 
 
 def read_head(tree: LexborHTMLParser) -> Head:
+    """Read the title and the meta tags."""
     meta: dict[str, str] = {}
     for node in tree.tags("meta"):
         attributes = node.attributes

@@ -40,6 +40,8 @@ _LENGTH_UNIT = re.compile(r"(?<![a-zA-Z])(?:[mck]?m|ft|in)$")
 
 @dataclass(slots=True)
 class Block:
+    """A paragraph, heading or other run of text that stands by itself."""
+
     text: str
     """One line, or several where the page breaks them."""
     heading: int
@@ -63,6 +65,8 @@ class Box:
 
 @dataclass
 class Layout:
+    """A page's visible text as blocks, and the elements around them."""
+
     blocks: list[Block] = field(default_factory=list)
     boxes: list[Box] = field(default_factory=list)
     """Inner boxes come before those around them. The last is the whole page."""

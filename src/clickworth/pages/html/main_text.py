@@ -23,6 +23,8 @@ _TEMPERATURE = 2.0
 
 @dataclass(frozen=True)
 class MainTextModel:
+    """Picks the main text from a page's blocks."""
+
     vocabulary: Vocabulary
     weights: Mapping[str, Array]
 

@@ -44,6 +44,7 @@ def is_suspect(name: str) -> bool:
 
 
 def is_left_out(node: LexborNode, tag: str, attributes: Mapping[str, str | None], name: str) -> bool:
+    """Say whether an element is navigation, a dialog, struck out or hidden."""
     style, role, by_name = attributes.get("style") or "", attributes.get("role"), is_suspect(name)
     if tag in _FURNITURE or role in _FURNITURE or "line-through" in style or (by_name and _is_unwanted(name)):
         return True
