@@ -16,7 +16,7 @@ _limited: list[Any] = []
 
 
 def tune_process() -> None:
-    """For a process of our own, before NumPy loads. Its workers inherit the settings of threads."""
+    """Tune garbage collection and threads, in a process of our own and before NumPy loads."""
     # Imports make many objects and no garbage. Collecting less often saves a tenth of a short command.
     gc.set_threshold(50_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as `one_blas_thread`, but throughout
@@ -24,7 +24,7 @@ def tune_process() -> None:
 
 
 def send_notes_to(handler: logging.Handler) -> None:
-    """All of the library's, and to nobody else."""
+    """Send all of the library's notes to this handler alone."""
     log = logging.getLogger("clickworth")
     log.handlers, log.propagate = [handler], False
     log.setLevel(logging.INFO)
@@ -32,7 +32,7 @@ def send_notes_to(handler: logging.Handler) -> None:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For making many small objects without cycles, which the collector would walk again and again."""
+    """Pause garbage collection while many small objects without cycles are made."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -44,7 +44,7 @@ def collector_paused() -> Iterator[None]:
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """On small matrices more threads only wait for each other, which on a busy machine triples the time.
+    """Limit BLAS to one thread: on small matrices, more can triple the time on a busy machine.
 
     The limit holds for the whole process, so the last of several threads to leave lifts it.
     """
@@ -66,7 +66,7 @@ def one_blas_thread() -> Iterator[None]:
 
 @cache
 def _pools(with_scipy: bool) -> Any:
-    """Finding them takes milliseconds, so it is done once, and again when SciPy has brought its own."""
+    """Find the thread pools once, and again when SciPy has brought its own."""
     import numpy  # noqa: F401
     from threadpoolctl import ThreadpoolController
 

@@ -48,7 +48,7 @@ class Client:
 
     @contextmanager
     def served(self) -> Iterator[list[Note]]:
-        """The notes to send back. In the client's own process there are none: it hears them at once."""
+        """Work for this client, and yield the list in which notes are collected if it is another process."""
         notes: list[Note] = []
         with _ONE_AT_A_TIME, ExitStack() as undo:
             undo.callback(is_worker.reset, is_worker.set(True))
@@ -60,6 +60,7 @@ class Client:
 
 
 def say(notes: Iterable[Note]) -> None:
+    """Log the notes that a worker sent back."""
     for name, level, message in notes:
         logging.getLogger(name).log(level, message)
 
@@ -79,7 +80,7 @@ def grouped(items: Iterable[T], size: Callable[[T], float], full: float = 1) -> 
 
 
 def on_every_core(function: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
-    """`function` of each item, in order."""
+    """Run `function` on each item in worker processes, and yield the results in order."""
     # joblib starts fresh interpreters: safe beside Polars' threads, and the user's script is not run again.
     from joblib import Parallel, delayed
 

@@ -49,6 +49,7 @@ def audience(
     opted_out: Numbers,
     keywords: KeywordSource | None,
 ) -> pl.DataFrame:
+    """Give the best `count` users for one page, without seeds and opt-outs, each with their reasons."""
     own = own_pages(snapshot, page)
     if keywords is None:
         ranking = view.rank(page, own, np.setdiff1d(seeds, opted_out))
@@ -98,6 +99,7 @@ def _visited(snapshot: Snapshot, graph: Graph, ranking: Ranking, users: NDArray[
 def similar_pages(
     snapshot: Snapshot, view: View, page: Page, top: int, by_site: bool, keywords: KeywordSource | None
 ) -> pl.DataFrame:
+    """Give the `top` pages or sites most like this page, with the terms that matched."""
     terms = view.terms(page, keywords(page) if keywords else None)
     hits = view.search.search(terms, np.append(view.hidden, own_pages(snapshot, page)))
     found = snapshot.contents.pages[hits.pages].with_columns(
@@ -118,7 +120,10 @@ def similar_pages(
 
 
 def _sites(pages: pl.DataFrame, graph: Graph) -> pl.DataFrame:
-    """A site scores as its best page. Its pages are those that score at least half as much."""
+    """Group pages by site.
+
+    A site scores as its best page. Its pages are those that score at least half as much.
+    """
     close = pages.drop_nulls("site").filter(pl.col("score") >= pl.col("score").max().over("site") / 2)
     sites = close.group_by("site", maintain_order=True).agg(
         pl.col("score", "url", "number").first(), pages=pl.len(), numbers="number"

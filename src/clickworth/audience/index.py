@@ -80,13 +80,14 @@ class AudienceIndex:
         return self._opened
 
     def _pinned(self, cluster: str | None) -> store.Pinned:
-        """On a cluster, only the workers open the index."""
+        """Fix the state that a query will see. On a cluster, only the workers open the index."""
         opened = self._snapshot() if cluster is None else None
         return store.Pinned(
             self.folder, opened.manifest if opened else store.read_manifest(self.folder), opened
         )
 
     def describe(self) -> str:
+        """Say how many pages, visits and users the index holds."""
         pages, visits, users = store.counts(self.folder)
         return f"{pages:,} pages and {visits:,} distinct visits by {users:,} users"
 

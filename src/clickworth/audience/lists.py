@@ -27,6 +27,7 @@ _WORD = Column("word", ("words", "keyword", "phrase", "term"), required=True)
 
 
 def read_ids(source: Listed, overrides: Overrides = None) -> pl.Series:
+    """Read a list of user ids."""
     if _is_empty(source):
         return pl.Series(_USER.name, [], pl.String)
     found = [ids(table, _USER.name) for table in _tables(source, [_USER], overrides)]
@@ -34,7 +35,7 @@ def read_ids(source: Listed, overrides: Overrides = None) -> pl.Series:
 
 
 def read_converters(source: Listed, overrides: Overrides = None) -> pl.DataFrame:
-    """`user_id`, with `page` and `time`, which are null unless the table has them."""
+    """Read converters as `user_id`, `page` and `time`. The last two are null unless the table has them."""
     return pl.concat(
         pl.DataFrame({"user_id": ids(table, _USER.name), "page": ids(table, "page"), "time": times(table)})
         for table in _tables(source, [_USER, _PAGE, TIME], overrides)
@@ -42,10 +43,12 @@ def read_converters(source: Listed, overrides: Overrides = None) -> pl.DataFrame
 
 
 def read_sites(source: Listed) -> list[str]:
+    """Read a list of sites."""
     return _names(source, _SITE)
 
 
 def read_words(source: Listed) -> list[str]:
+    """Read a list of words or phrases."""
     return _names(source, _WORD)
 
 
@@ -57,12 +60,12 @@ def _names(source: Listed, column: Column) -> list[str]:
 
 
 def _is_empty(source: Listed) -> bool:
-    """Most searches have no lists, and reading three empty ones would be a fifth of the work."""
+    """Spot an empty list early: reading three of them would be a fifth of a search's work."""
     return isinstance(source, list | tuple) and not source
 
 
 def _tables(source: Any, columns: list[Column], overrides: Overrides) -> Iterator[Table]:
-    """The first column is the list. Any other is optional."""
+    """Read each part of a list as a table. The first column is the list, and any other is optional."""
     name = columns[0].name
     if isinstance(source, str | os.PathLike) or hasattr(source, "columns"):
         files = [source]
@@ -88,7 +91,7 @@ def _is_file(item: object) -> bool:
 
 
 def _plain_lines(table: Table, name: str) -> Table:
-    """Without what a spreadsheet or an export adds: padding, quotes, and the apostrophe before a formula."""
+    """Strip what a spreadsheet adds to a list: padding, quotes, and the apostrophe before a formula."""
     lines = table.text(name).str.strip_chars_end(",;\t ")
     table.reject(
         lines.str.contains(r"[,;\t]") & ~lines.str.contains(r'^"[^"]*"$'),
@@ -113,7 +116,7 @@ def respelled(listed: pl.Series, users: pl.Series) -> Numbers:
 
 
 def opted_out(listed: pl.Series, users: pl.Series) -> Numbers:
-    """To leave out one user too many costs next to nothing, and to target one who said no may cost much."""
+    """Find the users who opted out, also under a respelled id: targeting one costs more than losing one."""
     if listed.is_empty():
         return NONE
     known, alike = numbers_of(listed, users), respelled(listed, users)

@@ -29,6 +29,8 @@ _MOST_PAGES, _MOST_PAGES_ON_CLUSTER = 250, 10
 
 @dataclass(frozen=True)
 class Query:
+    """What `find` was asked, with its lists already read."""
+
     pages: Sequence[Page]
     size: Size
     seeds: Sequence[pl.DataFrame] | None
@@ -41,6 +43,8 @@ class Query:
 
 @dataclass(frozen=True)
 class Similar:
+    """What `similar` was asked, with its lists already read."""
+
     top: int
     by_site: bool
     block_sites: Sequence[str]
@@ -52,6 +56,7 @@ class Similar:
 def similar_pages(
     index: store.Pinned, query: Similar, pages: Sequence[Page], cluster: str | None
 ) -> pl.DataFrame:
+    """List the most similar pages for each landing page, here or on a worker."""
     with job([store.manifest_file(index.folder)], (index, query, pages), cluster) as run:
         return joined(gathered(run.map(partial(_similar, index, query), [pages]), "pages"))
 
@@ -68,6 +73,7 @@ def _similar(index: store.Pinned, query: Similar, pages: Sequence[Page]) -> Part
 
 
 def covers(index: store.Pinned, page: Page, cluster: str | None) -> bool:
+    """Tell whether the index has anything on the page's subject."""
     with job([store.manifest_file(index.folder)], (index, page), cluster) as run:
         return bool(joined(gathered(run.map(partial(_covers, index), [page]), "covers")).item())
 
@@ -78,6 +84,7 @@ def _covers(index: store.Pinned, page: Page) -> PartResult:
 
 
 def audiences(index: store.Pinned, query: Query, cluster: str | None) -> Iterator[pl.DataFrame]:
+    """Yield each landing page's audience, in the order of the pages."""
     files = [store.manifest_file(index.folder)]
     with job(files, (index, query), cluster) as run:
         (shared,) = run.map(partial(_look_up, index), [query])

@@ -43,13 +43,14 @@ _ENDINGS = ("s", "es", "e", "en", "n", "x", "y", "ies")
 
 @cache
 def _analyzer() -> tantivy.TextAnalyzer:
-    """Part of the stored format. It knows no language: inflections are added to the query."""
+    """Give the tokenizer, which is part of the stored format. Inflections are left to the query."""
     builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
     builder = builder.filter(tantivy.Filter.remove_long(_LONGEST_WORD))
     return builder.filter(tantivy.Filter.lowercase()).build()
 
 
 def words_of(text: str) -> list[str]:
+    """Split a text into lower-case words, as the index does."""
     return _analyzer().analyze(re.sub(_SIGN, r" \1 ", unicodedata.normalize("NFC", text)))
 
 
@@ -60,7 +61,7 @@ def _schema() -> tantivy.Schema:
 
 
 def write_shard(folder: Path, pages: pl.DataFrame) -> None:
-    """`pages` has `page`, a number, and `text`. The text is kept, so that a shard can be written again."""
+    """Index `pages`, a frame of `page` and `text`. The text is kept, so that a shard can be rewritten."""
     (folder / _SEARCH_FOLDER).mkdir()
     index = tantivy.Index(_schema(), str(folder / _SEARCH_FOLDER))
     index.register_tokenizer("words", _analyzer())
@@ -76,16 +77,19 @@ def write_shard(folder: Path, pages: pl.DataFrame) -> None:
 
 
 def _spaced(texts: pl.Series) -> pl.Series:
-    """As `words_of` prepares a text. Few texts need it."""
+    """Normalise texts and space out Chinese and Japanese signs, as `words_of` does."""
     rows = texts.str.contains(f"{_SIGN}|[\u0300-\u036f]").arg_true()
     return texts.clone().scatter(rows, texts.gather(rows).str.normalize("NFC").str.replace_all(_SIGN, " $1 "))
 
 
 def shard_text(folder: Path) -> pl.LazyFrame:
+    """Scan the page numbers and texts that a shard holds."""
     return pl.scan_parquet(folder / _TEXT_FILE, glob=False)
 
 
 class Word(NamedTuple):
+    """A word of a text: how often the text has it, and its inverse document frequency."""
+
     spelling: str
     forms: tuple[str, ...]
     """Those that some page has."""
@@ -95,6 +99,8 @@ class Word(NamedTuple):
 
 @dataclass(frozen=True)
 class Term:
+    """A weighted word of a query."""
+
     word: str
     forms: tuple[str, ...]
     """The word, and its singular or plural where a page has that."""
@@ -117,6 +123,8 @@ class Hits:
 
 
 class TextSearch:
+    """BM25 search over all of an index's shards."""
+
     def __init__(self, shards: Sequence[Path]) -> None:
         self._searcher, self._segments = open_as_one([shard / _SEARCH_FOLDER for shard in shards], _schema())
         self._size = self._searcher.num_docs
@@ -172,7 +180,7 @@ class TextSearch:
         return found
 
     def _any_of(self, terms: Sequence[Term]) -> tantivy.Query:
-        """The boost swaps the rarity of each form for the weight of its term."""
+        """Build a query for any of the terms, in which each counts by its own weight."""
         return _either(
             tantivy.Query.boost_query(_word(form), term.weight / _idf(self._frequency(form), self._size))
             for term in terms
@@ -190,7 +198,7 @@ class TextSearch:
         return np.unique(np.concatenate(found))
 
     def _holding(self, phrase: str, language: str) -> Numbers:
-        """The search knows no word order, which makes indexing faster. The stored text settles a phrase."""
+        """Find the pages with a phrase. The index knows no word order, so the stored text is checked."""
         if not (forms := [sorted(_forms(word, language)) for word in words_of(phrase)]):
             raise ClickworthError(f"Cannot block {phrase!r}: it holds no word.")
         query = tantivy.Query.boolean_query([(tantivy.Occur.Must, _either(map(_word, f))) for f in forms])
@@ -202,6 +210,7 @@ class TextSearch:
         return np.array(pages, np.int32)
 
     def texts(self, pages: Numbers) -> Mapping[int, str]:
+        """Give the stored text of each of these pages."""
         return {page: text for rows in self._stored(pages.tolist()) for page, text in rows.iter_rows()}
 
     def _stored(self, pages: list[int]) -> Iterator[pl.DataFrame]:

@@ -19,10 +19,12 @@ _Words = Mapping[str, Word]
 
 
 def text_of(page: Page) -> str:
+    """Join a page's title, description and text."""
     return "\n".join([page.title, page.description, page.text])
 
 
 def is_covered(search: TextSearch, page: Page, hits: Hits) -> bool:
+    """Tell whether any of the best hits is really about the page's subject."""
     words = search.words(text_of(page), page.language)
     # The best hit mostly settles it, and the others' text need not be read.
     return any(

@@ -19,6 +19,7 @@ def url_keys(urls: pl.Series) -> pl.Series:
 
 
 def untracked_urls(urls: pl.Series) -> pl.Series:
+    """Take passwords, tracking parameters and fragments out of each address."""
     return _unless_plain(urls, urls.clone(), untracked)
 
 
@@ -44,7 +45,7 @@ def site_names(sites: Iterable[str]) -> list[str]:
 
 
 def whole_sites(sites: Sequence[str]) -> list[str]:
-    """For what cannot be undone: whoever names one page does not mean to lose its site."""
+    """Read the names of sites, and refuse a single page's address: a removal cannot be undone."""
     names = site_names(sites)
     for site, name in zip(sites, names, strict=True):
         if re.search(r"[^/:]/+[^/]|\?", site.strip()):

@@ -45,10 +45,11 @@ class Visits:
         return self.where(~np.isin(self.page, pages, kind="table"))
 
     def before(self, time: int) -> "Visits":
-        """A visit without a time may have come later, so it goes too."""
+        """Keep the visits known to be earlier than `time`."""
         return self.where((self.time < time) & (self.time != NO_TIME))
 
     def in_order(self) -> "Visits":
+        """Sort the rows and drop repeats."""
         visits = self.where(_order(self))
         return visits.where(_changes(visits.user, visits.time, visits.page))
 
@@ -92,6 +93,7 @@ class Graph:
 
     @classmethod
     def of(cls, visits: Visits, users: int, pages: int) -> "Graph":
+        """Build the graph of these visits, for this many users and pages."""
         by_user, end = links_by_user(visits, users, pages), visits.time.max(initial=NO_TIME)
         arrays = user_counts(visits, users, (visits.time.min(initial=end, where=visits.time != NO_TIME), end))
         for name, links in (("by_user", by_user), ("by_page", by_user.T.tocsr())):
@@ -120,11 +122,12 @@ class Graph:
 
 
 def links_by_user(visits: Visits, users: int, pages: int) -> "csr_array[np.float32]":
+    """Give the users-by-pages matrix, with each visit weighted by how late in its user's history it came."""
     return csr_array((_lateness(visits), (visits.user, visits.page)), shape=(users, pages))
 
 
 def user_counts(visits: Visits, users: int, period: Sequence[int]) -> dict[str, NDArray[Any]]:
-    """`period` is the whole log's first and last time."""
+    """Count each user's visits, plainly and weighted by recency within the log's `period`."""
     return {
         "visit_counts": np.bincount(visits.user, minlength=users).astype(np.float32),
         "recent_counts": np.bincount(visits.user, _recency(visits.time, *period), users).astype(np.float32),
@@ -132,7 +135,7 @@ def user_counts(visits: Visits, users: int, period: Sequence[int]) -> dict[str, 
 
 
 def _lateness(visits: Visits) -> Weights:
-    """Fades with each later visit of the same user. Visits at one time, or at none, count alike."""
+    """Weigh each visit: 1 for a user's last, fading with each later one."""
     rows = np.arange(len(visits), dtype=np.int32)
     later = np.maximum.accumulate(rows * _changes(visits.user, visits.time))
     later -= np.maximum.accumulate(rows * _changes(visits.user))
@@ -142,7 +145,7 @@ def _lateness(visits: Visits) -> Weights:
 
 
 def _recency(times: NDArray[np.int64], start: int, end: int) -> Weights:
-    """1 at the log's end, fading to nearly 0 at its start; 0 without a time."""
+    """Weigh each time: 1 at the log's end, nearly 0 at its start, and 0 without a time."""
     is_timed, span = times != NO_TIME, max(end - start, 1)
     fades = (times - end).astype(np.float32) * np.float32(_FADES_PER_LOG / span)
     return np.asarray(np.exp(fades) * is_timed, np.float32)

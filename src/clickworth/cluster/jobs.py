@@ -45,6 +45,8 @@ class _Attempt:
 
 
 class Job:
+    """Runs steps part by part, here or on a cluster, and keeps finished parts in `folder` if it has one."""
+
     def __init__(self, folder: Path | None = None, cluster: "Cluster | None" = None) -> None:
         self._folder, self._cluster = folder, cluster
         self._steps, self._kept, self._running = count(), count(), ExitStack()
@@ -60,7 +62,10 @@ class Job:
     def map(
         self, function: Callable[[P], PartResult], parts: Sequence[P], *, spread: bool = True
     ) -> Iterator[Result]:
-        """`function` must give the same for the same part. Without `spread`, local parts run in turn."""
+        """Run `function` on each part, and yield the results in order.
+
+        `function` must give the same for the same part. Without `spread`, local parts run in turn.
+        """
         step = next(self._steps)
         paths = [self._folder and self._folder / f"{step}-{number}.part" for number in range(len(parts))]
         # By listing: NFS would remember for a minute that a file was not there.
@@ -74,7 +79,7 @@ class Job:
         return _in_order(paths, is_due, attempts)
 
     def keep(self, frame: pl.DataFrame) -> Piece:
-        """A frame of the client's own, put aside for a later step. A resumed job must give the same."""
+        """Put a frame aside for a later step. A resumed job must give the same frame."""
         if self._folder is None:
             return Piece(frame.height, frame)
         path = self._folder / f"kept-{next(self._kept)}.part"
@@ -111,7 +116,7 @@ def _in_order(paths: list[Path | None], is_due: list[bool], attempts: Iterator[_
 def _perform(
     function: Callable[[P], PartResult], client: Client | None, task: tuple[P, Path | None]
 ) -> _Attempt:
-    """An error is returned, so that the user hears of the first in the input, not the first to be met."""
+    """Run one part. An error is returned, so that the user hears of the first in the input's order."""
     part, path = task
     none: list[Note] = []
     with client.served() if client else nullcontext(none) as notes:
@@ -134,7 +139,9 @@ def _perform(
 def job(
     files: Iterable[Path], settings: object, cluster: str | None, *, inside: Path | None = None
 ) -> Iterator[Job]:
-    """`files` and `settings` are all that the result depends on: a stopped job resumes if neither changed.
+    """Start a job, or resume a stopped one.
+
+    `files` and `settings` are all that the result depends on: a stopped job resumes if neither changed.
 
     The parts are kept `inside` a folder, by default the working folder on a cluster and else a temporary one.
     """

@@ -13,19 +13,19 @@ _LEAST_BLOCKS = 32
 
 @dataclass(frozen=True)
 class Order:
-    """No two rows may agree in all the `columns`."""
+    """A sort order. No two rows may agree in all the `columns`."""
 
     columns: Sequence[str]
     descending: Sequence[bool]
 
     def blocks(self, frame: pl.DataFrame) -> PartResult:
-        """What a part yields of its rows, once."""
+        """Sort a part's rows, and yield them in blocks with the first row of each."""
         frame = self._sorted(frame)
         yield "heads", frame.select(self.columns).gather_every(BLOCK_ROWS)
         yield from (("blocks", block) for block in frame.iter_slices(BLOCK_ROWS))
 
     def merged(self, results: Sequence[Result]) -> Iterator[pl.DataFrame]:
-        """Blocks are read in the order of their first rows. What precedes the next one's is final."""
+        """Merge all parts' blocks into one sorted stream, reading them in the order of their first rows."""
         blocks = gathered(results, "blocks")
         heads = self._sorted(joined(gathered(results, "heads")).with_row_index())
         step, waiting = max(len(results), _LEAST_BLOCKS), list[pl.DataFrame]()

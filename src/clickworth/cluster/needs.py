@@ -14,6 +14,8 @@ _met: set["Needs"] = set()
 
 @dataclass(frozen=True)
 class Needs:
+    """The code, input files and scratch folder that a worker must share with the client."""
+
     release: str
     files: tuple[tuple[Path, int], ...]
     """One file of each folder, with its size."""
@@ -21,11 +23,12 @@ class Needs:
 
     @classmethod
     def of(cls, files: Sequence[Path], folder: Path) -> "Needs":
+        """Describe this machine's code and files."""
         some = list({file.parent: file for file in files}.values())[:_FILES_CHECKED]
         return cls(release(), tuple((file.absolute(), file.stat().st_size) for file in some), folder)
 
     def problem(self) -> str:
-        """Asked on the worker. Empty if all is well."""
+        """Say what this worker lacks, or give "" if all is well."""
         if release() != self.release:
             return f"has {release()}, and this machine {self.release}. Install the same, and restart it"
         for file, size in self.files:
@@ -39,7 +42,7 @@ class Needs:
         return ""
 
     def insist(self) -> None:
-        """For workers that join later."""
+        """Stop the job if this worker, which may have joined late, lacks something."""
         if self not in _met:
             if problem := self.problem():
                 raise Stopped(f"A worker that joined the cluster {problem}.")

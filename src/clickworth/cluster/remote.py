@@ -33,10 +33,13 @@ _TASKS_AHEAD = 4000
 
 
 class Cluster:
+    """A connection to a Dask scheduler, for one job."""
+
     def __init__(self, client: Any, address: str, needs: Needs) -> None:
         self._client, self._address, self._needs = client, address, needs
 
     def check(self) -> None:
+        """Wait for a first worker, and stop if any worker lacks what the job needs."""
         deadline = time.monotonic() + CONNECT_SECONDS
         while not (threads := self._client.nthreads()):
             if time.monotonic() > deadline:
@@ -59,7 +62,7 @@ class Cluster:
             _log.info("A worker runs one part at a time. To use all cores, start one a core: --nthreads 1.")
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
-        """As bytes, so that the function travels once, and the scheduler needs no clickworth."""
+        """Run `function` on each item, in order. Tasks are bytes, so the scheduler needs no clickworth."""
         submit = partial(self._client.submit, pure=False)
         with self._reachable():
             call = submit(
@@ -106,13 +109,13 @@ _loaded = lru_cache(maxsize=1)(pickle.loads)
 
 
 def _forget() -> None:
-    """A worker outlives the job, and should not go on holding its model or its index."""
+    """Drop the job's function on a worker, and with it any model or index."""
     _loaded.cache_clear()
 
 
 @contextmanager
 def _hushed() -> Iterator[None]:
-    """Dask logs a page of tracebacks about a lost scheduler, which the job reports in a line."""
+    """Silence Dask's tracebacks about a lost scheduler, which the job reports in a line."""
     logger = logging.getLogger("distributed.client")
     level = logger.level
     logger.setLevel(logging.CRITICAL + 1)
@@ -124,6 +127,7 @@ def _hushed() -> Iterator[None]:
 
 @contextmanager
 def connect(address: str, files: Sequence[Path], folder: Path) -> Iterator[Cluster]:
+    """Connect to the scheduler at `address`, and check its workers."""
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError, OverflowError, RuntimeError) as error:

@@ -32,12 +32,12 @@ _STOPS = (Stopped, KeyboardInterrupt, SystemExit, GeneratorExit)
 
 @cache
 def release() -> str:
-    """Equal only where parts come out equal. One version number can stand for many commits."""
+    """Name the code that is running, by a digest: one version number can stand for many commits."""
     return f"clickworth build {_build(Path(__file__).parents[1])} with Polars {pl.__version__}"
 
 
 def _build(package: Path) -> str:
-    """The same for a wheel and a checkout, whatever its line ends and whatever editors have left in it."""
+    """Hash the package's source, alike for a wheel and a checkout whatever its line ends."""
     digest = hashlib.sha256(str(pl.Series(["rows are dealt by this hash"]).hash()[0]).encode())
     files = (
         path.relative_to(package) for name in ("*.py", "*.toml", "model.json") for path in package.rglob(name)
@@ -49,6 +49,7 @@ def _build(package: Path) -> str:
 
 
 def job_key(files: Sequence[Path], settings: object) -> str:
+    """Name a job after its code, its settings and the state of its input files."""
     import joblib
 
     stamps = [(str(file.resolve()), _stamp(file)) for file in files]
@@ -65,7 +66,7 @@ def _stamp(file: Path) -> tuple[int, int, int]:
 
 @contextmanager
 def scratch(root: Path, key: str) -> Iterator[Path]:
-    """Deleted at the end, unless the job was stopped with some parts finished."""
+    """Give the job's folder. It is deleted at the end, unless the job stopped with some parts finished."""
     with ExitStack() as locks:
         try:
             root.mkdir(parents=True, exist_ok=True)
@@ -119,7 +120,7 @@ def _clear_abandoned(root: Path) -> None:
 
 
 def _delete(folder: Path) -> None:
-    """Under another name, so that workers who are still busy cannot add to it."""
+    """Delete a folder, renaming it first so that busy workers cannot add to it."""
     with suppress(OSError):
         folder = folder.rename(folder.with_name(FOLDERS.replace("*", secrets.token_hex(10))))
     shutil.rmtree(folder, ignore_errors=True)

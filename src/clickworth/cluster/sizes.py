@@ -15,12 +15,12 @@ _LEAST_DEALT, _FEW_BUCKETS = 4000, 50
 
 
 def bucket_count(rows: int, rows_per_bucket: int) -> int:
-    """Every part deals to every bucket. In a huge job buckets grow, so that a share stays worth reading."""
+    """Choose how many buckets to shuffle into. In a huge job they grow, so that files stay worth reading."""
     return min(rows // rows_per_bucket + 1, max(math.isqrt(rows // _LEAST_DEALT), _FEW_BUCKETS))
 
 
 def split(sources: Iterable[T]) -> list[T | Span]:
-    """Each file as its spans. A pipe cannot be looked into first."""
+    """Replace each file with its spans. A pipe stays whole."""
     found: list[T | Span] = []
     for source in sources:
         found += (

@@ -14,6 +14,8 @@ _REDIS_SCHEMES = ("redis", "rediss", "valkey", "valkeys", "unix")
 
 
 class Config(Bidding, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """All settings of `clickworth serve`. Read them with `read_config`."""
+
     host: Annotated[str, Meta(min_length=1)] = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65535)] = 8000
     workers: Annotated[int, Meta(ge=1, le=256)] = 1

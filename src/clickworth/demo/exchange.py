@@ -21,7 +21,7 @@ _FIRST_PRICE, _OUTBID = 1, "102"
 
 
 def play_auctions(config: Config, visitors: VisitorStore) -> None:
-    """From the start of yesterday until now."""
+    """Bid in synthetic auctions from the start of yesterday until now."""
     random, people, end = Random(0), population(), time.time()
     now = start = (end // _DAY - 1) * _DAY
 
@@ -34,7 +34,7 @@ def play_auctions(config: Config, visitors: VisitorStore) -> None:
 
 
 def _arrivals(now: float, end: float, random: Random) -> Iterator[float]:
-    """Three times as many in the afternoon as at night."""
+    """Yield the times of auctions, three times as many in the afternoon as at night."""
     while (now := now + random.expovariate(_PEAK_AUCTIONS_A_DAY / _DAY)) < end:
         if random.random() < (2 - cos(tau * (now / _DAY - 0.15))) / 3:
             yield now

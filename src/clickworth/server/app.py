@@ -27,7 +27,10 @@ _SAFETY = {
 
 
 class App:
-    """With `open_locally`, callers on this machine may use the web page without the token."""
+    """The whole server.
+
+    With `open_locally`, callers on this machine may use the web page without the token.
+    """
 
     def __init__(self, config: Config, token: str, *, open_locally: bool = False) -> None:
         self._problems = Problems()

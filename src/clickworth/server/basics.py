@@ -21,6 +21,7 @@ class Health(BaseModel):
 
 
 def add_basics(site: Site) -> None:
+    """Add `/health`, `/metrics`, `/session` and the API's description."""
     public, private = APIRouter(tags=["Server"]), APIRouter(tags=["Server"])
     described = cache(lambda: _description(site))
 

@@ -13,7 +13,9 @@ MAX_WAITING = 10_000
 
 
 class Batcher(Generic[Item, Result]):
-    """`await batcher(item)` gives the item's result. Nothing waits for a batch to fill.
+    """Gathers concurrent calls into batches.
+
+    `await batcher(item)` gives the item's result. Nothing waits for a batch to fill.
 
     `work` returns a result, or an exception to raise, for each item in order, and runs one batch at a time:
     on the event loop or, if it may block, `threaded`.

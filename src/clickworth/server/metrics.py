@@ -16,11 +16,15 @@ _SECONDS = Histogram(
 
 @cache
 def timing(route: str, status: int) -> Histogram:
-    """`route` must be one of ours, never a caller's path: that could name a visitor, and grow without end."""
+    """Give the histogram for a route and a status.
+
+    `route` must be one of ours, never a caller's path: that could name a visitor, and grow without end.
+    """
     return _SECONDS.labels(route, status)
 
 
 def exposition() -> bytes:
+    """Give all metrics in Prometheus' text format, summed over the workers."""
     if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
         return generate_latest(REGISTRY)
     MultiProcessCollector(workers := CollectorRegistry())  # type: ignore[no-untyped-call]

@@ -16,6 +16,8 @@ _QUIET_SECONDS = 10
 
 
 class Problems:
+    """Turns errors into replies, and logs a failing store at most once in ten seconds."""
+
     def __init__(self) -> None:
         self._quiet_until = 0.0
 

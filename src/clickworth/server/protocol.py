@@ -7,6 +7,8 @@ _TOO_LONG = "The address and headers are too long."
 
 
 class LimitedHttp(HttpToolsProtocol):
+    """Answers 400 to a request whose address and headers are too long."""
+
     _head_bytes = 0
     _may_be_long = False
 

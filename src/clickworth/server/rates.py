@@ -22,6 +22,7 @@ class RateLimit:
         self._older: dict[str, float] = {}
 
     def charge(self, client: str, calls: float = 1) -> None:
+        """Count calls against an address, and raise a 429 `Refusal` if it is over the limit."""
         sender, now = _sender(client), self._clock()
         before = self._empty_at.get(sender) or self._older.get(sender, now)
         after = max(before, now) + min(calls, BURST) / PER_SECOND
@@ -34,7 +35,7 @@ class RateLimit:
 
 
 def _sender(client: str) -> str:
-    """One IPv6 subscriber has a whole /64 of addresses."""
+    """Name the sender of a request. One IPv6 subscriber has a whole /64 of addresses."""
     if ":" in client:
         with suppress(ValueError):
             address = IPv6Address(client)

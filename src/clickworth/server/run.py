@@ -114,6 +114,6 @@ def _worker(config: Config, token: str, open_locally: bool) -> ASGIApp:
 
 
 async def _leave_with_parent() -> None:
-    """Workers of a killed server would hold its port, and go on bidding unseen."""
+    """Stop this worker if the server was killed: it would hold the port, and go on bidding unseen."""
     if (parent := multiprocessing.parent_process()) and not parent.is_alive():
         signal.raise_signal(signal.SIGTERM)

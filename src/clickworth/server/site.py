@@ -27,6 +27,8 @@ class Problem(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class PlainRoute:
+    """A route that is served on bare ASGI, without FastAPI."""
+
     handler: Handler
     access: Access
     cross_site: bool
@@ -43,7 +45,10 @@ class Area:
 
 @dataclass
 class Site:
-    """A `Refusal` answers with its status, `StoreDown` with 503, `ClickworthError` with 400."""
+    """The server's routes and shared state.
+
+    A `Refusal` answers with its status, `StoreDown` with 503, `ClickworthError` with 400.
+    """
 
     config: Config
     gate: Gate
@@ -84,4 +89,5 @@ class Site:
 
 
 def area_name(path: str) -> str:
+    """Give the first segment of a path."""
     return path[1:].partition("/")[0]

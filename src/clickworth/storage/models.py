@@ -67,6 +67,7 @@ def check_model_target(folder: str | Path, kind: str) -> None:
 
 
 def save_model(folder: str | Path, kind: str, model: Stored, *, compress: bool = False) -> None:
+    """Save a model into a new folder, or over an older model of its kind, in one step."""
     folder = Path(folder)
     check_model_target(folder, kind)
     _check_size(sum(array.nbytes for array in model.arrays.values()), folder)
@@ -89,7 +90,7 @@ def save_model(folder: str | Path, kind: str, model: Stored, *, compress: bool =
 
 
 def _checksum(arrays: str, settings: dict[str, Any]) -> str:
-    """Of the values, however a tool may have laid out the file."""
+    """Hash the manifest's values, whatever the layout of its file."""
     values = json.loads(json.dumps([arrays, settings]), parse_int=float)
     return digest(json.dumps(values, sort_keys=True).encode())
 
@@ -102,6 +103,7 @@ def _check_size(size: int, folder: Path) -> None:
 
 
 def load_model(folder: str | Path, kind: str, newest_version: int) -> Stored:
+    """Read a saved model, and refuse one that is damaged, of another kind or from a later release."""
     folder = Path(folder)
     manifest = _manifest(folder, kind)
     check_version(folder, manifest["version"], newest_version)

@@ -44,6 +44,7 @@ def connect(url: str, kind: str, version: int, *, patience: float = 5) -> "Redis
 
 @contextmanager
 def reaching() -> Iterator[None]:
+    """Turn any failure of the store into `StoreDown`."""
     from redis import RedisError
 
     try:

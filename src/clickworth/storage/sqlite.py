@@ -14,7 +14,9 @@ from clickworth.storage import writing
 
 
 class Database:
-    """A commit survives the death of the process; a power cut may lose the last ones, but never the file.
+    """A versioned SQLite file.
+
+    A commit survives the death of the process; a power cut may lose the last ones, but never the file.
 
     `migrations` holds one SQL script for each format version, the first of which makes the tables. `pragmas`
     run on each connection. A writer waits `patience` seconds for another before the store counts as down.

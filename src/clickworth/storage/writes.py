@@ -35,6 +35,7 @@ def remove_partials(path: Path) -> None:
 
 
 def digest(content: bytes) -> str:
+    """Give a short hash, for use in a file's name."""
     return hashlib.sha256(content).hexdigest()[:16]
 
 
@@ -70,6 +71,7 @@ def staged(path: Path, content: bytes | Iterable[bytes]) -> Iterator[Path]:
 
 
 def link_or_copy(file: Path, link: Path) -> None:
+    """Make a symbolic link, or a copy where the system allows none."""
     try:
         link.symlink_to(file)
     except OSError:  # Windows lets few users make links

@@ -43,11 +43,12 @@ class Inputs:
 
 
 def population() -> list[Person]:
+    """Give the same synthetic people every time."""
     return make_people(Random(_SEED))
 
 
 def write_inputs(folder: Path) -> Inputs:
-    """The same files every time, but for their dates: the logs end now."""
+    """Write all input files. They are the same every time, but for their dates: the logs end now."""
     inputs, now = Inputs(folder), datetime.now(UTC)
     for path in (*inputs.shop, inputs.prices, inputs.headline_tests):
         write_atomically(path, (files("clickworth.synthetic") / "shop" / path.name).read_bytes())
@@ -70,7 +71,7 @@ def _last_to_leave_a_cart(people: list[Person], events: pl.DataFrame) -> Person:
 
 
 def _auctions(random: np.random.Generator) -> pl.DataFrame:
-    """Better slots cost a little more, and everything gets dearer towards the evening."""
+    """Draw auctions in which better slots cost a little more, and prices rise towards the evening."""
     quality = random.lognormal(0, 0.8, _AUCTIONS)
     price = quality**0.3 * random.lognormal(0.7, 0.6, _AUCTIONS) * np.linspace(0.8, 1.2, _AUCTIONS)
     pctr = 0.003 * quality

@@ -31,6 +31,8 @@ _PEOPLE, _DAYS = 4000, 56
 
 @dataclass(frozen=True)
 class Person:
+    """A synthetic visitor."""
+
     id: str
     interests: list[float]
     """The share of their reading that each topic gets."""
@@ -43,12 +45,15 @@ class Person:
 
 @dataclass(frozen=True)
 class Article:
+    """A synthetic page of a publisher."""
+
     url: str
     title: str
     text: str
 
 
 def make_people(random: Random) -> list[Person]:
+    """Draw the population, each with a few strong interests."""
     tastes = ([random.gammavariate(0.2, 1) for _ in TOPICS] for _ in range(_PEOPLE))
     return [Person(f"synthetic-{n:04}", [t / sum(taste) for t in taste]) for n, taste in enumerate(tastes)]
 
@@ -64,10 +69,12 @@ ARTICLES = [list(_articles(topic)) for topic in TOPICS]
 
 
 def pick_article(person: Person, random: Random) -> Article:
+    """Draw an article by the person's interests."""
     return random.choice(random.choices(ARTICLES, person.interests)[0])
 
 
 def web_visits(people: list[Person], now: datetime, random: Random) -> pl.DataFrame:
+    """Draw a publisher's log of `user_id, url, timestamp`."""
     rows = [
         (person.id, pick_article(person, random).url, now - timedelta(days=random.uniform(0, _DAYS)))
         for person in people
@@ -77,6 +84,7 @@ def web_visits(people: list[Person], now: datetime, random: Random) -> pl.DataFr
 
 
 def shop_events(people: list[Person], now: datetime, random: Random) -> pl.DataFrame:
+    """Draw the shop's log of events, from page views to purchases."""
     visitors = [person for person in people if random.random() < 0.4 + person.keenness]
     rows = [(person.id, *event) for person in visitors for event in _journey(person, now, random)]
     names = ["user_id", "timestamp", "event", "item_id", "value"]

@@ -13,7 +13,7 @@ _UNIT = re.compile(r"[(\[]\s*(?:in\s+)?(?:[A-Za-z]{3}|[A-Z]{0,2}[^\w\s])\s*[)\]]
 
 
 class MissingColumns(ClickworthError):
-    """With the table's name and its headers, for a reader that knows a better remedy."""
+    """A table lacks a required column. It keeps the table's name and headers, for a better remedy."""
 
     def __init__(self, message: Message | str, source: str = "", headers: str = "") -> None:
         super().__init__(message)
@@ -35,10 +35,12 @@ class Column:
 
     @cached_property
     def keys(self) -> list[str]:
+        """The name and the aliases, as they are compared."""
         return [header_key(alias) for alias in (self.name, *self.aliases)]
 
 
 def header_key(header: str) -> str:
+    """Reduce a header to its letters and digits, in lower case."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header).casefold())
 
 
@@ -96,6 +98,7 @@ class Wanted:
         return lacking or ([] if found else [self.columns[0].name])
 
     def not_found(self, headers: Sequence[str], source: str) -> MissingColumns:
+        """Make the error for headers that lack a required column."""
         shown = ", ".join(repr(header[:40]) for header in headers[:20] if header) or "none"
         message = Message(
             "{source} has no column for {missing}. Its headers: {shown}. "

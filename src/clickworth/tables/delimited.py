@@ -31,12 +31,15 @@ class Delimited:
 
     @property
     def decimal(self) -> str | None:
+        """The decimal mark that the separator implies, if any."""
         return "." if self.separator == "," else None
 
     def top(self) -> list[list[str]]:
+        """Give the first rows, among which the header is sought."""
         return list(islice(self._rows(io.StringIO(self.first[:_TOP_CHARACTERS])), HEADER_SEARCH_ROWS))
 
     def below(self, header: int, places: Sequence[int]) -> Iterator[pl.DataFrame]:
+        """Yield the cells at these places in the rows below the header."""
         start = io.StringIO(self.first[:_TOP_CHARACTERS])
         width = len(next(islice(self._rows(start), header, None)))
         row, unclosed = header + 2, ""
@@ -70,7 +73,7 @@ class Delimited:
         return text[: len(text) - len(others)], others
 
     def _is_plain(self, text: str, width: int) -> bool:
-        """Without quotes, the separators alone show that no row has too many cells, and much sooner."""
+        """Tell quickly whether a text has no quotes and no row with too many cells."""
         if '"' in text:
             return False
         mark = self.separator.encode()
@@ -93,7 +96,7 @@ class Delimited:
     def _irregular(
         self, text: str, row: int, width: int, places: Sequence[int]
     ) -> Generator[pl.DataFrame, None, tuple[int, str]]:
-        """Ends with the next row's number, and the text of a last row whose quote is still open."""
+        """Read rows with the csv module. Return the next row's number, and a last row whose quote is open."""
         # A marker row stays a row of its own unless a quote was left open and swallowed it.
         rows = self._rows(io.StringIO(f"{text}end"))
         last = next(rows)

@@ -29,6 +29,7 @@ def suffix_of(path: Path) -> str:
 
 
 def too_large(source: object, limit: int) -> ClickworthError:
+    """Make the error for an input past its limit."""
     return ClickworthError(f"{source} is larger than the limit of {limit // 10**6:,} MB.")
 
 
@@ -55,6 +56,7 @@ def byte_blocks(path: Path) -> Iterator[bytes]:
 
 
 def joined(blocks: Iterable[bytes], source: str, limit: int = MAX_TABLE_BYTES) -> bytes:
+    """Join blocks of bytes, and stop at the limit."""
     content = io.BytesIO()
     for block in blocks:
         if content.tell() + len(block) > limit:
@@ -64,6 +66,7 @@ def joined(blocks: Iterable[bytes], source: str, limit: int = MAX_TABLE_BYTES) -
 
 
 def read_bytes(path: Path, limit: int = MAX_TABLE_BYTES) -> bytes:
+    """Read a whole file, unpacked if it is gzip, within a limit."""
     return joined(byte_blocks(path), str(path), limit)
 
 
@@ -75,6 +78,7 @@ def _encoding(content: bytes) -> str:
 
 
 def decode(content: bytes, source: str) -> str:
+    """Turn bytes into text, in whichever usual encoding they are."""
     return "".join(text_blocks([content], source))
 
 
@@ -108,12 +112,13 @@ def line_blocks(blocks: Iterable[str], source: str) -> Iterator[str]:
 
 
 def _of_bounded_lines(text: str) -> Iterator[str]:
-    """A row takes memory however short it is."""
+    """Cut a text into stretches of a bounded number of lines, as even a short row takes memory."""
     step = len(text) // (text.count("\n") // _BLOCK_LINES + 1) + 1
     return (text[start : start + step] for start in range(0, len(text), step))
 
 
 def check_row_length(text: str, source: str) -> None:
+    """Refuse a row that is longer than the limit."""
     if len(text) > MAX_ROW_CHARACTERS:
         raise ClickworthError(
             f"{source} has a row longer than the limit of {MAX_ROW_CHARACTERS // 10**6} million characters."

@@ -33,7 +33,10 @@ class _Header:
 def text_parts(
     blocks: Iterator[str], wanted: Wanted, source: str, bare: str | None, *, is_list: bool
 ) -> Iterator[Table]:
-    """`blocks` hold whole lines. `is_list` says that without a header, separators are no more than text."""
+    """Read delimited text in parts, finding its separator and its header.
+
+    `blocks` hold whole lines. `is_list` says that without a header, separators are no more than text.
+    """
     first = next(blocks, "")
     if not first or first.isspace():
         raise ClickworthError(f"{source} is empty.")
@@ -55,7 +58,7 @@ def text_parts(
 
 
 def sheet_parts(sheets: Sequence[Sheet], wanted: Wanted, source: str, bare: str | None) -> Iterator[Table]:
-    """The fullest table among the sheets. A hidden sheet comes last."""
+    """Read the fullest table among the sheets. A hidden sheet comes last."""
     tables = {h.grid: (h, next(_parts(h, wanted, source))) for h in _headers(sheets, wanted)}
     filled = [sheet for sheet in sheets if sheet in tables and tables[sheet][1].frame.height]
 
@@ -101,7 +104,7 @@ def _no_header(grids: Sequence[_Grid], wanted: Wanted, source: str) -> Clickwort
 
 
 def _is_plain_list(header: _Header | None, grids: Sequence[_Grid], bare: str, is_list: bool) -> bool:
-    """Amid a plain list, a line such as "query" is no header, and what stands above it is no title."""
+    """Tell whether this is a list without a header, even if one of its lines reads like one."""
     if header is None:
         return is_list or not any(map(_has_columns, grids))
     if len(header.cells) > 1 or header_key(header.cells[0]) == header_key(bare):
@@ -142,7 +145,7 @@ def _parts(header: _Header, wanted: Wanted, source: str) -> Iterator[Table]:
 
 
 def _unguarded(frame: pl.DataFrame) -> pl.DataFrame:
-    """Looking for a guard is many times quicker than replacing none."""
+    """Remove the guards against formulas. Looking for one first is many times quicker than replacing none."""
     text = pl.col(pl.String)
     # These ranges hold all that starts like a guard, and comparing is quicker still than `starts_with`.
     ours, theirs = text.is_between(pl.lit("'"), pl.lit("(")), text.is_between(pl.lit('="'), pl.lit("=#"))

@@ -33,6 +33,7 @@ class Nesting:
 
 
 def line_rows(blocks: Iterator[str], nesting: Nesting, source: str) -> Iterator[Rows]:
+    """Read JSON Lines, a block at a time."""
     line = 1
     for text in map(whole_characters, line_blocks(blocks, source)):
         rows: Rows | None = nesting.lines(text)
@@ -44,6 +45,7 @@ def line_rows(blocks: Iterator[str], nesting: Nesting, source: str) -> Iterator[
 
 
 def array_rows(blocks: Iterator[str], nesting: Nesting, source: str) -> Iterator[Rows]:
+    """Read one JSON array, a block at a time."""
     row = 1
     for records in array_records(blocks, source):
         yield nesting.records(_checked(records, row, source))
@@ -51,7 +53,7 @@ def array_rows(blocks: Iterator[str], nesting: Nesting, source: str) -> Iterator
 
 
 def named_parts(batches: Iterable[Rows], wanted: Wanted, source: str, row: int = 1) -> Iterator[Table]:
-    """Records need not all have every key, so the headers are those of all rows so far."""
+    """Turn batches of rows into tables. The headers are those of all rows so far, as keys may come late."""
     seen: dict[str, None] = {}
     headers: dict[str, str] = {}
     for rows in batches:

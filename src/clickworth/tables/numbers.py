@@ -21,6 +21,7 @@ _WRITTEN_WITH = {
 
 
 def is_unknown(text: pl.Series) -> pl.Series:
+    """Tell for each cell whether it is blank or a mark for an unknown value, such as `--` or `N/A`."""
     return text.str.contains(_UNKNOWN).fill_null(True)
 
 
@@ -36,6 +37,7 @@ def bare_numbers(text: pl.Series) -> pl.Series:
 
 
 def is_ambiguous(cells: pl.Series) -> pl.Series:
+    """Tell for each cell whether its mark could be a decimal one or a thousands separator, as in 1.234."""
     return cells.str.contains(AMBIGUOUS).fill_null(False)
 
 
@@ -46,7 +48,7 @@ def decimal_marks(cells: pl.Series) -> set[str]:
 
 
 def to_floats(cells: pl.Series, mark: str | None) -> pl.Series:
-    """Each cell by its own spelling. In 1.234 the mark is decimal only if it is `mark`."""
+    """Read each cell by its own spelling. In 1.234 the mark is decimal only if it is `mark`."""
     cell = pl.col("cell")
     with_point = cell.str.replace_all(",", "", literal=True)
     with_comma = cell.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)

@@ -41,6 +41,8 @@ def spans(path: Path) -> list[Span]:
 def parquet_rows(
     file: Path | bytes, stretch: range | None, wanted: Wanted, nesting: Nesting, source: str
 ) -> Iterator[pl.DataFrame]:
+    """Read a Parquet file, or a stretch of it, in slices. Only the wanted columns are decoded."""
+
     def read(rows: range) -> pl.DataFrame:
         flat = nesting.frame(table.slice(rows.start, len(rows)))
         headers = flat.collect_schema().names()
@@ -57,12 +59,12 @@ def parquet_rows(
 
 
 def scan(files: Path | list[Path] | bytes) -> pl.LazyFrame:
-    """These very files: Polars would take a name for a pattern, and a folder's for a column."""
+    """Scan exactly these files: by default Polars takes a name for a pattern, and a folder's for a column."""
     return pl.scan_parquet(files, glob=False, hive_partitioning=False)
 
 
 def join_files(parts: list[Path], target: Path, compression: Literal["lz4", "zstd"]) -> None:
-    """Polars cannot add to a Parquet file, so a long table is saved in parts, which this joins."""
+    """Join Parquet files into one, which is how a long table is written."""
     try:
         scan(parts).sink_parquet(target, compression=compression)
     except pl.exceptions.ComputeError as error:  # how Polars reports a full disk

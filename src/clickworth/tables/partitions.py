@@ -10,7 +10,7 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 def is_writers_own(file: Path, folder: Path) -> bool:
-    """Such as `_SUCCESS`, and all in `_temporary`, where a failed task leaves a second copy of its rows."""
+    """Tell whether a file is the writing program's own, such as `_SUCCESS` or a copy in `_temporary`."""
     return any(name[0] in "._" for name in file.relative_to(folder).parts)
 
 

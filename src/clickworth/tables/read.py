@@ -35,6 +35,8 @@ _AS_IT_IS = Nesting()
 
 
 class PandasFrame(Protocol):
+    """What is used of a pandas frame, so that pandas need not be imported."""
+
     @property
     def iloc(self) -> Any: ...
     def items(self) -> Any: ...
@@ -44,6 +46,7 @@ TableSource: TypeAlias = str | os.PathLike[str] | pl.DataFrame | PandasFrame | S
 
 
 def is_table(path: Path) -> bool:
+    """Tell by its suffix whether a file is a table."""
     return suffix_of(path) in _SUFFIXES
 
 
@@ -100,7 +103,7 @@ def table_parts(
 
 
 def _gathered(pieces: Iterator[Table]) -> Iterator[Table]:
-    """Small pieces are joined, so that a small file is one part and no part of a large one is empty."""
+    """Join small pieces, so that a small file is one part and no part of a large one is empty."""
     waiting = [next(pieces)]
     size = waiting[0].size
     for piece in pieces:
@@ -114,7 +117,7 @@ def _gathered(pieces: Iterator[Table]) -> Iterator[Table]:
 
 
 def _as_one(parts: Sequence[Table]) -> Table:
-    """The last part knows every header: in JSON, a key may first appear late."""
+    """Join parts under the last one's headers: in JSON, a key may first appear late."""
     if len(parts) == 1:
         return parts[0]
     try:
@@ -146,7 +149,7 @@ def _pieces(
 
 
 def _from_pandas(source: PandasFrame, wanted: Wanted) -> pl.DataFrame:
-    """Only the wanted columns are converted: the others may hold anything."""
+    """Convert the wanted columns alone, as the others may hold anything."""
     columns = {str(header): column for header, column in source.items()}
     headers = list(columns)
     kept = {headers[place] for place in wanted.locate(headers).values()}

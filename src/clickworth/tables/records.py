@@ -20,7 +20,7 @@ _HALF_CHARACTER = re.compile(r"(?i)\\(?:(\\|ud[89ab]..(?:\\ud[c-f]..|(?=(?:\\\w{
 
 
 def whole_characters(text: str) -> str:
-    """JavaScript cuts titles amid an emoji, and writes the half that is left as an escape."""
+    """Replace the escape of half an emoji, which JavaScript leaves when it cuts a title."""
     return _HALF_CHARACTER.sub(lambda escape: escape[0] if escape[1] else "\ufffd", text)
 
 

@@ -38,7 +38,9 @@ class Clues:
 
 @dataclass(frozen=True)
 class Table:
-    """`frame` has the wanted columns that were found, and `row`, the row's number in the user's file.
+    """The wanted columns of a user's table.
+
+    `frame` has the wanted columns that were found, and `row`, the row's number in the user's file.
 
     Cells of text files and workbooks are trimmed strings or null. Parquet and frames keep their types.
     """
@@ -58,12 +60,14 @@ class Table:
 
     @property
     def size(self) -> float:
+        """Bytes in memory."""
         return frame_size(self.frame)
 
     def __contains__(self, name: str) -> bool:
         return name in self.headers
 
     def filter(self, keep: pl.Expr | pl.Series) -> "Table":
+        """Keep some rows, with their numbers."""
         return replace(self, frame=self.frame.filter(keep))
 
     def reject(self, bad: pl.Series, name: str, problem: str) -> None:

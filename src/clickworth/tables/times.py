@@ -82,7 +82,7 @@ def utc_time(value: str | float | date, field: str) -> datetime:
 
 
 def _iso(text: pl.Series) -> pl.Series:
-    """The quick way, for a column that is written throughout like its first cell."""
+    """Read a column quickly, if it is written throughout like its first cell and that is ISO 8601."""
     first = text.drop_nulls().head(1)
     if first.str.contains("^[0-9]{4}-").any():
         for form in _ISO_FORMATS:

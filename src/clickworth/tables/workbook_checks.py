@@ -35,7 +35,7 @@ TRIAL_SECONDS = 60
 
 
 def check_old_workbook(content: bytes, source: str) -> None:
-    """An .xls file has no checksum, and one wrong byte can ask for all memory. Another process tries it."""
+    """Try an .xls file in another process: it has no checksum, and one wrong byte can ask for all memory."""
     try:
         command = [sys.executable, "-P", "-c", _TRIAL]
         subprocess.run(command, input=content, capture_output=True, timeout=TRIAL_SECONDS, check=True)
@@ -44,6 +44,7 @@ def check_old_workbook(content: bytes, source: str) -> None:
 
 
 def check_archive(content: bytes, source: str) -> None:
+    """Refuse a ZIP file that is no workbook, or that would not fit in memory."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             _check_kind(archive.namelist(), source)
@@ -55,6 +56,7 @@ def check_archive(content: bytes, source: str) -> None:
 
 
 def not_a_workbook(source: str) -> ClickworthError:
+    """Make the error for a workbook that cannot be opened."""
     return ClickworthError(
         f"{source} is not a workbook that can be opened. Remove any password, or save it as CSV."
     )

@@ -17,19 +17,24 @@ WORKBOOK_MAGIC = (_ZIP_MAGIC, b"\xd0\xcf\x11\xe0")
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
+    """A sheet's cells, as text."""
+
     name: str
     cells: pl.DataFrame
     is_visible: bool
     decimal: str | None = "."
 
     def top(self) -> list[list[str]]:
+        """Give the first rows, among which the header is sought."""
         return [[cell or "" for cell in row] for row in self.cells.head(HEADER_SEARCH_ROWS).iter_rows()]
 
     def below(self, header: int, places: Sequence[int]) -> Iterator[pl.DataFrame]:
+        """Yield the cells at these places in the rows below the header."""
         yield self.cells.slice(header + 1).select(pl.nth(places))
 
 
 def read_sheets(content: bytes, source: str) -> list[Sheet]:
+    """Read every sheet that has cells, the visible ones first."""
     import fastexcel
 
     (check_archive if content.startswith(_ZIP_MAGIC) else check_old_workbook)(content, source)
@@ -58,7 +63,7 @@ def _sheet(book: Any, name: str) -> Sheet:
 
 
 def _plainly_a_number(cells: pl.Series) -> pl.Series:
-    """1.234 becomes 1.2340, so that it never passes for 1,234. A rounded one shows it by an exponent."""
+    """Respell numeric cells: 1.234 as 1.2340, which is never 1,234, and a rounded id with an exponent."""
     cells = cells.str.replace(f"({AMBIGUOUS})", "${1}0")
     exponent = (cells.str.len_bytes().cast(pl.Int64) - 1).cast(pl.String)
     rounded = cells.str.head(1) + "." + cells.str.slice(1) + "E+" + exponent

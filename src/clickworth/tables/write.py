@@ -30,7 +30,9 @@ def csv_bytes(
     header: bool = True,
     sentences: Collection[str] = (),
 ) -> bytes:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front; `read_table` removes it.
+    """Write a frame as CSV.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe in front; `read_table` removes it.
 
     In the columns named by `sentences`, one that cannot run, such as "@ann thanks for this", stays as it is.
     """
@@ -55,6 +57,7 @@ def _guarded(name: str, spares_sentences: bool) -> pl.Expr:
 
 
 def render_table(frame: pl.DataFrame, form: str, *, header: bool = True) -> bytes:
+    """Write a frame in one of the `FORMATS`."""
     if form in ("csv", "tsv"):
         return csv_bytes(frame, separator="," if form == "csv" else "\t", header=header)
     buffer = io.BytesIO()
@@ -68,6 +71,7 @@ def render_table(frame: pl.DataFrame, form: str, *, header: bool = True) -> byte
 
 
 def format_of(path: Path) -> str:
+    """Tell the format from a file's suffix."""
     form = suffix_of(path).removeprefix(".")
     if form not in FORMATS:
         raise ClickworthError(f"Cannot tell a format from {path.name!r}. End it in .{', .'.join(FORMATS)}.")
@@ -100,7 +104,7 @@ def write_table(frames: pl.DataFrame | Iterable[pl.DataFrame], path: str | Path)
 
 
 def _parquet_blocks(parts: Iterable[pl.DataFrame], path: Path) -> Iterator[bytes]:
-    """The parts wait on disk beside the file."""
+    """Yield one Parquet file made of these parts, which wait on disk beside `path`."""
     folder, saved = partial_beside(path), []
     try:
         with writing(path):
@@ -127,7 +131,7 @@ def _one_sheet(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
 
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
-    """With every kind of text as a plain string."""
+    """Turn lists and categories into plain strings."""
     return frame.with_columns(
         (cs.list() | cs.array()).cast(pl.List(pl.String)).list.join("; "),
         (cs.categorical() | cs.enum()).cast(pl.String),

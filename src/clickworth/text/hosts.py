@@ -13,6 +13,7 @@ def is_web_address(parts: SplitResult) -> bool:
 
 
 def is_loopback(host: str) -> bool:
+    """Tell whether a name or an address stands for this machine."""
     try:
         return ip_address(host).is_loopback
     except ValueError:

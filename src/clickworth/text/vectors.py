@@ -51,7 +51,7 @@ def sum_rows(table: NDArray[np.generic], ids: NDArray[np.integer], counts: NDArr
 
 
 def unit(vectors: Vectors) -> Vectors:
-    """Scaled to length one; zeros stay zeros."""
+    """Scale each vector to length one. Zeros stay zeros."""
     lengths: Vectors = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return np.divide(vectors, np.maximum(lengths, 1e-9), dtype=np.float32)
 

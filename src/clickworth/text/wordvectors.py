@@ -25,6 +25,8 @@ Row = tuple[bytes, NDArray[np.float32]]
 
 
 class WordVectors(Hashable, Protocol):
+    """A source of one vector for each word."""
+
     @property
     def dimensions(self) -> int: ...
 

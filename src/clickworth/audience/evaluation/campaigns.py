@@ -89,7 +89,7 @@ def against_converters(
 
 
 def _own_and_copies(snapshot: Snapshot, pages: Sequence[Page]) -> Numbers:
-    """A saved landing page may lack its address, and a page may have several. Its words give it away."""
+    """Find the landing pages in the index, by address or, as a page may have several, by their words."""
     search, keys = snapshot.search, snapshot.contents.pages["key"]
     names = [name for page in pages for name in (page.url, page.id)]
     for page in pages:
@@ -120,7 +120,7 @@ def _landing_note(snapshot: Snapshot, landing: Numbers) -> str:
 def _until_start(
     visits: Visits, landing: Numbers, converters: Sequence[pl.DataFrame], start: int | None
 ) -> tuple[Visits, list[Message | str]]:
-    """Without a stated start, the first sign of the campaign stands in for it."""
+    """Keep the visits before the campaign's start, or else before its first sign, and note which it was."""
     why: Message | str = "the campaign's start"
     if start is None:
         if not (visits.time != NO_TIME).any():
@@ -146,7 +146,7 @@ def _spelled(time: int) -> str:
 
 
 def _learnt(snapshot: Snapshot, visits: Visits, hidden: Numbers) -> View:
-    """The stored ranker has seen the whole log, so a test needs one of its own."""
+    """Fit a ranker on these visits alone, as the stored one has seen the whole log."""
     pages = snapshot.contents.indexed()
     pages = pages[~np.isin(pages, hidden)]
     ranker = fit_ranker(
@@ -208,7 +208,7 @@ def _latest_split(visits: Visits, graph: Graph, candidates: Numbers) -> tuple[Sp
 
 
 def _most_similar(snapshot: Snapshot, pages: Sequence[Page]) -> Numbers:
-    """Each page's best hit, then each one's second best, and so on."""
+    """List each page's best hit, then each one's second best, and so on."""
     view = View(snapshot.search, snapshot.graph, snapshot.manifest.ranker, NONE)
     hits = [view.hits(page, NONE).pages for page in pages]
     places = np.concatenate([np.arange(len(found)) for found in hits])
@@ -218,7 +218,7 @@ def _most_similar(snapshot: Snapshot, pages: Sequence[Page]) -> Numbers:
 def _held_out(
     snapshot: Snapshot, split: Split, held: Numbers, landing: Numbers, random: np.random.Generator
 ) -> Iterator[_Campaign]:
-    """Each is hidden as a landing page is: with its copies, and under any query string."""
+    """Make a campaign of each held-out page, hidden with its copies as a landing page would be."""
     pages = {
         number: Page(snapshot.contents.pages["url"][number], text, detect_language(text), is_html=False)
         for number, text in snapshot.search.texts(held).items()

@@ -55,7 +55,7 @@ class Standing:
         return int(next(iter(self.places.values())).shape[1])
 
     def captured(self, method: str, count: int) -> float:
-        """Ties count by the chance that a fair draw among them would be in."""
+        """Count the converters among the first `count` users. Tied ones count by their chance of being in."""
         if method == RANDOM:
             return self.converters * count / self.users
         ahead, level = self.places[method]
@@ -65,6 +65,7 @@ class Standing:
 def summarise(
     subject: str, notes: Sequence[Message | str], standings: Iterable[Standing], sizes: Sequence[Size]
 ) -> Evaluation:
+    """Work out what each method captures at each size, and the gains curves."""
     standings = list(standings)
     methods = [*standings[0].places, RANDOM]
     ordered = {parse_size(size, standings[0].users): size for size in sizes}
@@ -86,7 +87,7 @@ def summarise(
 
 
 def _row(standings: Sequence[Standing], method: str, size: Size) -> dict[str, object]:
-    """Counts are summed over the campaigns. The share is their mean, so that no large one decides it."""
+    """Give one row of the table. The share is a mean over campaigns, so that no large one decides it."""
     counts = [parse_size(size, standing.users) for standing in standings]
     captured = np.array([s.captured(method, count) for s, count in zip(standings, counts, strict=True)])
     converters = np.array([standing.converters for standing in standings])
@@ -106,7 +107,7 @@ def _row(standings: Sequence[Standing], method: str, size: Size) -> dict[str, ob
 
 
 def _interval(shares: NDArray[np.float64], converters: NDArray[np.int_]) -> tuple[float, float]:
-    """Wilson's, over converters. Among enough campaigns, it is widened to the spread between them."""
+    """Give Wilson's interval, widened to the spread between campaigns where there are enough of them."""
     from scipy.special import ndtri, stdtrit
 
     level, mean = (1 + _CONFIDENCE) / 2, shares.mean()

@@ -51,7 +51,7 @@ def in_percent(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def check_chart_target(path: Path) -> None:
-    """Call it before a long evaluation, too."""
+    """Refuse a path that is no .html file, or that holds a file which clickworth did not write."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise ClickworthError(f"The chart is a web page: end {path.name!r} in .html.")
     if path.exists() and not (path.is_file() and _OUR_MARK in path.read_bytes()):
@@ -59,5 +59,6 @@ def check_chart_target(path: Path) -> None:
 
 
 def write_evaluation(evaluation: Evaluation, path: Path, size: Size = "5%") -> None:
+    """Save the evaluation as one offline page."""
     check_chart_target(path)
     write_atomically(path, evaluation_html(evaluation, size).encode())

@@ -21,7 +21,7 @@ _LEAST_NUMBERED = 1_000_000
 
 
 def digests(keys: pl.Series) -> pl.Series:
-    """Never stored. With 64 bits, two of a billion keys would agree once in forty indexes."""
+    """Hash each key to 128 bits. With 64, two of a billion keys would collide once in forty indexes."""
     high, low = keys.hash(1).reinterpret(signed=True), keys.hash(2)
     both = high.cast(pl.Int128) * pl.Series([2**64], dtype=pl.Int128) + low.cast(pl.Int128)
     return pl.select(digest=pl.when(keys.is_not_null()).then(both)).to_series()
@@ -37,7 +37,7 @@ class Numbering:
         return len(self._known)
 
     def numbered(self, pieces: Sequence[Piece]) -> Iterator[pl.DataFrame]:
-        """Each frame with its `page`. A look-up reads all that is known, so it is made for as many again."""
+        """Yield each frame with its `page` numbers. Frames are looked up in large batches."""
         for group in grouped(pieces, lambda piece: piece.rows / max(len(self), _LEAST_NUMBERED)):
             frame, start = joined(group), 0
             frame = frame.with_columns(page=self._numbers(frame["digest"])).drop("digest")
@@ -56,7 +56,10 @@ class Numbering:
 
 @dataclass(frozen=True)
 class NewRows:
-    """`rows` has `key`, and for pages with text `url` and `title`. `pages` has the number of each."""
+    """New rows for the table of pages.
+
+    `rows` has `key`, and for pages with text `url` and `title`. `pages` has the number of each.
+    """
 
     rows: Piece
     pages: Piece
@@ -74,7 +77,7 @@ def page_table(
     is_indexed: NDArray[np.bool_],
     is_visited: NDArray[np.bool_],
 ) -> list[Piece]:
-    """The rows of `Contents.pages`, in order."""
+    """Merge the new rows into the old table of pages, and give it in pieces, in order."""
     size = len(is_indexed)
     step = size // bucket_count(size, PAGES_PER_RANGE) + 1
     parts = list(grouped(new, lambda one: one.rows.rows, max(step, PAGES_PER_RANGE)))
@@ -104,7 +107,7 @@ def _merge(old: Path | None, part: tuple[int, pl.DataFrame, list[Piece]]) -> Par
 
 
 def keys_of(table: Sequence[Piece], pages: NDArray[np.intp]) -> pl.Series:
-    """`pages` ascend."""
+    """Give the keys of these pages, whose numbers must ascend."""
     keys, start = [], 0
     for piece in table:
         if len(own := pages[(pages >= start) & (pages < start + piece.rows)]):

@@ -39,6 +39,8 @@ _REFIT_AFTER = 0.1
 
 @dataclass(frozen=True)
 class Added:
+    """How many pages and visits an `add` took in."""
+
     pages: int
     visits: int
     unmatched_visits: int
@@ -47,6 +49,8 @@ class Added:
 
 @dataclass(frozen=True)
 class Removed:
+    """How many users, pages and visits a `remove` erased."""
+
     users: int
     pages: int
     visits: int
@@ -56,7 +60,7 @@ class Removed:
 def changing(
     folder: Path, files: Sequence[Path], change: object, cluster: str | None = None
 ) -> Iterator["Change"]:
-    """The index, or a new one, for one `add` or `remove`. `files` and `change` say which, as for any job."""
+    """Lock the index, or a new one, for one change. `files` and `change` identify the job for resuming."""
     with (
         store.writing(folder),
         job([*files, *store.state_files(folder)], change, cluster, inside=folder) as run,
@@ -65,6 +69,8 @@ def changing(
 
 
 class Change:
+    """One `add` or `remove`, which takes effect only when all of it is written."""
+
     def __init__(self, folder: Path, run: Job) -> None:
         self._folder, self._job, self._manifest = folder, run, store.Manifest()
         self._old: Path | None = None
@@ -92,7 +98,7 @@ class Change:
         self._user_sample = list(_sample_of(log, graph))
 
     def add(self, pages: Sequence[Input], visits: Sequence[Input], columns: Overrides) -> Added:
-        """Visits come first: a fault in their table should show before the long work on the text."""
+        """Add pages and visits. Visits go first, so that a fault in them shows before the long work."""
         if visits:
             self._add_visits(visits, columns)
         page_count = self._add_pages(pages, columns) if pages else 0
@@ -149,6 +155,7 @@ class Change:
         return count
 
     def remove(self, users: pl.Series, sites: Sequence[str]) -> Removed:
+        """Erase these users and sites, and record them so that they stay out."""
         assert self._old is not None
         known, before = (
             log_files.read_frame(self._old, "users").to_series(),
@@ -173,7 +180,7 @@ class Change:
         return np.pad(values, (0, lacking)) if lacking else values
 
     def _commit(self, gone_users: Numbers, gone_pages: Numbers) -> Written:
-        """An id or an address that nothing refers to is dropped."""
+        """Write the new log without these users and pages, refit if it is due, and switch to it."""
         folder, manifest, is_indexed = self._folder, self._manifest, self._for_each_page(self._is_indexed)
         old = OldVisits(self._old, gone_users, gone_pages) if self._old else None
         counts = self._for_each_page(self._old_counts) + self._for_each_page(self._new_counts)

@@ -11,20 +11,25 @@ from clickworth.audience.urls import domains_of, on_sites, site_of
 
 @dataclass(frozen=True)
 class Erased:
+    """Salted digests of the users and sites that must stay out of the index."""
+
     salt: str
     digests: pl.DataFrame
     """`kind` (user or site) and `digest`."""
 
     def extended(self, users: Iterable[str], sites: Iterable[str]) -> "Erased":
+        """Give a copy with these users and sites added."""
         rows = [("user", self._digest(user)) for user in users] + [("site", self._digest(s)) for s in sites]
         added = pl.DataFrame(rows, self.digests.schema, orient="row")
         return replace(self, digests=pl.concat([self.digests, added]).unique().sort("kind", "digest"))
 
     def has_user(self, users: pl.Series) -> pl.Series:
+        """Tell for each id whether it was erased."""
         digests = self._of("user")
         return users.is_in([u for u in users.unique() if self._digest(u) in digests] if digests else [])
 
     def has_site(self, keys: pl.Series) -> pl.Series:
+        """Tell for each address key whether its site, or a domain above it, was erased."""
         if not (digests := self._of("site")):
             return pl.repeat(False, len(keys), eager=True)
         hosts = pl.select(site_of(pl.lit(keys))).to_series().drop_nulls().unique()

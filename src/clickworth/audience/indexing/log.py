@@ -30,7 +30,10 @@ _NO_VISITS = pl.DataFrame(schema={"user_id": pl.String, "page": pl.Int32, "time"
 
 @dataclass(frozen=True)
 class NewVisits:
-    """`visits` has `user_id`, `time`, and `place`, the row of `pages` that holds the page's number."""
+    """Visits that are about to be added.
+
+    `visits` has `user_id`, `time`, and `place`, the row of `pages` that holds the page's number.
+    """
 
     visits: Piece
     pages: Piece
@@ -53,7 +56,7 @@ class OldVisits:
         return _ranges(cuts.tolist(), size)
 
     def of_users(self, users: range) -> tuple[pl.Series, Visits]:
-        """Their ids, and their visits with the first user as 0."""
+        """Give these users' ids and visits, with the first user numbered 0."""
         ids, visits = (
             log_files.read_rows(self.folder, "users", users).to_series(),
             log_files.open_visits(self.folder),
@@ -66,6 +69,8 @@ class OldVisits:
 
 @dataclass(frozen=True)
 class Written:
+    """What is known of a log that has just been written."""
+
     visits: int
     is_visited: NDArray[np.bool_]
     sample: Visits
@@ -80,7 +85,10 @@ def write_log(
     sample: pl.Series,
     page_counts: NDArray[np.int64],
 ) -> Written:
-    """The `sample` of user ids and the `page_counts`, of old and new visits alike, even out the ranges."""
+    """Merge old and new visits into a log in `target`.
+
+    The `sample` of user ids and the `page_counts`, of old and new visits alike, even out the ranges.
+    """
     total = int(page_counts.sum())
     count = bucket_count(total, VISITS_PER_RANGE)
     user_ends = sample.sort().gather(np.arange(1, count) * len(sample) // count).unique(maintain_order=True)
@@ -173,7 +181,7 @@ def _links(counts: NDArray[Any], links: NDArray[Any], values: NDArray[Any]) -> P
 
 
 def _write_links(target: Path, name: str, results: Sequence[Result]) -> NDArray[Any]:
-    """Gives the number of links in each row."""
+    """Write one direction of the graph, and give the number of links in each row."""
     total = _rows(results, "links")
     kind = np.int32 if total < 2**31 else np.int64  # SciPy would copy them if starts and links differed
     with (
@@ -190,7 +198,7 @@ def _write_links(target: Path, name: str, results: Sequence[Result]) -> NDArray[
 
 
 def _write_visits(target: Path, results: Sequence[Result], firsts: list[int]) -> Visits:
-    """Gives the visits of a sample of the users."""
+    """Write the visits and each user's counts, and give the visits of a sample of the users."""
     total, periods = _rows(results, "visits"), joined(result["period"][0] for result in results)
     period = periods.select(pl.min("start"), pl.max("end")).fill_null(NO_TIME).row(0)
     is_sampled, sample, counts = sampled_users(firsts[-1], total), [], defaultdict(list)

@@ -44,10 +44,12 @@ _EXACT_FLOATS = 2**53
 
 
 def page_overrides(overrides: Overrides) -> dict[str, str]:
+    """Keep the user's column names that apply to tables of pages."""
     return only(overrides, (overrides or {}).keys() - {USER.name, TIME.name})
 
 
 def find_pages(sources: "PageInput | None") -> list[Input]:
+    """Turn the given files, folders, addresses and frames into inputs for a job."""
     found = [
         one
         for source in _each(sources)
@@ -59,7 +61,7 @@ def find_pages(sources: "PageInput | None") -> list[Input]:
 
 
 def page_rows(sources: Sequence[Input], overrides: Overrides) -> PartResult:
-    """`pages` have `url`, `title` and `text`. Rows of text are taken in bulk, all else page by page."""
+    """Read pages as `url`, `title` and `text`. Rows of text are taken in bulk, all else page by page."""
     for is_bulk, group in groupby(sources, _may_be_bulk):
         if is_bulk:
             for source in group:
@@ -87,6 +89,7 @@ def _table_pages(source: Input, overrides: dict[str, str]) -> PartResult:
 
 
 def report_pages(results: Sequence[Result]) -> None:
+    """Warn of pages that have no text."""
     if pieces := gathered(results, "textless"):
         for source, has_text, rows in (
             joined(pieces).group_by("source", "has_text", maintain_order=True).sum().rows()
@@ -102,7 +105,7 @@ def _parts(
     overrides: dict[str, str],
     one_of: Sequence[Sequence[str]] = (),
 ) -> Iterator[Table]:
-    """Pages and visits both have a `url`, so the header named for it need be in only one of them."""
+    """Read a table in parts. A header named for `url` may belong to the pages or to the visits alone."""
     parts = table_parts(source, columns, overrides=overrides, one_of=one_of)
     try:
         return chain([next(parts)], parts)
@@ -115,6 +118,7 @@ def _parts(
 
 
 def only(overrides: Overrides, names: Collection[str]) -> dict[str, str]:
+    """Keep the overrides of these columns."""
     return {name: header for name, header in (overrides or {}).items() if name in names}
 
 
@@ -150,6 +154,7 @@ def _row(page: Page) -> tuple[str, str, str]:
 
 
 def find_visits(sources: VisitSource | None, overrides: Overrides) -> list[Input]:
+    """Turn the given files, folders and frames of visits into inputs for a job."""
     Wanted([*_VISIT_COLUMNS, *PAGE_COLUMNS], overrides or {})  # refuses a name that neither table has
     return split(
         one
@@ -174,6 +179,7 @@ def visit_parts(source: Input, overrides: Overrides) -> Iterator[tuple[pl.DataFr
 
 
 def report_visits(results: Sequence[Result]) -> None:
+    """Warn of rows that were left out, and stop if no visit is left."""
     counts = joined(gathered(results, "counts")).group_by("source", maintain_order=True).sum()
     if not counts["kept"].sum():
         raise ClickworthError(f"{counts['source'][0]} has no row with both a user id and a URL.")
@@ -183,13 +189,14 @@ def report_visits(results: Sequence[Result]) -> None:
 
 
 def times(table: Table) -> pl.Series:
+    """Give each row's time in microseconds since 1970, or null."""
     if "timestamp" in table:
         return utc_times(table, "timestamp").dt.epoch("us")
     return pl.repeat(None, table.frame.height, dtype=pl.Int64, eager=True)
 
 
 def ids(table: Table, name: str) -> pl.Series:
-    """As written. One that a spreadsheet has rounded could stand for anybody."""
+    """Give a column of ids as written. Placeholders become null, and rounded ids are refused."""
     text = table.text(name)
     if name in table and table.frame[name].dtype.is_float():  # what pandas makes of whole numbers with gaps
         rounded, text = table.frame[name].fill_nan(0).abs() >= _EXACT_FLOATS, text.str.strip_suffix(".0")

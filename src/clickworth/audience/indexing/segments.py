@@ -18,7 +18,7 @@ _LIST = "meta.json"
 
 
 def open_as_one(folders: Sequence[Path], schema: tantivy.Schema) -> tuple[tantivy.Searcher, list[Path]]:
-    """A searcher, and the folder of each of its segments. It keeps its files open, so the links can go."""
+    """Open several indexes as one searcher, and give the folder of each of its segments."""
     if not folders:
         return _searcher(tantivy.Index(schema)), []
     lists = [json.loads((folder / _LIST).read_bytes()) for folder in folders]

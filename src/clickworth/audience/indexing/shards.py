@@ -26,7 +26,7 @@ _Plan = tuple[list[Shard], list[tuple[Piece, pl.DataFrame]]]
 def extended(
     job: Job, folder: Path, shards: list[Shard], texts: Sequence[Piece], pages: pl.DataFrame
 ) -> list[Shard]:
-    """With shards for these frames of `text`. `pages` has the `page` and the `size` of each of their rows."""
+    """Write shards for these `texts`, and give all shards. `pages` has each row's `page` and `size`."""
     heights = [piece.rows for piece in texts]
     rows = (
         pages.with_columns(frame=np.arange(len(texts), dtype=np.int32).repeat(heights))
@@ -93,5 +93,5 @@ def _written(folder: Path, pages: pl.DataFrame) -> Shard:
 
 
 def sizes(pages: pl.DataFrame) -> pl.Series:
-    """A page of a few words still costs something to index."""
+    """Give what each page costs to index, in bytes."""
     return pages["text"].str.len_bytes().cast(pl.Int64) + _BYTES_PER_PAGE

@@ -45,12 +45,16 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Shard:
+    """A folder of indexed text, and how much text it holds."""
+
     name: str
     text_bytes: int
 
 
 @dataclass
 class Manifest:
+    """The contents of `index.json`."""
+
     log: str = ""
     shards: list[Shard] = field(default_factory=list)
     ranker: Ranker = field(default_factory=lambda: Ranker([], []))
@@ -62,7 +66,7 @@ class Manifest:
 
 @dataclass(frozen=True)
 class Contents:
-    """A user's or a page's number is its row."""
+    """An index's users, pages and visits. A user's or a page's number is its row."""
 
     users: pl.Series
     pages: pl.DataFrame
@@ -98,6 +102,7 @@ class Pinned:
 
     @cached_property
     def snapshot(self) -> Snapshot:
+        """The open index. It is refused if it has changed since it was pinned."""
         snapshot = self._opened or open_snapshot(self.folder)
         if snapshot.manifest.log != self.manifest.log:
             raise ClickworthError(f"{self.folder} was changed during the search. Search again.")
@@ -105,6 +110,8 @@ class Pinned:
 
 
 def open_snapshot(folder: Path) -> Snapshot:
+    """Open the index as it is now."""
+
     def snapshot(log: Path, manifest: Manifest) -> Snapshot:
         users, pages, removed = (read_frame(log, name) for name in ("users", "pages", "removed"))
         contents = Contents(users.to_series(), pages, open_visits(log), removed)
@@ -114,7 +121,7 @@ def open_snapshot(folder: Path) -> Snapshot:
 
 
 def counts(folder: Path) -> tuple[int, int, int]:
-    """Of pages, visits and users, none of which are read into memory."""
+    """Count the pages, visits and users, without reading them into memory."""
 
     def count(log: Path, _: Manifest) -> tuple[int, int, int]:
         pages = sum(rows["url"].count() for rows in slices(log, "pages"))
@@ -129,7 +136,7 @@ def erased(folder: Path) -> Erased:
 
 
 def opened(folder: Path, read: Callable[[Path, Manifest], T]) -> T:
-    """What `read` makes of the index's log and manifest."""
+    """Call `read` on the log and the manifest, and again if the index changes meanwhile."""
     manifest = read_manifest(folder)
     try:
         return read(folder / manifest.log, manifest)
@@ -143,6 +150,7 @@ def opened(folder: Path, read: Callable[[Path, Manifest], T]) -> T:
 
 
 def open_search(folder: Path, manifest: Manifest) -> TextSearch:
+    """Open the shards that the manifest names."""
     return TextSearch([folder / shard.name for shard in manifest.shards])
 
 
@@ -151,7 +159,7 @@ def manifest_file(folder: Path) -> Path:
 
 
 def state_files(folder: Path) -> list[Path]:
-    """What a change reads besides its input."""
+    """List the index's files that a change reads."""
     return (
         [manifest_file(folder), *sorted((folder / read_manifest(folder).log).glob("*"))]
         if is_index(folder)
@@ -164,6 +172,7 @@ def is_index(folder: Path) -> bool:
 
 
 def read_manifest(folder: Path) -> Manifest:
+    """Read `index.json`, and refuse a folder that is no index or is damaged."""
     try:
         stored = json.loads((folder / _MANIFEST).read_bytes())
     except (OSError, ValueError, RecursionError) as error:
@@ -224,7 +233,7 @@ def _is_unfinished(folder: Path) -> bool:
 
 
 def _sweep(folder: Path) -> None:
-    """Stopped jobs go first, as they name shards that go next. They too may hold what has been removed."""
+    """Delete stopped jobs and all folders that the manifest does not name: they may hold erased data."""
     for stopped in folder.glob(FOLDERS):
         shutil.rmtree(stopped)
     manifest = read_manifest(folder) if is_index(folder) else Manifest()
@@ -235,14 +244,14 @@ def _sweep(folder: Path) -> None:
 
 
 def new_part(folder: Path, kind: str) -> Path:
-    """Readable by its owner alone, as it holds personal data."""
+    """Make a new folder in the index, readable by its owner alone as it holds personal data."""
     part = folder / f"{kind}-{secrets.token_hex(8)}"
     part.mkdir(mode=0o700)
     return part
 
 
 def commit(log: Path, manifest: Manifest) -> None:
-    """Switch to the new `log`, which is written."""
+    """Flush the new `log` and the shards to disk, then replace the manifest in one step."""
     folder, manifest.log = log.parent, log.name
     for part in (manifest.log, *(shard.name for shard in manifest.shards)):
         for path in (folder / part).glob("*.*"):  # tantivy flushes its own

@@ -103,7 +103,7 @@ def _checked(
 
 
 def _is_above_zero(values: Shares, errors: int) -> bool:
-    """Whether the mean is, by this many standard errors."""
+    """Tell whether the mean is above zero by this many standard errors."""
     return bool(values.mean() > errors * values.std(ddof=1) / np.sqrt(len(values)))
 
 

@@ -16,12 +16,16 @@ _LOG_RANGE = 60  # what a 32-bit float can hold, with room to divide
 
 @dataclass(frozen=True)
 class Ranker:
-    """Each has one formula, or two: for who visits a page at any time, and for who visits it next."""
+    """The learned weights, without seeds and with them.
+
+    Each has one formula, or two: for who visits a page at any time, and for who visits it next.
+    """
 
     plain: Sequence[Formula]
     seeded: Sequence[Formula]
 
     def formulas(self, seeds: Numbers) -> Sequence[Formula]:
+        """Choose the formulas that suit a search with these seeds, or with none."""
         return self.seeded if len(seeds) else self.plain
 
 

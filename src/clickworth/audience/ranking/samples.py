@@ -34,6 +34,7 @@ class Sample:
     """Whether the converters came after a cut in time, before which all the signals lie."""
 
     def unseeded(self) -> "Sample":
+        """Give the same trial without the signals that come from seeds."""
         return replace(
             self, signals={n: values for n, values in self.signals.items() if n not in self.seeded}
         )
@@ -42,7 +43,9 @@ class Sample:
 def draw_samples(
     search: TextSearch, visits: Visits, pages: Numbers, size: int, hidden: Numbers
 ) -> list[Sample]:
-    """With times, half of the trials foresee later visits, and half ask who visits a page at any time.
+    """Hold pages out of the log, and collect the signals of each trial.
+
+    With times, half of the trials foresee later visits, and half ask who visits a page at any time.
 
     The first kind alone would rank by little but recency; the second cannot learn it at all.
     """
@@ -66,7 +69,7 @@ def draw_samples(
 
 
 def sampled_users(users: int, visits: int) -> NDArray[np.bool_]:
-    """Everyone, or in a large log a random share."""
+    """Choose the users to learn from: everyone, or in a large log a random share."""
     is_kept = np.random.default_rng(0).random(users) * visits <= _MOST_VISITS
     is_kept[:1] = True
     return is_kept

@@ -28,6 +28,8 @@ _LATELY = ("similar", "very_similar", "related")
 
 @dataclass(frozen=True)
 class Signals:
+    """The weight of each page under each signal, for one campaign."""
+
     graph: Graph
     pages: NDArray[np.intp]
     """The pages on which any signal has weight."""
@@ -38,6 +40,7 @@ class Signals:
 
     @classmethod
     def of(cls, graph: Graph, hits: Hits, seeds: Numbers) -> "Signals":
+        """Work out the signals from a landing page's hits and its seeds."""
         weights = _from_text(graph, hits)
         seeded = _from_seeds(graph, seeds, weights) if len(seeds) else {}
         weights |= seeded

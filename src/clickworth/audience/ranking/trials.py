@@ -14,12 +14,15 @@ SEED_SHARE = 0.2
 
 @dataclass(frozen=True)
 class Trial:
+    """A held-out page and its visitors."""
+
     page: int
     converters: Numbers
     """In random order."""
 
     @property
     def seeds(self) -> Numbers:
+        """The first fifth of the converters, who play the known ones."""
         return self.converters[: max(int(SEED_SHARE * len(self.converters)), 1)]
 
 
@@ -32,6 +35,7 @@ class Split:
 
     @classmethod
     def of(cls, visits: Visits, users: int, pages: int, cut: int | None = None) -> "Split":
+        """Cut the log at a time. The outcomes are then later first visits by users who are already known."""
         if cut is None:
             return cls(visits, Graph.of(visits, users, pages))
         history = visits.before(cut)
@@ -42,20 +46,22 @@ class Split:
         return cls(history, Graph.of(later.where(~np.isin(*pairs)), users, pages))
 
     def eligible(self, pages: Numbers) -> Numbers:
+        """Keep the pages that have enough visitors to foresee."""
         return pages[self.outcomes.popularity[pages] >= MIN_CONVERTERS]
 
     def draw(self, pages: Numbers, count: int, random: np.random.Generator) -> Numbers:
-        """Pages in proportion to their visitors: those that people do visit are the ones advertised."""
+        """Draw pages in proportion to their visitors, as popular pages are the ones advertised."""
         pages = self.eligible(pages)
         # Sorting by these keys draws by weight, without replacement.
         keys = random.exponential(size=len(pages)) / self.outcomes.popularity[pages]
         return pages[np.argsort(keys)[:count]]
 
     def without(self, held: Numbers) -> Graph:
+        """Give the graph of the history without these pages."""
         return Graph.of(self.history.without(held), self.outcomes.users, self.outcomes.pages)
 
     def trials(self, held: Numbers, graph: Graph, random: np.random.Generator) -> Iterator[Trial]:
-        """Someone who visited nothing else is unknown to the log, and no converter that it could find."""
+        """Make a trial of each held-out page, from those of its visitors who also went elsewhere."""
         for page in held.tolist():
             visitors = self.outcomes.by_page[[page]].indices
             if len(known := visitors[graph.activity[visitors] > 0]) >= MIN_CONVERTERS:

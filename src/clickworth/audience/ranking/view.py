@@ -23,6 +23,8 @@ _CLASSIC_HITS = 200
 
 @dataclass(frozen=True)
 class Ranking:
+    """The scores of all users for one landing page."""
+
     scores: Weights
     """For every user; 0 for those who are not ranked."""
     relevance: Weights
@@ -39,6 +41,8 @@ class Ranking:
 
 @dataclass(frozen=True)
 class View:
+    """An index's search, graph and ranker, with some pages hidden."""
+
     search: TextSearch
     graph: Graph
     ranker: Ranker
@@ -46,20 +50,23 @@ class View:
 
     @classmethod
     def of(cls, snapshot: Snapshot, hidden: Numbers) -> "View":
-        """For looking at pages. To rank users, `view_of` also takes out the visits to the hidden ones."""
+        """Hide pages from the search alone. To rank users, `view_of` also takes out the visits to them."""
         return cls(snapshot.search, snapshot.graph, snapshot.manifest.ranker, hidden)
 
     def terms(self, page: Page, keywords: Sequence[str] | None) -> list[Term]:
+        """Give the query for a page: its own words, or else these keywords."""
         return self.search.terms(text_of(page) if keywords is None else "\n".join(keywords), page.language)
 
     def hits(self, page: Page, own: Numbers, keywords: Sequence[str] | None = None) -> Hits:
+        """Search for pages like this one, leaving out its `own` addresses."""
         return self.search.search(self.terms(page, keywords), np.append(self.hidden, own))
 
     def covers(self, page: Page, own: Numbers) -> bool:
+        """Tell whether some other page is about the same subject."""
         return is_covered(self.search, page, self.hits(page, own))
 
     def rank(self, page: Page, own: Numbers, seeds: Numbers = NONE) -> Ranking:
-        """A score is the user's odds of converting, as a multiple of the average user's."""
+        """Score each user's odds of converting, as a multiple of the average user's."""
         hits = self.hits(page, own)
         usable = seeds[self.graph.activity[seeds] > 0]
         signals, formulas = Signals.of(self.graph, hits, usable), self.ranker.formulas(usable)
@@ -79,7 +86,7 @@ class View:
 
 
 def _share_by_activity(scores: Weights, activity: Weights, has_no_signal: NDArray[np.bool_]) -> None:
-    """A formula may count activity against a user, to offset the signals that grow with it.
+    """Order the users who have no signal by their activity, keeping their mean score.
 
     Among those who have no signal, that would put the least active first.
     """
@@ -88,17 +95,19 @@ def _share_by_activity(scores: Weights, activity: Weights, has_no_signal: NDArra
 
 
 def own_pages(snapshot: Snapshot, page: Page) -> Numbers:
+    """Find the landing page's own addresses in the index."""
     return numbers_where(at_addresses(snapshot.contents.pages["key"], (page.url, page.id)))
 
 
 def numbers_where(is_chosen: pl.Series) -> Numbers:
+    """Give the numbers of the rows that are true."""
     return is_chosen.arg_true().to_numpy().astype(np.int32)
 
 
 def blocked_pages(
     snapshot: Snapshot, sites: Sequence[str], words: Sequence[str], languages: Collection[str]
 ) -> Numbers:
-    """A word counts in an address too: that is shown and exported, and is all that some visits have."""
+    """Find the pages on these sites, and those with one of these words in their text or address."""
     keys, blocked = snapshot.contents.pages["key"], [NONE]
     if words:
         forms = [form for word, language in product(words, languages) for form in inflected(word, language)]
@@ -109,6 +118,7 @@ def blocked_pages(
 
 
 def view_of(snapshot: Snapshot, blocked: Numbers) -> View:
+    """Hide the blocked pages and the visits to them. Stop if no visit is left."""
     graph = snapshot.graph
     if graph.popularity[blocked].any():
         graph = Graph.of(snapshot.contents.visits.without(blocked), graph.users, graph.pages)
