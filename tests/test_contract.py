@@ -1,17 +1,20 @@
 """What every model promises, whatever it predicts. All data here is synthetic."""
 
+import inspect
 import json
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 
-from clickworth import AudienceIndex, ClickworthError, HeadlineModel, PriceModel, VisitorModel
+import clickworth
+from clickworth import AudienceIndex, ClickworthError, HeadlineModel, Model, PriceModel, VisitorModel
 from clickworth.pages import parse_text
 
 THINGS = ["desks", "chairs", "lamps", "rugs", "sofas", "beds"]
@@ -154,3 +157,51 @@ def test_a_folder_of_the_users_own_is_left_alone(contract, tmp_path):
 def test_the_wrong_table_is_named(contract, tmp_path):
     with pytest.raises(ClickworthError, match="no column for"):
         contract.fit(pl.DataFrame({"colour": ["red"]}), tmp_path / "model")
+
+
+def rows_of(result):
+    return (result if isinstance(result, pl.DataFrame) else result.rows).fill_nan(None).rows()
+
+
+WIDE_PRICES = pl.concat(
+    PRICES.with_columns(pl.col("keyword") + f" {town}") for town in ("york", "bath", "hull")
+)
+LONG_EVENTS = pl.concat(
+    EVENTS.with_columns(pl.col("user_id") + f"-{month}", pl.col("timestamp") + timedelta(days=25 * month))
+    for month in range(4)
+)
+EARLY_EVENTS = LONG_EVENTS.filter(pl.col("timestamp") < START + timedelta(days=50))
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "earlier", "misleading", "whole"),
+    [
+        (PriceModel, {}, PRICES, PRICES.with_columns(pl.col("cpc") * 9), WIDE_PRICES),
+        (
+            HeadlineModel,
+            {"method": "small"},
+            TESTS[:24],
+            TESTS[:24].rename({"winner": "loser", "loser": "winner"}),
+            TESTS,
+        ),
+        (
+            VisitorModel,
+            {"horizon": "5d"},
+            EARLY_EVENTS,
+            EARLY_EVENTS.filter((pl.col("event") != "purchase") | pl.col("user_id").str.contains("[0-3]-")),
+            LONG_EVENTS,
+        ),
+    ],
+    ids=["PriceModel", "HeadlineModel", "VisitorModel"],
+)
+def test_evaluate_scores_the_instance_and_refits_nothing(kind, options, earlier, misleading, whole):
+    for verb in (name for name in vars(Model) if not name.startswith("_")):
+        assert inspect.ismethod(getattr(kind, verb)) == inspect.ismethod(getattr(Model, verb)), verb
+    good, bad = kind.fit(earlier, **options), kind.fit(misleading, **options)
+    assert rows_of(good.evaluate(whole)) == rows_of(good.evaluate(whole)) != rows_of(bad.evaluate(whole))
+
+
+def test_every_name_at_the_top_is_there_and_documented():
+    assert {"Plan", "Ad", "Negative", "Keyword"} <= set(clickworth.__all__)
+    assert [name for name in clickworth.__all__ if not getattr(clickworth, name).__doc__] == []
+    assert f"## {clickworth.__version__}\n" in (Path(__file__).parents[1] / "CHANGELOG.md").read_text()

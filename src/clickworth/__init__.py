@@ -22,12 +22,16 @@ if TYPE_CHECKING:
     from clickworth.keywords.batch import keyword_table as keyword_table
     from clickworth.keywords.comparison import evaluate_keywords as evaluate_keywords
     from clickworth.live import VisitorStore as VisitorStore
+    from clickworth.model import Model as Model
     from clickworth.pages import Page as Page
     from clickworth.pages import read_page as read_page
     from clickworth.pages import read_pages as read_pages
     from clickworth.prices import PriceModel as PriceModel
     from clickworth.prices import read_prices as read_prices
     from clickworth.visitors import VisitorModel as VisitorModel
+
+    __version__: str
+    _MODELS: tuple[type[Model], ...] = (PriceModel, HeadlineModel, VisitorModel)  # mypy checks their verbs
 
 _HOMES = {
     "AudienceIndex": "audience",
@@ -36,6 +40,7 @@ _HOMES = {
     "ClickworthError": "errors",
     "Edit": "campaign.editing.edits",
     "HeadlineModel": "headlines",
+    "Model": "model",
     "Page": "pages",
     "PriceModel": "prices",
     "VisitorModel": "visitors",
@@ -59,6 +64,10 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return version("clickworth")
     if name not in _HOMES:
         raise AttributeError(f"module 'clickworth' has no attribute {name!r}")
     return getattr(import_module(f"clickworth.{_HOMES[name]}"), name)

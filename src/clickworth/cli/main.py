@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+import clickworth
 from clickworth.cli import (
     audience,
     bids,
@@ -39,9 +40,7 @@ app.add_typer(bids.app, name="bids")
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"clickworth {version('clickworth')}")
+        print(f"clickworth {clickworth.__version__}")
         raise typer.Exit
 
 
