@@ -29,12 +29,19 @@ SMALLEST_ELSEWHERE, SMALLEST_WITH_ALIASES = 2000, 50_000
 # GeoNames lists hundreds of nicknames and translations for English towns. These are the ones in use.
 ALIASES = {
     ("New York City", "US"): ["New York", "NYC"],
+    ("Chicago", "US"): ["Chicagoland"],
+    ("Dallas", "US"): ["DFW"],
+    ("Minneapolis", "US"): ["Twin Cities"],
+    ("Philadelphia", "US"): ["Philly"],
+    ("Las Vegas", "US"): ["Vegas"],
+    ("Oklahoma City", "US"): ["OKC"],
+    ("Salt Lake City", "US"): ["Salt Lake"],
     ("Washington", "US"): ["Washington DC"],
     ("The Bronx", "US"): ["Bronx"],
-    ("Newcastle upon Tyne", "GB"): ["Newcastle"],
     ("Kingston upon Hull", "GB"): ["Hull"],
     ("Québec", "CA"): ["Quebec City"],
 }
+DECORATION = re.compile(r"^Royal |[ -](?:upon|on)[ -].*")
 LATIN = re.compile(r"[A-ZÀ-Þ][a-zß-ž][A-Za-zÀ-ž' .-]{2,}")
 COUNTRIES_OF_CODE, LONGEST_DIALLING_CODE = phonenumbers.COUNTRY_CODE_TO_REGION_CODE, 6
 AREA = ["country", "region", "region_code"]
@@ -113,7 +120,14 @@ def other_names(place, iso):
     if place["kind"] == "county":
         return [place["name"].removeprefix("County ")] if place["country"] != "US" else []
     if place["country"] in ENGLISH:
-        return ALIASES.get((place["name"], place["country"]), []) if place["population"] > 1e5 else []
+        short = (
+            [DECORATION.sub("", place["name"])]
+            if place["country"] == "GB" and place["population"] > 2e4
+            else []
+        )
+        return short + (
+            ALIASES.get((place["name"], place["country"]), []) if place["population"] > 1e5 else []
+        )
     is_large = place["population"] >= SMALLEST_WITH_ALIASES
     return list(filter(LATIN.fullmatch, place["alternatenames"])) if is_large else []
 

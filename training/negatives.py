@@ -32,10 +32,12 @@ def main(data):
     pairs = terms.lazy().with_columns(pl.col("word").list.unique()).explode("word").group_by("term", "word")
     price = (pl.col("cpc").mean() / pl.col("usual").first()).round(1).cast(pl.Float32)
     pairs = pairs.agg(pl.col("total", "usual").first(), searches=pl.len().cast(pl.Int32), price=price)
-    pairs = pairs.filter(
-        pl.col("searches") >= pl.max_horizontal(FEWEST_LISTED, LEAST_SHARE * pl.col("total"))
-    )
+    # The words of one subject count together: "car ac repair" and "automobile ac repair" make two.
+    subjects = {word: subject for subject in SUBJECTS for word in entries(f"about_{subject}", "en")}
+    pairs = pairs.filter((pl.col("searches") >= FEWEST_LISTED) | pl.col("word").is_in(list(subjects)))
     pairs = pairs.collect(engine="streaming")
+    together = pl.col("searches").sum().over("term", pl.col("word").replace(subjects))
+    pairs = pairs.filter(together >= pl.max_horizontal(FEWEST_LISTED, LEAST_SHARE * pl.col("total")))
     ordinary = [
         w for w in pairs["word"].unique() if len(w) > 2 and is_english_word(w) and w not in stop_words("en")
     ]

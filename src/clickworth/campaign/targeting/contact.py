@@ -8,12 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import unquote, unquote_plus
 
 import phonenumbers
 from selectolax.lexbor import LexborHTMLParser
 
-from clickworth.pages.html.layout import lay_out, plain
+from clickworth.pages.html.layout import clean, plain
 from clickworth.pages.page import Page
 
 _MAX_LINES, _MAX_LINE, _MAX_NUMBERS = 2000, 1000, 40
@@ -26,6 +26,11 @@ _NO_PHONE = re.compile(
 )
 _ADDRESS_PARTS = ("addressLocality", "addressRegion", "postalCode", "addressCountry")
 _LINK_VOTES = 3
+_UNSEEN = ["script", "style", "noscript", "template", "svg", "select", "textarea", "title"]
+_BLOCKS, _BREAK = "p, div, li, td, th, dd, dt, h1, h2, h3, h4, h5, h6, address, section, nav, button", "\x03"
+_COMMAS = re.compile(r"(?: ?,)+")
+_MAP_LINKS = "a[href*='maps'], iframe[src*='maps']"
+_MAP_ADDRESS = re.compile(r"(?:/place/|[?&](?:q|query|daddr|destination)=|!2s)([^/&!]*(?:,|%2C)[^/&!]*)")
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,7 @@ class Contact:
     lines: tuple[str, ...]
     """The visible text, menus and footer included."""
     addresses: tuple[str, ...] = ()
-    """From JSON-LD, as "Monroe, NY, 10950, US"."""
+    """From JSON-LD and links to maps, as "Monroe, NY, 10950, US"."""
     areas_served: tuple[str, ...] = ()
     has_premises: bool = False
     """JSON-LD gives opening hours or coordinates, or calls the owner a local business."""
@@ -116,13 +121,27 @@ def _from_html(html: str) -> Contact:
     ]
     addresses += [plain(thing["address"]) for thing in things if isinstance(thing.get("address"), str)]
     links = [unquote((link.attributes["href"] or "")[4:]) for link in tree.css("a[href^='tel:' i]")]
+    maps = (node.attributes.get("href") or node.attributes.get("src") or "" for node in tree.css(_MAP_LINKS))
+    addresses += [clean(unquote_plus(found[1])) for link in maps if (found := _MAP_ADDRESS.search(link))]
     return Contact(
-        _bounded([" ".join(block.text.split()) for block in lay_out(tree).blocks]),
+        _bounded(_visible_lines(tree)),
         _bounded(addresses),
         _bounded([name for thing in things for name in _names(thing.get("areaServed"))]),
         any(map(_has_premises, things)),
         (*links, *(number for thing in things for number in _names(thing.get("telephone")))),
     )
+
+
+def _visible_lines(tree: LexborHTMLParser) -> list[str]:
+    """Read the body a block to a line. An address's own line breaks become commas."""
+    tree.strip_tags(_UNSEEN)
+    for node in tree.css(_BLOCKS):
+        node.insert_after(_BREAK)
+    for node in tree.css("br"):
+        node.insert_after(",")
+    text = tree.body.text(separator=" ") if tree.body else ""
+    lines = (_COMMAS.sub(",", clean(line)).strip(", ") for line in text.split(_BREAK))
+    return list(filter(None, lines))
 
 
 def _has_premises(thing: dict[str, Any]) -> bool:

@@ -9,7 +9,7 @@ from clickworth.campaign.targeting.place_names import COUNTRIES_WITH_STATES
 from clickworth.campaign.targeting.places import countries_by_key
 from clickworth.text.frequencies import RAREST, word_frequencies
 from clickworth.text.languages import word_list
-from clickworth.text.places import Place, find_places, place_key
+from clickworth.text.places import Place, find_places, place_key, regions_of
 
 Zone = Literal["title", "description", "heading", "address", "served", "text"]
 
@@ -21,7 +21,7 @@ _POSTCODE_AFTER = re.compile(
     r"|[ ,-]+\d{4,6}\b(?<!\b20[0-3]\d)(?<!\b19\d\d)"
 )
 _POSTCODE_BEFORE = re.compile(r"(?:^|[,|–-] ?|\d\w? )(?!20[0-3]\d |19\d\d )\d{4,5}(?: ?[A-Z]{2})?,? $")
-_LONGEST_NAME, _CITY = 4, 1_000_000
+_LONGEST_NAME, _WELL_KNOWN, _CITY, _BARE = 4, 150_000, 1_000_000, 0.6
 # A place's name makes up about this share of running text for each of its people: Denver, Leeds and Perth
 # all fit. A name that is much commoner than that, as "Mobile" and "Murphy" are, mostly means something else.
 _SHARE_PER_PERSON, _FEWEST_PEOPLE, _PAIR_SHARE = 2e-11, 3000, 0.02
@@ -130,6 +130,8 @@ class _Reader:
             return Mention(
                 zone, tuple(inside), 1.0 if is_sure else _ORDINARY_WORD, is_address, is_sure
             ), after
+        if _is_before_state(line, end) and places[0].kind != "region":  # a namesake that the gazetteer lacks
+            return None, end
         if len(key) < 3 or (key != "georgia" and key in countries_by_key()):
             return None, end
         chance = self._chance(places)
@@ -143,8 +145,11 @@ class _Reader:
             chance = max(chance * _AFTER_PREPOSITION, 0 if is_ordinary else _LEAST_AFTER_PREPOSITION)
         elif f" {key} " in self.brand:
             chance *= _IN_BRAND
-        elif zone == "text" and start > 1 and line.gap(start) == " " and line.words[start - 1][0].istitle():
-            chance *= _IN_LONGER_NAME
+        elif places[0].population < _WELL_KNOWN:  # people and products are named like small towns
+            is_surname = (
+                zone == "text" and start and line.gap(start) == " " and line.words[start - 1][0].istitle()
+            )
+            chance *= _IN_LONGER_NAME if is_surname else _BARE
         return Mention(zone, tuple(places), min(chance, 1.0), is_address), end
 
     def _chance(self, places: list[Place]) -> float:
@@ -152,10 +157,16 @@ class _Reader:
         parts, frequencies = places[0].key.split(), word_frequencies(self.language)
         share = min(frequencies.get(part, RAREST) for part in parts) * (_PAIR_SHARE if parts[1:] else 1)
         people = max(sum(place.population for place in places if not place.is_alias), _FEWEST_PEOPLE)
-        people = max(people, places[0].population // 10)
+        people = max(people, places[0].population // 3)
         chance = min(people * _SHARE_PER_PERSON / share, 1.0)
         is_ordinary = self.lower_case.issuperset(parts) and people < _CITY
         return chance * (_ORDINARY_WORD if is_ordinary and chance < 1 else 1)
+
+
+def _is_before_state(line: _Line, end: int) -> bool:
+    if end == len(line.words) or line.text.isupper() or line.gap(end) not in (" ", ", "):
+        return False
+    return any(line.words[end][0] == state.region_code for state in regions_of("US"))
 
 
 def _narrowed(line: _Line, end: int, places: list[Place]) -> tuple[list[Place], int]:

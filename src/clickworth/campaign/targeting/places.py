@@ -147,7 +147,8 @@ def unit_of(country: str) -> Unit:
 def full_name(place: Place) -> str:
     """Name a place as Google does: "Romulus, Michigan, United States"."""
     own = place.key if place.kind == "postcode" else place.name
-    region = "" if place.kind == "region" else place.region
+    is_region = place.kind == "region" or (place.kind == "phone" and own == place.region)
+    region = "" if is_region else place.region
     return ", ".join(filter(None, [own, region, country_name(place.country)]))
 
 

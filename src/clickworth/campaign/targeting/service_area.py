@@ -139,10 +139,10 @@ class Evidence:
         towns = [name for name in self.names if not name.is_region]
         lead = [*offer.titles, page.description]
         generic = [k.text for k in offer.keywords if not offer.names_brand(k.text)][:_TRADE_KEYWORDS]
-        trade = float(np.median(nearby_odds(generic))) if generic and page.language == "en" else 0.0
+        trade = float(np.quantile(nearby_odds(generic), 0.65)) if generic and page.language == "en" else 0.0
         in_title = max((name.chance_in("title") for name in towns), default=0)
         return {
-            "local trade": float(np.clip(trade, -4, 4)) / 4,
+            "local trade": float(np.clip(trade, -2, 2)) / 2,
             "town in title": in_title,
             "town in description": max((name.chance_in("description") for name in towns), default=0),
             "region in title": max(
@@ -235,7 +235,11 @@ class Evidence:
             if name.is_region and max(map(name.chance_in, (*_LEAD, "heading", "served"))) > 0.5:
                 region = name.places[int(name.fit.argmax())]
                 return ServiceArea(True, (place_location(region, "as the page names no town"),))
-        hints = [name.places[int(name.fit.argmax())] for name in self.names[:2] if name.total >= _LEAST_VOTES]
+        hints = [
+            name.places[int(name.fit.argmax())]
+            for name in self.names[:2]
+            if name.total * name.fit.max() >= _LEAST_VOTES
+        ]
         hints += [self._dialled] if self._dialled else []
         return ServiceArea(True, (), tuple(dict.fromkeys(map(full_name, hints))))
 

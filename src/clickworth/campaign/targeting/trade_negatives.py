@@ -40,7 +40,7 @@ CHEAP = 0.2
 """A search counts as unwanted by advertisers if they pay under this share of the trade's usual price."""
 # On a large site, one page or another has any word.
 _SOME_PAGES = 0.05
-_LEADING_KEYWORDS, _MOST_SUGGESTIONS = 60, 15
+_LEADING_KEYWORDS, _MOST_SUGGESTIONS, _BOTH_SUBJECTS = 60, 15, 3
 
 
 @dataclass(frozen=True)
@@ -115,36 +115,41 @@ def _stock(pages: _Pages) -> Iterator[ProposedNegative]:
             # "Free shipping" makes "free" a word that buyers may type. "No job too small" hires nobody.
             if not pages.say(phrase) or phrase in pages.listed("never_buyers"):
                 yield ProposedNegative(phrase, searchers, is_sure=True)
-            elif kind != "free" and " " not in phrase and not pages.lead_with(phrase):
+            elif kind not in ("free", "lookup") and " " not in phrase and not pages.lead_with(phrase):
                 yield ProposedNegative(phrase, f"{searchers}, but the page uses the word", is_sure=False)
 
 
 def _from_searches(pages: _Pages, keywords: Sequence[str]) -> Iterator[ProposedNegative]:
     terms = _leading_terms(pages, keywords)
-    rows = pl.scan_parquet(COMPANIONS, glob=False).filter(pl.col("term").is_in(list(terms))).collect()
+    parts = [*terms, *(part for term in terms for part in term.split())]
+    rows = pl.scan_parquet(COMPANIONS, glob=False).filter(pl.col("term").is_in(parts)).collect()
     rows = rows.sort(~pl.col("term").str.contains(" "), -pl.col("searches"), "term", "word")
     subject_of = {word: subject for subject in SUBJECTS for word in pages.listed(f"about_{subject}")}
     kind_of = {word: kind for kind in SEARCHERS for word in pages.listed(f"maybe_{kind}")}
-    own = {
-        subject
-        for subject in SUBJECTS
-        if pages.say(*pages.listed(f"about_{subject}"), *pages.listed(f"wants_{subject}"))
-    }
-    shared = {(term, subject_of.get(word)) for term, word in rows.select("term", "word").iter_rows()}
+    own = {s for s in SUBJECTS if pages.say(*pages.listed(f"about_{s}"), *pages.listed(f"wants_{s}"))}
+    own.add("homes")  # the one subject that a trade leaves unsaid
+    uses: Counter[tuple[str, str | None]] = Counter()
+    for term, word, searches in rows.select("term", "word", "searches").iter_rows():
+        uses[term, subject_of.get(word)] += searches
     for term, word, price in rows.select("term", "word", "price").iter_rows():
-        if pages.say(word):
+        if term not in terms or pages.say(word):
             continue
         beside, is_pair = f'searched with "{terms[term]}"', " " in term
         if subject := subject_of.get(word):
-            if subject not in own and subject != "homes" and is_pair:
-                # Sure only where searchers use the term for the page's own subject as well as for this one.
-                is_sure = any((term, other) in shared for other in own)
-                yield ProposedNegative(word, f"about {SUBJECTS[subject]}, unlike the page: {beside}", is_sure)
+            if subject not in own:
+                # "AC" is said of homes and of cars, so the page has chosen. "Lawyer" is said of cars alone.
+                is_sure = is_pair and any(
+                    0 < uses[part, subject] <= _BOTH_SUBJECTS * uses[part, other]
+                    for part in (term, *term.split())
+                    for other in own
+                )
+                reason = f"about {SUBJECTS[subject]}, unlike the page: {beside}"
+                usual = pages.listed(f"about_{subject}")[:2] if is_sure and subject == "vehicles" else ()
+                yield from (ProposedNegative(text, reason, is_sure) for text in (*usual, word))
         elif kind := kind_of.get(word):
             if not pages.are_for(kind):
-                yield ProposedNegative(
-                    word, f"{SEARCHERS[kind]}: {beside}", kind == "jobs" or (kind == "media" and is_pair)
-                )
+                is_sure = kind == "jobs" or (kind == "media" and is_pair)
+                yield ProposedNegative(word, f"{SEARCHERS[kind]}: {beside}", is_sure)
         elif price < CHEAP and is_pair:
             yield ProposedNegative(word, f"advertisers pay little for it when {beside}", is_sure=False)
 
