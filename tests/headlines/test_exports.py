@@ -94,3 +94,13 @@ def test_a_fitted_model_knows_whether_it_beats_a_coin(fitted, arms, tmp_path):
     fitted.save(tmp_path / "model")
     assert HeadlineModel.load(tmp_path / "model").accuracy.beats_coin
     assert not HeadlineModel.fit(arms.head(9), method="small").accuracy.beats_coin
+
+
+def test_a_campaign_that_is_spelled_two_ways_is_one_test(write):
+    path = write(f"campaign,{HEADER}Café,A,900,60\nCAFE\u0301,B,900,61\n")
+    assert read(path, "test_id") == [("Café",), ("Café",)]
+
+
+def test_advice_is_one_plain_line(write):
+    path = write(f'{HEADER}"Warm\n\x1bup",20000,600\nA sauna,20000,380\n')
+    assert read_out(path, prior=False).summary.startswith("Stop the test and use “Warm up”")

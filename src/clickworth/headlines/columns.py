@@ -93,7 +93,7 @@ def tests_in(table: Table, *, pool_lone: bool = True) -> pl.Series:
     tests = table.text("test_id")
     if tests.null_count() < len(tests):
         table.reject(tests.is_null(), "test_id", "names no test. Fill it in on every row")
-        return tests
+        return _spelled_alike(tests, tests.str.normalize("NFKC"))
     # Ad groups of different campaigns may share a name, and an asset may belong to a whole campaign.
     places = pl.DataFrame([table.text("campaign"), table.text("ad_group")])
     names = places.select(
@@ -102,7 +102,14 @@ def tests_in(table: Table, *, pool_lone: bool = True) -> pl.Series:
     is_list = "ad_group" not in table and "asset_type" not in table and names.is_unique().all()
     if (names == "").all() or (pool_lone and is_list):
         return tests
-    return names.replace("", "account").alias("test_id")
+    names = names.replace("", "account")
+    return _spelled_alike(names, names.str.normalize("NFKC").str.to_lowercase())
+
+
+def _spelled_alike(names: pl.Series, keys: pl.Series) -> pl.Series:
+    """Give all names that share a key one of their spellings."""
+    frame = pl.DataFrame({"test_id": names, "key": keys})
+    return frame.select(pl.col("test_id").max().over("key")).to_series()
 
 
 def arm_rows(table: Table, overrides: Mapping[str, str] | None) -> Table:

@@ -1,5 +1,6 @@
 """The verdicts on a test, and the sentence that tells its owner what to do."""
 
+import re
 from dataclasses import dataclass
 
 MARGIN = 0.05
@@ -24,6 +25,7 @@ _ADVICE = {
     ALONE: "There is nothing to compare “{leader}” with; give headlines that competed the same test_id.",
 }
 LIKELY = 0.9
+_BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def advice(
 ) -> str:
     """Say in one sentence whether to stop, and which headline to use."""
     return _ADVICE[verdict].format(
-        leader=leader,
+        leader=_one_line(leader),
         lift=lift,
         metric=metric,
         others="other" if arms == 2 else "others",
@@ -69,13 +71,19 @@ def advice(
 
 def prior_warning(leader: str, by_counts: str) -> str:
     """Say that the model's opinion outweighs the counts."""
+    leader, by_counts = _one_line(leader), _one_line(by_counts)
     return f"The counts alone favour “{by_counts}”; “{leader}” leads on the model's opinion of its wording."
 
 
 def sales_warning(leader: str, rival: str, metric: str, shortfall: float, sureness: float | None) -> str:
     """Say that the headline to use brings less of `metric` for each impression than a rival does."""
+    leader, rival = _one_line(leader), _one_line(rival)
     luck = "" if sureness is None or sureness >= LIKELY else ", though that may be luck"
     return (
         f"“{leader}” loses on {metric}: {shortfall:.0%} less for each impression than “{rival}”{luck}. "
         f"Decide on {metric} if that is what you are after."
     )
+
+
+def _one_line(headline: str) -> str:
+    return _BREAKS.sub(" ", headline)
