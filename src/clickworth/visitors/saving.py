@@ -70,7 +70,7 @@ def from_stored(stored: Stored) -> Predictor:
     average, dates_only = settings["average_probability"], settings["dates_only"]
     rate, seasons = None, Seasons()
     if saved := settings.get("rate"):
-        rate = BuyingRate(**saved | {"weights": tuple(saved["weights"])})
+        rate = BuyingRate(**saved | {key: tuple(saved[key]) for key in ("period", "weights")})
         seasons = Seasons(**settings["seasons"])
     shares = settings["shares"]
     return Predictor(tracker, parts, shares, linear("spending"), average, dates_only, rate, seasons)
