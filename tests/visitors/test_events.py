@@ -70,7 +70,9 @@ def test_date_and_time_in_two_columns():
         ("Order Total", 90, 90, 90),
         ("Order Total", 90, "", 90),
         ("Total", 90, "", 90),
-        ("Amount", 90, 90, 180),
+        ("Amount", 90, 90, 90),
+        ("Amount", 90, 30, 120),
+        ("Line total", 90, 90, 180),
     ],
 )
 def test_the_lines_of_an_order_add_up_to_its_total(tmp_path, header, first, second, total):
@@ -87,7 +89,7 @@ def test_orders_alone_with_unit_prices():
 
 def test_an_unrecognised_event_column_does_not_make_everything_a_purchase():
     log = [{"user": "a", "date": "2024-03-01", "Was": "view"}]
-    with pytest.raises(ClickworthError, match="--column event=Header"):
+    with pytest.raises(ClickworthError, match="event=Header"):
         read_events(log)
     assert rows(log, "event", event="Was") == [("view",)]
 
@@ -95,9 +97,9 @@ def test_an_unrecognised_event_column_does_not_make_everything_a_purchase():
 @pytest.mark.parametrize(("header", "values"), [("price", [5, 5, 5]), ("revenue", [None, None, 5])])
 def test_nor_does_it_beside_prices_or_the_odd_revenue(header, values):
     log = pl.DataFrame({"user": "a", "date": "2024-03-01", "Was": ["sah", "sah", "Kauf"], header: values})
-    with pytest.raises(ClickworthError, match="--column event=Header"):
+    with pytest.raises(ClickworthError, match="event=Header"):
         read_events(log)
-    assert rows(log, "event", value=header) == [("purchase",)] * 3
+    assert rows(log, "event", value=header) == [("purchase",)]
 
 
 def test_a_row_without_any_id_does_not_rename_the_others(tmp_path):

@@ -21,7 +21,7 @@ events = st.builds(
 
 
 def frame_of(histories):
-    rows = [(str(user), *event) for user, history in enumerate(histories) for event in history]
+    rows = [(f"u{user}", *event) for user, history in enumerate(histories) for event in history]
     schema = {"user_id": str, "timestamp": int, "event": str, "item_id": str, "category": str, "value": float}
     return pl.DataFrame(rows, schema, orient="row")
 

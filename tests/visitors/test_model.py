@@ -77,7 +77,7 @@ def test_a_log_in_parts_scores_as_a_whole(model, shop, monkeypatch):
 
 
 def test_odd_visitors_get_finite_probabilities(model, classic):
-    odd = [*visit("one", "page_view"), *visit("twice", "purchase", "purchase"), *visit("none", "scroll")]
+    odd = [*visit("one", "page_view"), *visit("twice", "purchase", "purchase"), *visit("idle", "scroll")]
     robot = pl.DataFrame(
         {"user_id": "robot", "timestamp": 1_711_900_000 + np.arange(20_000), "event": "add_to_cart"}
     )

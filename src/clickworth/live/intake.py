@@ -13,8 +13,9 @@ from clickworth.live.times import quick_time, unusual_times
 from clickworth.tables.columns import Wanted, header_key
 from clickworth.tables.ids import NO_ID
 from clickworth.visitors.durations import DAY, spell_time
-from clickworth.visitors.events.exports import is_segment, segment_row
-from clickworth.visitors.events.reading import COLUMNS, LARGEST_VALUE, UNIT_PRICES
+from clickworth.visitors.events.exports import flat_record
+from clickworth.visitors.events.layouts import COLUMNS, UNIT_PRICES
+from clickworth.visitors.events.parts import LARGEST_VALUE
 
 MAX_EVENTS = 200_000
 MAX_EVENTS_WITHOUT_TOKEN = 5000
@@ -150,7 +151,7 @@ def _records(content: object, most: int) -> tuple[Sequence[object], object]:
 def _flat(record: dict[str, Any]) -> Mapping[str, Any]:
     if record.get("type") == "track" and record.get("event") is None:
         raise ClickworthError("event is missing. A track call must name its event.")
-    return segment_row(record) if is_segment(record) else record
+    return flat_record(record)[0]
 
 
 def _named(record: Mapping[str, Any]) -> dict[str, Any]:

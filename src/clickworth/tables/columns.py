@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -32,11 +32,17 @@ class Column:
     required: bool = False
     verbatim: bool = False
     """Keep the spaces and unseen marks around its text, for a result that is joined on it."""
+    layouts: tuple[tuple[frozenset[str], tuple[str, ...]], ...] = ()
+    """For known exports: the header keys that give one away, and the only keys to try there."""
 
     @cached_property
     def keys(self) -> list[str]:
         """The name and the aliases, as they are compared."""
         return [header_key(alias) for alias in (self.name, *self.aliases)]
+
+    def keys_among(self, present: Set[str]) -> Sequence[str]:
+        """The keys to try in a table whose headers have these keys."""
+        return next((keys for marks, keys in self.layouts if marks <= present), self.keys)
 
 
 def header_key(header: str) -> str:
@@ -79,7 +85,7 @@ class Wanted:
         found = {n: places[header_key(h)] for n, h in self.overrides.items() if header_key(h) in places}
         for column in self.columns:
             if column.name not in self.overrides:
-                hits = map(places.get, column.keys)
+                hits = map(places.get, column.keys_among(places.keys()))
                 free = [place for place in hits if place is not None and place not in found.values()]
                 if free:
                     found[column.name] = free[0]

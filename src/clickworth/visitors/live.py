@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from clickworth.errors import ClickworthError
+from clickworth.visitors.events.orders import orders_among
+from clickworth.visitors.events.stages import order_kind
 from clickworth.visitors.network.vocabulary import Array, Event
 from clickworth.visitors.saving import fingerprint, to_stored
 from clickworth.visitors.value.predictor import Outlook, Predictor
@@ -18,7 +20,8 @@ class LiveVisitors:
     """A state is `bytes` of a fixed length, or None for a visitor with no events yet.
 
     Events are ordered by time, then by content, never by arrival. A state can take only an event that
-    sorts after all that it holds; for a late one, or a state from another model, `replay` the history.
+    sorts after all that it holds, and no order or refund, which may change an earlier order. For those, or
+    for a state from another model, `replay` the history.
     Nothing here is changed by a call, so threads may share one instance.
     """
 
@@ -48,6 +51,15 @@ class LiveVisitors:
         """Whether this model made the state."""
         return len(state) == len(self._blank) and state[:8] == self._blank[:8]
 
+    def has_orders(self, events: Sequence[Event]) -> bool:
+        """Whether any of the events is an order or a refund."""
+        conversions = self.conversions
+        return any(order_kind(event.event, conversions) is not None for event in events)
+
+    def last_conversions(self, states: Sequence[bytes]) -> list[int | None]:
+        """The time of each visitor's latest conversion that still stands."""
+        return [time or None for time in self._from_bytes(states)["converted"].tolist()]
+
     def step(self, states: Sequence[bytes | None], events: Sequence[Sequence[Event]]) -> list[bytes | None]:
         """Each state after its visitor's new events, given in any order.
 
@@ -55,7 +67,11 @@ class LiveVisitors:
         """
         if len(states) != len(events):
             raise ValueError("Give one list of events for each state.")
-        usable = [state is None or self.is_current(state) for state in states]
+        usable = [
+            state is None or (self.is_current(state) and not self.has_orders(new))
+            for state, new in zip(states, events, strict=True)
+        ]
+        events = self._with_orders([new if ok else () for new, ok in zip(events, usable, strict=True)])
         before = self._from_bytes([state if ok else None for state, ok in zip(states, usable, strict=True)])
         steps = self._encode([event for new in events for event in new])
         lengths = np.array([len(new) for new in events], np.intp)
@@ -83,6 +99,16 @@ class LiveVisitors:
         if not all(state is None or self.is_current(state) for state in states):
             raise ClickworthError("A state was made by another model. Replay the visitor's events.")
         return self._predictor.outlook(self._from_bytes(states), np.asarray(at))
+
+    def _with_orders(self, histories: list[Sequence[Event]]) -> list[Sequence[Event]]:
+        """The histories, with one event for each order in place of its lines and refunds."""
+        conversions, buyers = self.conversions, [n for n, own in enumerate(histories) if self.has_orders(own)]
+        for n, orders in zip(buyers, orders_among([histories[n] for n in buyers], conversions), strict=True):
+            histories[n] = [
+                *(event for event in histories[n] if order_kind(event.event, conversions) is None),
+                *(Event(line.time, name, line.item_id, line.category, value) for line, name, value in orders),
+            ]
+        return histories
 
     def _encode(self, events: list[Event]) -> Array:
         encode = self._tracker.vocabulary.encode

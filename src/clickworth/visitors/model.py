@@ -98,7 +98,7 @@ class VisitorModel:
         """Learn from a log who converts within the `horizon`, and how much they spend."""
         if method not in _METHODS:
             raise ClickworthError(f"There is no method {method!r}. Use one of: {', '.join(_METHODS)}.")
-        read = read_events(events, columns).without_strays()
+        read = read_events(events, columns, conversions=conversion).without_strays()
         length, conversions = (
             fitting.choose_horizon(read, horizon),
             fitting.choose_conversions(read, conversion),
@@ -117,7 +117,7 @@ class VisitorModel:
         columns: Columns = None,
     ) -> Evaluation:
         """Fit every model on the earlier part of the log, and compare them on the rest."""
-        read = read_events(events, columns).without_strays()
+        read = read_events(events, columns, conversions=conversion).without_strays()
         length = fitting.choose_horizon(read, horizon)
         return comparison.cross_validate(read, length, fitting.choose_conversions(read, conversion))
 
@@ -127,7 +127,7 @@ class VisitorModel:
         Visitors are scored at `at`, by default as late as the log allows, and at up to two more dates.
         """
         time = None if at is None else to_micros(utc_time(at, "at"))
-        read = read_events(events, columns).without_strays()
+        read = read_events(events, columns, conversions=self.live.conversions).without_strays()
         self._check_currency(read.currency)
         return check_model(self._predictor, self.profile, read, time)
 
@@ -324,7 +324,7 @@ class VisitorModel:
         sources = event_sources(events)
         files = [source for source in sources if isinstance(source, Path)]
         with job(files, (task, self, sources, time, columns), cluster) as run:
-            read = deal_log(run, sources, columns or {}, time)
+            read = deal_log(run, sources, columns or {}, time, conversions=self.live.conversions)
             self._check_currency(read.currency)
             time = rules.usual_end(read.hours) if time is None else time
             self._warn_of_dates(time, read.hours.select(pl.max("last")).item())

@@ -1,7 +1,10 @@
-"""GA4's and Segment's nested exports, made flat."""
+"""Nested exports made flat, by the paths of their layouts."""
 
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache, reduce
 from typing import Any, cast
 
 import numpy as np
@@ -9,160 +12,289 @@ import polars as pl
 
 from clickworth.errors import ClickworthError
 from clickworth.tables import TableSource
+from clickworth.tables.columns import Wanted, header_key
 from clickworth.tables.named import Nesting, Records, Rows
 from clickworth.tables.read import PandasFrame
-
-_GA4_MARKS = {"event_name", "user_pseudo_id", "event_timestamp"}
-_NESTED = {"event_params", "properties"}
-_PARAMETER = pl.Struct({"key": pl.String, "value": pl.Struct({"string_value": pl.String})})
-# BigQuery writes whole numbers to JSON in quotes, so everything is read as text.
-_GA4_SCHEMA = pl.Schema(
-    {
-        **dict.fromkeys(sorted({*_GA4_MARKS, "user_id", "event_value_in_usd"}), pl.String()),
-        "event_params": pl.List(_PARAMETER),
-        "ecommerce": pl.Struct({"purchase_revenue_in_usd": pl.String}),
-        "items": pl.List(pl.Struct({"item_id": pl.String})),
-    }
+from clickworth.visitors.events.layouts import (
+    COLUMNS,
+    GA4,
+    PROPERTIES,
+    PROPERTY_HOLDERS,
+    RECORD_LAYOUTS,
+    Layout,
 )
+
+Record = Mapping[str, Any]
+
 _TEXT_TYPES = {str, type(None)}
-_SEGMENT_CALLS = ("track", "page", "screen", "identify", "group", "alias")
-_SEGMENT_TIMES = ("timestamp", "originalTimestamp", "receivedAt", "sentAt")
+_OBJECTS, _LISTS = (dict, Mapping), (list, np.ndarray)  # pandas holds nested lists as arrays
+_ALWAYS = dict.fromkeys(("user_id", "timestamp", "event", "value"))
+"""A part in which no record has one of these must still have its column."""
+_WANTED = Wanted(COLUMNS)
+_GA4_LIST = re.compile(r'"event_params"\s*:\s*\[')
+_GA4_PAIRS = ("event_params", "user_properties")
+_GA4_VALUES = ("string_value", "int_value", "double_value", "float_value")
 
 
 class Exports(Nesting):
-    """Flattens the parts of an event file."""
+    """Flattens the parts of one source. `paths` are the fields that the user named, which may be nested.
+
+    `unwanted` columns are not built where that saves time.
+    """
+
+    def __init__(self, paths: Collection[str] = (), unwanted: Collection[str] = ()) -> None:
+        self._paths = paths
+        self._ga4 = {name: own for name, own in GA4.fields.items() if name not in unwanted}
+        self.layout: str | None = None
+        """The name of the layout that the records were last seen to have."""
+        self.is_nested = False
+        self.found: set[str] = set()
+        """The paths at which some record had a value."""
 
     def lines(self, text: str) -> pl.DataFrame | None:
         """GA4's rows are large, and Polars reads only the fields that count."""
-        try:
+        with suppress(ValueError, RecursionError, ClickworthError):  # the slow way names the line
             first = json.loads(text[: text.index("\n")])
-            is_ga4 = isinstance(first, dict) and _is_ga4_record(first)
-            return _ga4_frame(text.encode()) if is_ga4 else None
-        except (ValueError, RecursionError, ClickworthError):
-            return None  # the slow way names the line
+            if (
+                isinstance(first, dict)
+                and GA4.marks[0] <= {*first, "event_params"}
+                and _GA4_LIST.search(text)
+            ):
+                return self._ga4_lines(text.encode())
+        return None
 
     def records(self, records: Records) -> Rows:
-        return _flat_rows(records)
+        if any(isinstance(r.get("event_params"), _LISTS) and GA4.marks[0] <= r.keys() for r in records):
+            return self._ga4_lines("\n".join(json.dumps(one, default=_plain) for one in records).encode())
+        return list(map(self._row, records))
 
     def frame(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        return _flat_frame(rows)
+        schema = rows.collect_schema()
+        if GA4.marks[0] <= schema.keys() and isinstance(schema["event_params"], pl.List):
+            return self._ga4_frame(rows)
+        if any(schema.get(name) in (pl.Struct, pl.String) for name in PROPERTY_HOLDERS):
+            return self._listed(rows.collect().to_dicts()).lazy()
+        nested = {path: _column_at(schema, path) for path in self._paths if path not in schema}
+        return rows.with_columns(cells.alias(path) for path, cells in nested.items() if cells is not None)
+
+    def in_memory(self, source: TableSource) -> TableSource:
+        """Flatten a Polars or pandas frame or a list of dicts. A path stays as it is."""
+        if isinstance(source, pl.DataFrame):
+            return self.frame(source.lazy()).collect()
+        if isinstance(source, Sequence) and not isinstance(source, str):
+            return self._listed(source)
+        columns = dict(cast(PandasFrame, source).items()) if hasattr(source, "iloc") else {}
+        holders = {"event_params", *PROPERTY_HOLDERS, *(p.partition(".")[0] for p in self._paths if "." in p)}
+        if holders.isdisjoint(columns):
+            return source
+        cells = (column.astype(object).where(column.notna(), None) for column in columns.values())
+        return self._listed([dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True)])
+
+    def _listed(self, records: Records) -> pl.DataFrame:
+        for number, record in enumerate(records, 1):
+            if not isinstance(record, Mapping):
+                raise ClickworthError(f"Event {number} of the list is not a dict.")
+        rows = self.records(records)
+        if isinstance(rows, pl.DataFrame):
+            return rows
+        keys = dict.fromkeys(key for row in rows for key in row)
+        return pl.DataFrame({k: [row.get(k) for row in rows] for k in keys}, dict.fromkeys(keys, pl.String))
+
+    def _row(self, record: Record) -> Record:
+        record = with_objects(record)
+        row, layout = flat_record(record)
+        if row is not record:
+            self.is_nested, self.layout = True, layout or self.layout
+        for path in self._paths:
+            if (cell := named_field(record, path)) is not None or self.is_nested or "." in path:
+                row = {**row, path: row.get(path) if cell is None else cell}
+                if row[path] is not None:
+                    self.found.add(path)
+        if _TEXT_TYPES.issuperset(map(type, row.values())):
+            return row
+        return {key: cell if type(cell) is str else as_text(cell) for key, cell in row.items()}
+
+    def _ga4_lines(self, lines: bytes) -> pl.DataFrame:
+        named = (path if "." in path else f"event_params.{path}" for path in self._paths)
+        plain = (path for path in self._paths if "." not in path and path not in _GA4_PAIRS)
+        schema = _ga4_schema([*(path for own in self._ga4.values() for path in own), *named, *plain])
+        try:
+            flat = self._ga4_frame(pl.read_ndjson(lines, schema=schema).lazy()).collect()
+        except pl.exceptions.PolarsError as error:
+            raise ClickworthError(
+                "The events start like GA4's export, but some have another shape."
+            ) from error
+        self.is_nested = True
+        self.found.update(path for path in self._paths if path in flat and flat[path].count())
+        return flat
+
+    def _ga4_frame(self, rows: pl.LazyFrame) -> pl.LazyFrame:
+        self.layout, schema = GA4.name, rows.collect_schema()
+        named = {path: (path, f"event_params.{path}", *self._ga4.get(path, ())) for path in self._paths}
+        columns = {"currency": pl.lit("USD")}
+        for name, paths in (self._ga4 | named).items():
+            if found := [cells for path in paths if (cells := _column_at(schema, path)) is not None]:
+                columns[name] = pl.coalesce(found)
+        return rows.select(**columns)
 
 
-def flat_table(source: TableSource) -> TableSource:
-    """A Polars or pandas frame without an export's nesting. Anything else stays as it is."""
-    if isinstance(source, pl.DataFrame):
-        return _flat_frame(source.lazy()).collect()
-    columns = dict(cast(PandasFrame, source).items()) if hasattr(source, "iloc") else {}
-    if _NESTED & columns.keys():
-        columns = {name: cells.astype(object).where(cells.notna(), None) for name, cells in columns.items()}
-        return flat_records(
-            [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-        )
-    return source
+def flat_record(record: Record) -> tuple[Record, str | None]:
+    """Give a nested record's fields under our names, and its layout's name. A flat one is given back.
+
+    >>> properties = {"time": 5, "distinct_id": "u", "Amount": 9}
+    >>> row, layout = flat_record({"event": "Buy", "properties": properties})
+    >>> layout, row["user_id"], row["value"]
+    ('Mixpanel', 'u', 9)
+    """
+    keys = tuple(record)
+    for layout, nested_marks in _candidates(keys):
+        is_call = not layout.types or record.get("type") in layout.types
+        if (is_call or isinstance(record.get(layout.properties), _OBJECTS)) and all(
+            _at(record, path) is not None for path in nested_marks
+        ):
+            return _by_layout(record, layout), layout.name
+    for holder in PROPERTY_HOLDERS:
+        if isinstance(properties := record.get(holder), _OBJECTS):
+            stated = _stated(keys)
+            own = {name: cell for name, cell in from_properties(properties).items() if name not in stated}
+            rest = {key: cell for key, cell in record.items() if key != holder}
+            return ({} if "value" in stated else {"value": None}) | rest | own, None
+    return record, None
 
 
-def _flat_frame(rows: pl.LazyFrame) -> pl.LazyFrame:
-    schema = rows.collect_schema()
-    if _is_ga4(schema):
-        return rows.select(_ga4_columns(schema))
-    if isinstance(schema.get("properties"), pl.Struct):
-        return flat_records(rows.collect().to_dicts()).lazy()
-    return rows
+def with_objects(record: Record) -> Record:
+    """Decode properties that are written as JSON text, as warehouses and PostHog's exports have them."""
+    for holder in PROPERTY_HOLDERS:
+        if type(record.get(holder)) is str:
+            return {**record, holder: decoded(record[holder])}
+    return record
 
 
-def flat_records(records: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
-    """Records as rows of text. Segment's calls and GA4's events give the fields that count."""
-    for number, record in enumerate(records, 1):
-        if not isinstance(record, Mapping):
-            raise ClickworthError(f"Event {number} of the list is not a dict.")
-    rows = _flat_rows(records)
-    if isinstance(rows, pl.DataFrame):
-        return rows
-    keys = dict.fromkeys(key for row in rows for key in row)
-    return pl.DataFrame({key: [row.get(key) for row in rows] for key in keys}, dict.fromkeys(keys, pl.String))
+def decoded(text: str | None) -> Record:
+    """Read a JSON object, keeping numbers as written. Anything else has no fields."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(found := json.loads(text or "", parse_int=str, parse_float=str), dict):
+            return found
+    return {}
 
 
-def _flat_rows(records: Records) -> Rows:
-    if _is_ga4_record(next(filter(None, records), {})):
-        return _ga4_frame("\n".join(json.dumps(record, default=_plain) for record in records).encode())
-    return [_as_text(segment_row(record) if is_segment(record) else record) for record in records]
+def from_properties(properties: Record) -> dict[str, Any]:
+    """Find our fields among the properties that a site gave an event."""
+    found = {}
+    for name, key in _property_keys(tuple(properties)):
+        if name not in found and (cell := properties[key]) not in (None, ""):
+            found[name] = cell
+    return found
 
 
-def _as_text(row: Mapping[str, Any]) -> Mapping[str, Any]:
-    if _TEXT_TYPES.issuperset(map(type, row.values())):
-        return row
-    return {key: cell if type(cell) is str else _text(cell) for key, cell in row.items()}
+def named_field(record: Record, path: str) -> Any:
+    """Find a field that the user named: by its key, by a path with dots, or among the properties."""
+    for steps in ((path,), _steps(path), *((holder, *_steps(path)) for holder in PROPERTY_HOLDERS)):
+        if (cell := _at(record, steps)) is not None:
+            return cell
+    return None
 
 
-def _text(cell: object) -> str | None:
+def as_text(cell: object) -> str | None:
+    """Write a cell as a text file would hold it."""
     if isinstance(cell, float):  # what pandas makes of whole numbers with gaps
         return str(cell).removesuffix(".0")
     return None if cell is None else str(cell)
 
 
+def _by_layout(record: Record, layout: Layout) -> dict[str, Any]:
+    properties = record.get(layout.properties)
+    row = _ALWAYS | (from_properties(properties) if isinstance(properties, _OBJECTS) else {})
+    row |= _first_values(record, layout.fields.items())
+    row |= _first_values(record, (pair for pair in layout.otherwise.items() if row.get(pair[0]) is None))
+    browser = row.get("anonymous_id")
+    if browser is not None and row["user_id"] in (browser, f"$device:{browser}"):
+        row["user_id"] = None  # until a log-in, Mixpanel and PostHog repeat the browser's id as the person's
+    return row
+
+
+def _first_values(record: Record, fields: Iterable[tuple[str, tuple[str, ...]]]) -> dict[str, Any]:
+    found = {}
+    for name, paths in fields:
+        for path in paths:
+            if (cell := _at(record, _steps(path)) if "." in path else record.get(path)) is not None:
+                found[name] = cell
+                break
+    return found
+
+
+def _at(cell: Any, steps: Sequence[str]) -> Any:
+    for step in steps:
+        if isinstance(cell, _LISTS):
+            cell = cell[0] if len(cell) else None
+        if cell is None or not isinstance(cell, _OBJECTS):
+            return None
+        cell = cell.get(step)
+    return cell
+
+
+@lru_cache(256)
+def _steps(path: str) -> tuple[str, ...]:
+    return tuple(path.split("."))
+
+
+@lru_cache(256)
+def _candidates(keys: tuple[str, ...]) -> list[tuple[Layout, list[tuple[str, ...]]]]:
+    """The layouts whose plain marks are among the keys, each with its nested marks."""
+    return [
+        (layout, [_steps(mark) for mark in marks if "." in mark])
+        for layout in RECORD_LAYOUTS
+        for marks in layout.marks
+        if all("." in mark or mark in keys for mark in marks)
+    ]
+
+
+@lru_cache(256)
+def _stated(keys: tuple[str, ...]) -> Collection[str]:
+    return _WANTED.locate([str(key)[:40] for key in keys])
+
+
+@lru_cache(256)
+def _property_keys(keys: tuple[str, ...]) -> list[tuple[str, str]]:
+    present = {header_key(str(key)[:40]): key for key in reversed(keys)}
+    return [(name, present[key]) for name, own in PROPERTIES.items() for key in own if key in present]
+
+
 def _plain(cell: object) -> object:
-    """For JSON: pandas holds nested lists as arrays."""
     return cell.tolist() if hasattr(cell, "tolist") else str(cell)
 
 
-def _ga4_frame(lines: bytes) -> pl.DataFrame:
-    try:
-        return pl.read_ndjson(lines, schema=_GA4_SCHEMA).select(_ga4_columns(_GA4_SCHEMA))
-    except pl.exceptions.PolarsError as error:
-        raise ClickworthError("The events start like GA4's export, but some have another shape.") from error
+def _ga4_schema(paths: Iterable[str]) -> pl.Schema:
+    """BigQuery writes whole numbers to JSON in quotes, so everything is read as text."""
+    tree: dict[str, Any] = {}
+    for path in paths:
+        reduce(lambda branch, step: branch.setdefault(step, {}), _steps(path), tree)
+
+    def kind(name: str, branch: dict[str, Any]) -> pl.DataType:
+        if name in _GA4_PAIRS:
+            values = pl.Struct(dict.fromkeys(_GA4_VALUES, pl.String))
+            return pl.List(pl.Struct({"key": pl.String, "value": values}))
+        own = pl.Struct({key: kind(key, twig) for key, twig in branch.items()}) if branch else pl.String()
+        return pl.List(own) if name == "items" else own
+
+    return pl.Schema({name: kind(name, branch) for name, branch in tree.items()})
 
 
-def _is_ga4_record(record: Mapping[str, Any]) -> bool:
-    return record.keys() >= _GA4_MARKS and isinstance(record.get("event_params"), list | np.ndarray)
+def _column_at(schema: pl.Schema, path: str) -> pl.Expr | None:
+    """The cells at a path, if the schema has it. In a list of keys and values, a step names the key."""
+    first, *steps = _steps(path)
+    cells, kind = pl.col(first), cast(Any, schema.get(first))
+    for step in steps:
+        is_list = isinstance(kind, pl.List)
+        fields = _fields(kind.inner if is_list else kind)
+        if is_list and fields.keys() == {"key", "value"}:
+            pair = pl.element().struct.field
+            value = cells.list.eval(pair("value").filter(pair("key").cast(pl.String) == step)).list.first()
+            forms = [value.struct.field(name).cast(pl.String) for name in _fields(fields["value"])]
+            return pl.coalesce(forms[: len(_GA4_VALUES)]) if forms else value
+        cells, kind = (cells.list.first() if is_list else cells).struct.field(step), fields.get(step)
+    return None if kind is None or kind.is_nested() else cells
 
 
-def _is_ga4(schema: pl.Schema) -> bool:
-    return schema.keys() >= _GA4_MARKS and isinstance(schema.get("event_params"), pl.List)
-
-
-def _ga4_columns(schema: pl.Schema) -> list[pl.Expr]:
-    """Values are taken in dollars, the one currency that GA4 gives for every order."""
-    field = pl.element().struct.field
-    title = field("value").struct.field("string_value").filter(field("key") == "page_title")
-    columns = [pl.col(name) for name in sorted(schema.keys() & {*_GA4_MARKS, "user_id"})]
-    columns.append(pl.col("event_params").list.eval(title).list.first().alias("page_title"))
-    if "items" in schema:
-        item = pl.col("items").list.first().struct.field("item_id").cast(pl.String)
-        columns.append(item.replace("(not set)", None))
-    values = [pl.col("ecommerce").struct.field("purchase_revenue_in_usd")] if "ecommerce" in schema else []
-    values += [pl.col("event_value_in_usd")] if "event_value_in_usd" in schema else []
-    if values:
-        columns += [pl.coalesce(values).alias("event_value_in_usd"), pl.lit("USD").alias("currency")]
-    return columns
-
-
-def is_segment(record: Mapping[str, Any]) -> bool:
-    return ("anonymousId" in record or "userId" in record) and (
-        record.get("type") in _SEGMENT_CALLS or isinstance(record.get("properties"), Mapping)
-    )
-
-
-def segment_row(call: Mapping[str, Any]) -> dict[str, Any]:
-    properties = _mapping(call.get("properties"))
-    products = properties.get("products")
-    product = _mapping(products[0]) if isinstance(products, list) and products else properties
-    page = _mapping(_mapping(call.get("context")).get("page"))
-    return {
-        "userId": call.get("userId"),
-        "anonymousId": call.get("anonymousId"),
-        "messageId": call.get("messageId"),
-        "timestamp": _first(call, *_SEGMENT_TIMES),
-        "event": _first(call, "event", "type"),
-        "product_id": _first(product, "product_id", "productId", "sku"),
-        "title": properties.get("title") or page.get("title") or call.get("name") or properties.get("path"),
-        "revenue": _first(properties, "revenue", "total", "value", "price"),
-        "currency": properties.get("currency"),
-    }
-
-
-def _mapping(value: object) -> Mapping[str, Any]:
-    return value if isinstance(value, Mapping) else {}
-
-
-def _first(record: Mapping[str, Any], *keys: str) -> Any:
-    return next((record[key] for key in keys if record.get(key) is not None), None)
+def _fields(kind: object) -> Mapping[str, Any]:
+    return kind.to_schema() if isinstance(kind, pl.Struct) else {}

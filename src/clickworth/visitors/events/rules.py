@@ -2,21 +2,30 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 import polars as pl
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.text.counts import counted
 from clickworth.visitors.durations import HOUR, spell_time
+from clickworth.visitors.events import orders
 
 log = logging.getLogger(__name__)
 
 LeftOut = Counter[str]
 """How many rows were left out, for each reason."""
-_FIELDS = ("user_id", "time", "event", "item_id", "category", "value")
+_FIELDS = ("user_id", "time", "event", "item_id", "category", "value", "order_id")
 _REPEATED, STRAY = "that repeat an earlier message id", "dated far from all the others"
 _LACKING = {"user_id": "with no user id", "time": "with no time", "event": "with no event name"}
+_DISTRUSTED = "of conversions or refunds that came without the token"
+_JOINED, _UNDONE, _REFUNDS = "joined", "undone", "refunds"
+_ORDER_NOTES = {
+    _JOINED: ("Each order counts once: %s gave a further line or a repeat.", "row"),
+    _REFUNDS: ("Took %s off the orders.", "refund"),
+    _UNDONE: ("Left out %s: cancelled, failed or refunded in full.", "order"),
+}
 _STRAY_SHARE = 0.001
 
 
@@ -34,67 +43,109 @@ def check_start(starts: pl.Series, time: int | None) -> None:
         )
 
 
-def without_repeats(frame: pl.DataFrame, left: LeftOut) -> pl.DataFrame:
-    """Needs all rows of a message id. Only that proves a repeat: in a log of dates, equal rows are real."""
-    if "message_id" not in frame:
-        return frame
-    first = pl.col("message_id").is_first_distinct() | pl.col("message_id").is_null()
-    return keep(frame.sort("time", nulls_last=True, maintain_order=True), first, _REPEATED, left)
-
-
-def id_kinds(frame: pl.DataFrame) -> pl.DataFrame:
-    """Whether any row has an `account`, and whether any has only one of its two ids."""
-    account = pl.col("user_id").is_not_null()
+def senders(frame: pl.DataFrame) -> pl.DataFrame:
+    """What `Attribution` must know of some rows. Parts add up."""
     browser = pl.col("anonymous_id").is_not_null() if "anonymous_id" in frame else pl.lit(False)
-    return frame.select(
-        account=account.any(),
-        account_alone=(account & ~browser).any(),
-        browser_alone=(browser & ~account).any(),
+    token = pl.col("has_token") if "has_token" in frame else pl.lit(None, pl.Boolean)
+    order = pl.when(pl.col("kind").is_not_null()).then("event")
+    facts = frame.select(
+        account=pl.col("user_id").is_not_null(), browser=browser, has_token=token, order=order
     )
+    return facts.unique().cast({"order": pl.String})
 
 
-def goes_by_browser(kinds: pl.DataFrame) -> bool:
+@dataclass(frozen=True)
+class Attribution:
+    """What the whole log decides for each row: whose it is, and whether it is believed."""
+
+    by_browser: bool
     """Where some have not logged in, visitors are known by their browser, so a log-in splits no history."""
-    if (by_browser := kinds["browser_alone"].any()) and kinds["account"].any():
-        log.info(
-            "Some rows have no user_id, so visitors are named by their anonymous_id. "
-            "To use accounts alone, give --column user_id=Header."
+    joins_accounts: bool
+    """Whether `apply` needs all rows of an account."""
+    distrusted: tuple[str, ...]
+
+    @classmethod
+    def of(cls, seen: pl.DataFrame, conversions: tuple[str, ...]) -> "Attribution":
+        """Decide from what `senders` gave for the log's parts."""
+        by_browser = (seen["browser"] & ~seen["account"]).any()
+        if by_browser and seen["account"].any():
+            note = (
+                "Some rows have no user_id, so visitors are named by their anonymous_id. "
+                "To use accounts alone, give {@columns} user_id=Header."
+            )
+            log.info(Message(note))
+        without, with_token, loaded = (
+            sorted(set(seen["order"].filter(seen["has_token"].eq_missing(how)).drop_nulls()))
+            for how in (False, True, None)
         )
-    return by_browser
+        names = orders.distrusted(without, with_token, loaded, conversions)
+        return cls(by_browser, by_browser and (seen["account"] & ~seen["browser"]).any(), tuple(names))
 
-
-def named_by_browser(frame: pl.DataFrame) -> pl.DataFrame:
-    """Needs all rows of an account: one with no browser, as servers send them, joins the last one seen."""
-    if "anonymous_id" not in frame:
-        return frame
-    browser, account = pl.col("anonymous_id"), pl.col("user_id")
-    if frame["anonymous_id"].has_nulls():
-        frame = frame.sort("time", "anonymous_id", nulls_last=True)
-        browser = browser.fill_null(pl.when(account.is_not_null()).then(browser.forward_fill().over(account)))
-    return frame.with_columns(user_id=browser.fill_null(account))
-
-
-def with_totals_shared(frame: pl.DataFrame) -> pl.DataFrame:
-    """Needs all lines of an order. Its total may be on every line, or on the first alone, and counts once."""
-    if "order" not in frame:
-        return frame
-    value = pl.col("value")
-    shared = pl.when("is_total").then((value.max() / pl.len()).over("order"))
-    amount = pl.coalesce(shared, value, value.max().over("order") * 0).cast(pl.Float32)
-    amount = pl.when(pl.col("order").is_null()).then(value).otherwise(amount)
-    return frame.with_columns(value=amount).drop("order", "is_total")
+    def apply(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Name each row's visitor in `user_id`, and mark the rows that are `distrusted`."""
+        if self.distrusted and "has_token" in frame:
+            frame = frame.with_columns(
+                distrusted=~pl.col("has_token") & pl.col("event").is_in(self.distrusted)
+            )
+        if not self.by_browser or "anonymous_id" not in frame:
+            return frame
+        browser, account = pl.col("anonymous_id"), pl.col("user_id")
+        if frame[
+            "anonymous_id"
+        ].has_nulls():  # a row with no browser, as servers send them, joins the last seen
+            frame = frame.sort("time", "anonymous_id", nulls_last=True)
+            browser = browser.fill_null(
+                pl.when(account.is_not_null()).then(browser.forward_fill().over(account))
+            )
+        return frame.with_columns(user_id=browser.fill_null(account))
 
 
 def finished(frame: pl.DataFrame, left: LeftOut) -> tuple[pl.DataFrame, list[str]]:
     """Needs all rows of a visitor. The whole events, and the currencies of their values."""
-    frame = with_totals_shared(frame)
     for column, reason in _LACKING.items():
         if frame[column].has_nulls():
             frame = keep(frame, pl.col(column).is_not_null(), reason, left)
-    if "currency" not in frame:
-        return frame.select(_FIELDS), []
-    currencies = frame["currency"].filter(frame["value"] != 0).drop_nulls().unique()
-    return frame.select(_FIELDS), currencies.to_list()
+    if "distrusted" in frame:
+        frame = keep(frame, ~pl.col("distrusted").fill_null(False), _DISTRUSTED, left)
+    if "message_id" in frame:  # only that proves a repeat: in a log of dates, equal rows are real
+        first = pl.struct("user_id", "message_id").hash().is_first_distinct() | pl.col("message_id").is_null()
+        frame = keep(frame.sort("time", maintain_order=True), first, _REPEATED, left)
+    currencies = (
+        frame["currency"].filter(frame["value"] != 0).drop_nulls().unique() if "currency" in frame else []
+    )
+    return _with_orders(with_columns_of(frame, {"order_id": pl.String()}), left), list(currencies)
+
+
+def with_columns_of(frame: pl.DataFrame, schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
+    """Add, empty, those columns of a schema that the frame lacks."""
+    return frame.with_columns(
+        pl.lit(None, kind).alias(name) for name, kind in schema.items() if name not in frame
+    )
+
+
+def without_overlap(lines: pl.DataFrame) -> pl.DataFrame:
+    """Needs all rows of a visitor. Exports of overlapping periods hold some lines of orders twice."""
+    if lines["source"].n_unique() < 2:
+        return lines
+    names = [name for name in (*orders.LINE, "anonymous_id") if name in lines and name != "is_line"]
+    lines = lines.with_columns(content=pl.struct(names).hash())
+    copy = pl.int_range(pl.len()).over("content", "source").alias("copy")
+    return lines.filter(pl.struct("content", copy).is_first_distinct()).drop("content")
+
+
+def _with_orders(frame: pl.DataFrame, left: LeftOut) -> pl.DataFrame:
+    if not (count := frame["kind"].count()):
+        return frame.select(_FIELDS)
+    is_order = frame["kind"].is_not_null()
+    lines = with_columns_of(without_overlap(frame.filter(is_order)), orders.LINE)
+    built = orders.build_orders(lines.select(orders.LINE.names()).cast(orders.LINE))
+    left.update(
+        {_JOINED: built.joined + count - lines.height, _UNDONE: built.undone, _REFUNDS: built.refunds}
+    )
+    events = lines.select(_FIELDS)[built.events["row"]].with_columns(
+        event=built.events["event"].cast(pl.Categorical), value=built.events["value"].cast(pl.Float32)
+    )
+    return pl.concat([frame.select(_FIELDS).filter(~is_order), events])
 
 
 def conclude(hours: pl.DataFrame, currencies: Iterable[str], left: LeftOut) -> str | None:
@@ -140,6 +191,9 @@ def keep(frame: pl.DataFrame, rows: pl.Expr, others: str, left: LeftOut) -> pl.D
 
 
 def report(left: LeftOut) -> None:
-    for reason in (_REPEATED, *_LACKING.values(), STRAY):
+    for reason in (_REPEATED, *_LACKING.values(), _DISTRUSTED, STRAY):
         if count := left[reason]:
             log.warning("Left out %s %s.", counted(count, "row"), reason)
+    for reason, (note, noun) in _ORDER_NOTES.items():
+        if count := left[reason]:
+            log.info(note, counted(count, noun))

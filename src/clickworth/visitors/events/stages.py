@@ -32,6 +32,14 @@ _CONVERSIONS = (
     "subscribe subscribed subscription subscriptionstarted donation donate generatelead lead",
     "signup signedup completeregistration registration register",
 )
+_RANKS = {key: rank for rank, group in enumerate(_CONVERSIONS) for key in group.split()}
+_REFUNDS = frozenset(
+    "refund refunds refunded orderrefunded refundedorder purchaserefunded refundissued refundcreated return "
+    "returned orderreturned returnedorder chargeback creditnote ordercancelled ordercanceled cancelledorder "
+    "canceledorder cancelorder bookingcancelled bookingcanceled".split()
+)
+REFUND, OWN_CONVERSION = -2, -1
+"""The kinds of `order_kind` that are not a rank among the usual conversions."""
 _PAGE_VIEW = re.compile(r"(page|screen)(view|viewed)?|viewed(a)?(page|screen)|loadedapage|visit")
 _NAMES = (
     (
@@ -60,6 +68,22 @@ def usual_conversions(names: Iterable[str]) -> list[str]:
     names = sorted(names)
     found = ([name for name in names if header_key(name) in group.split()] for group in _CONVERSIONS)
     return next(filter(None, found), [])
+
+
+@lru_cache(_CACHED_NAMES)
+def order_kind(name: str, conversions: tuple[str, ...] = ()) -> int | None:
+    """Tell whether events of this name are orders or refunds. Rows of one kind can be lines of one order.
+
+    A usual conversion gives its rank, from 0 for a purchase to 3 for a sign-up.
+
+    >>> order_kind("Order Completed"), order_kind("lead"), order_kind("page_view")
+    (0, 2, None)
+    >>> order_kind("refund") == REFUND, order_kind("Kauf", ("kauf",)) == OWN_CONVERSION
+    (True, True)
+    """
+    if (key := name_key(name)) not in _RANKS and key in map(name_key, conversions):
+        return OWN_CONVERSION
+    return REFUND if key in _REFUNDS else _RANKS.get(key)
 
 
 def stage_of(name: str, page: str | None, has_item: bool, conversions: Collection[str]) -> Stage:
