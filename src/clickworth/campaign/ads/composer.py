@@ -1,25 +1,248 @@
 """A responsive search ad for each group of a page's keywords."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
+from typing import TypeAlias
 
-from clickworth.campaign.ads.writer import AdWriter, HeadlineScorer
+import numpy as np
+from numpy.typing import ArrayLike
+
+from clickworth.campaign.ads.calls import Calls
+from clickworth.campaign.ads.casing import tidy
+from clickworth.campaign.ads.naming import Naming
+from clickworth.campaign.ads.repeats import Repeats
+from clickworth.campaign.drafts.checker import Checker
 from clickworth.campaign.drafts.draft import CheckedDraft, Line
 from clickworth.campaign.plan import Ad, AdGroup, PlannedKeyword
 from clickworth.campaign.targeting.groups import group_keywords, theme
+from clickworth.errors import ClickworthError
+from clickworth.platforms import limits
+from clickworth.platforms.limits import width
+from clickworth.text.languages import pattern
+from clickworth.text.phrases import linking_words, words
 
-__all__ = ["HeadlineScorer", "write_ad_groups"]
+HeadlineScorer: TypeAlias = Callable[[Sequence[str]], ArrayLike]
+"""Higher is better, in units of a test's luck: a model that has proved little gives small differences."""
+
+_OWN_HEADLINES, _CALLS = 4, 2
+_WANTED_HEADLINES, _LEADING_KEYWORDS = 12, 5
+_SHORT_DESCRIPTION = 35
+# How many places in the draft's order a line gains or loses.
+_TASTE, _OWN_WORD, _OTHER_GROUPS_WORD = 3, 4, 6
 
 
 def write_ad_groups(
     draft: CheckedDraft, keywords: Sequence[PlannedKeyword], scorer: HeadlineScorer | None = None
 ) -> tuple[list[AdGroup], list[Line]]:
     """Group one page's keywords and write each group's ad. Every line used is returned once, with backing."""
-    offer, groups = draft.offer, []
-    writer = AdWriter(offer, scorer)
-    for group in group_keywords(keywords, offer):
-        is_brand = group[0].intent == "brand"
-        subject = group[0].text if is_brand else theme(group, offer)
-        ad: Ad = writer.write(subject, [keyword.text for keyword in group])
-        groups.append(AdGroup("Brand" if is_brand else writer.name(subject), offer.page.id, tuple(group), ad))
+    offer, checker = draft.offer, Checker(draft.offer)
+    grouped = group_keywords(keywords, offer)
+    subjects = [group[0].text if group[0].intent == "brand" else theme(group, offer) for group in grouped]
+    composer = Composer(draft, checker, subjects, scorer)
+    groups = [
+        AdGroup(
+            "Brand" if group[0].intent == "brand" else composer.name(subject),
+            offer.page.id,
+            tuple(group),
+            composer.write(subject, group),
+        )
+        for subject, group in zip(subjects, grouped, strict=True)
+    ]
+    drafted = {line.text: line for line in (*draft.headlines, *draft.descriptions)}
     texts = dict.fromkeys(text for group in groups for text in (*group.ad.headlines, *group.ad.descriptions))
-    return groups, [Line(text) for text in texts]
+    return groups, [drafted.get(text) or checker.line(text, "built-in") for text in texts]
+
+
+class Composer:
+    """Writes the ads of one page, whose groups have the given subjects."""
+
+    def __init__(
+        self,
+        draft: CheckedDraft,
+        checker: Checker,
+        subjects: Sequence[str],
+        scorer: HeadlineScorer | None = None,
+    ) -> None:
+        self._draft, self._checker, self._scorer = draft, checker, scorer
+        self._offer, self._language = draft.offer, draft.offer.page.language
+        self._naming, self._calls = Naming(checker), Calls(checker)
+        themes = [self._offer.variant(subject) for subject in subjects]
+        self._narrowing = frozenset().union(*themes[1:]) - self._offer.variant(
+            " ".join([*subjects[:1], self._offer.brand])
+        )
+        """The stems by which later groups differ from the page's main subject."""
+        leading = (k.text for k in self._offer.keywords if not self._offer.names_brand(k.text))
+        self._leading = list(filter(None, map(self._naming.headline, islice(leading, _LEADING_KEYWORDS))))
+
+    def name(self, subject: str) -> str:
+        """Name a group."""
+        return tidy(self._naming.title(subject))
+
+    def write(self, subject: str, keywords: Sequence[PlannedKeyword]) -> Ad:
+        """Write the ad of one group."""
+        included = [
+            self._naming.headline(k.text, is_vouched_for=True) for k in keywords if k.origin == "included"
+        ]
+        found = map(self._naming.headline, dict.fromkeys([subject, *(k.text for k in keywords)]))
+        own = list(dict.fromkeys(filter(None, [*included, *found])))
+        own[1:] = self._by_taste(own[1:], np.arange(len(own[1:])))
+        thing = next((name for name in (*own, *self._leading) if not self._offer.is_brand(name)), "")
+        points = self._by_fit(self._draft.headlines, subject, self._scorer)
+        calls = self._choose_calls(thing, points)
+        points = [point for point in points if not self._is_call(point)]
+        headlines = self._headlines(own, thing, calls, points)
+        descriptions = self._descriptions(subject, thing, calls, points)
+        if len(headlines) < limits.MIN_HEADLINES or len(descriptions) < limits.MIN_DESCRIPTIONS:
+            raise ClickworthError(f"{self._offer.page.id} has too few whole phrases to write an ad from.")
+        return Ad(tuple(headlines), tuple(descriptions), self._paths(thing), self._offer.final_url)
+
+    def _is_call(self, line: str) -> bool:
+        return bool(pattern("calling", self._language).match(line))
+
+    def _by_taste(self, texts: Sequence[str], places: ArrayLike, is_judged: bool = True) -> list[str]:
+        taste = np.asarray(self._scorer(texts)) if self._scorer and texts and is_judged else 0
+        return [texts[n] for n in np.argsort(np.asarray(places) - _TASTE * taste, kind="stable")]
+
+    def _by_fit(self, lines: Sequence[Line], subject: str, scorer: HeadlineScorer | None = None) -> list[str]:
+        """In the draft's order, but sooner if they name this group's subject, and later if another's."""
+        own = self._offer.variant(subject)
+
+        def place(number: int, line: Line) -> int:
+            named = self._offer.variant(line.text) & self._narrowing
+            shift = -_OWN_WORD if named & own else _OTHER_GROUPS_WORD if named else 0
+            # The built-in writer only fills what another's draft leaves open.
+            return number + shift + len(lines) * (line.writer == "built-in")
+
+        places = [place(number, line) for number, line in enumerate(lines)]
+        return self._by_taste([line.text for line in lines], places, scorer is not None)
+
+    def _choose_calls(self, thing: str, points: Sequence[str]) -> list[str]:
+        drafted = {line.text for line in self._draft.headlines if line.writer != "built-in"}
+        theirs = [point for point in points if self._is_call(point) and point in drafted]
+        quoted = [point for point in points if self._is_call(point)]
+        ours = list(self._calls.for_subject(thing))
+        return Repeats(self._offer).distinct(
+            [*theirs, *ours[:1], *quoted[:1], *ours], max(_CALLS, len(theirs))
+        )
+
+    def _branded(self, thing: str) -> Iterator[str]:
+        """The brand beside what it sells, as one word alone says nothing."""
+        brand = self._offer.shown_brand
+        if (
+            brand
+            and thing
+            and self._language == "en"
+            and self._offer.variant(brand).isdisjoint(self._offer.variant(thing))
+        ):
+            yield f"{thing} at {brand}" if self._calls.is_shop else f"{brand} {thing}"
+        if " " in brand or (brand and self._language != "en"):
+            yield brand
+
+    def _headlines(self, own: list[str], thing: str, calls: list[str], points: list[str]) -> list[str]:
+        """What was searched for, the best point and a call come first: a preview shows those three."""
+        repeats = Repeats(self._offer)
+        drafted = {line.text for line in self._draft.headlines if line.writer != "built-in"}
+        room = limits.MAX_HEADLINES - len(drafted)
+        names = list(
+            islice(
+                (name for name in own or self._leading if repeats.add(name, may_reword=True)),
+                max(min(room, _OWN_HEADLINES), 1),
+            )
+        )
+        if room > len(names) and not any(map(self._offer.names_brand, names)):
+            branded = (
+                text for text in self._branded(thing) if not self._checker.broken_rule(text, "headline")
+            )
+            names += islice((text for text in branded if repeats.add(text, may_reword=True)), 1)
+        for call in calls:
+            repeats.add(call, may_reword=True)
+        fresh = (point for point in points if repeats.add(point, may_reword=point in drafted))
+        said = list(islice(fresh, max(limits.MAX_HEADLINES - len(names) - len(calls), 0)))
+        chosen = [*names[:1], *said[:1], *calls[:1], *names[1:], *said[1:], *calls[1:]]
+        # The page's other names for its offer are no padding. Its address is, and only makes the ad valid.
+        spare = (name for name in self._leading if repeats.add(name, may_reword=True))
+        chosen += islice(
+            spare, min(max(_WANTED_HEADLINES - len(chosen), 0), max(_OWN_HEADLINES + 1 - len(names), 0))
+        )
+        chosen = list({text.lower(): text for text in chosen}.values())
+        if len(chosen) < limits.MIN_HEADLINES and width(self._offer.host) <= limits.HEADLINE_WIDTH:
+            chosen.append(self._offer.host)
+        return chosen[: limits.MAX_HEADLINES]
+
+    def _descriptions(self, subject: str, thing: str, calls: list[str], points: list[str]) -> list[str]:
+        """The draft's sentences, with points and a call where they have room; then rows of points."""
+        repeats, lowered = Repeats(self._offer), self._checker.casing.lowered
+        drafted = {line.text for line in self._draft.descriptions if line.writer != "built-in"}
+        sentences = self._by_fit(self._draft.descriptions, subject)
+        most = max(len(drafted), limits.MAX_DESCRIPTIONS - 1)
+        chosen = list(
+            islice(
+                (s for s in sentences if repeats.add(s, may_reword=s in drafted)),
+                min(most, limits.MAX_DESCRIPTIONS),
+            )
+        )
+        benefits = [lowered(p) for p in points if not self._offer.is_a_name(p) and repeats.add(p)]
+        endings = [lowered(call) for call in calls]
+        brand = self._offer.shown_brand
+        is_signed = brand and thing and self._language == "en" and not self._offer.names_brand(thing)
+        opening = (
+            f"{lowered(thing)} {'at' if self._calls.is_shop else 'from'} {brand}"
+            if is_signed
+            else lowered(thing)
+        )
+
+        rows: list[str] = []
+        for start, ending in zip(
+            (opening, "", ""), chain(endings[:1], endings[::-1], [""] * 3), strict=False
+        ):
+            if len(chosen) + len(rows) < limits.MAX_DESCRIPTIONS:
+                row = _filled(
+                    f"{start}." if start and not (thing and thing.lower() in ending.lower()) else "",
+                    benefits,
+                    ending,
+                )
+                if width(row) >= _SHORT_DESCRIPTION and row.count(". ") and row not in rows:
+                    rows.append(row)
+        for at, sentence in enumerate(chosen):
+            if sentence not in drafted and endings and not self._is_call(sentence):
+                chosen[at] = _filled(sentence, [], endings[(at + 1) % len(endings)] if at != 1 else "")
+        written = [*chosen, *rows]
+        spare = (
+            _filled(f"{text}.", [], ending)
+            for text, ending in zip(
+                [opening, *self._leading, *points, brand],
+                chain(endings[::-1], endings, [self._offer.host] * 9),
+                strict=False,
+            )
+            if text
+        )
+        written += islice(
+            (text for text in spare if text not in written), max(limits.MIN_DESCRIPTIONS - len(written), 0)
+        )
+        return list(dict.fromkeys(written))
+
+    def _paths(self, phrase: str) -> tuple[str, ...]:
+        """The whole phrase in one or two parts, or nothing."""
+        parts = [
+            word
+            for word in words(phrase.replace("'", "").replace("’", ""))
+            if word not in linking_words(self._language)
+        ]
+        for cut in range(len(parts) if all(map(str.isalnum, parts)) else 0):
+            paths = tuple(path for path in ("-".join(parts[:cut]), "-".join(parts[cut:])) if path)
+            shown = "/".join([f"www.{self._offer.host}", *paths])
+            if max(map(width, paths)) <= limits.PATH_WIDTH and width(shown) <= limits.DISPLAY_URL_WIDTH:
+                return paths
+        return ()
+
+
+def _filled(start: str, points: list[str], ending: str) -> str:
+    """Follow a start with points that fit, which leave their list, and with the ending if that fits."""
+    parts, last = [start] if start else [], [f"{ending.rstrip('.')}."] if ending else []
+    for point in list(points):
+        longer = [*parts, f"{point.rstrip('.')}."]
+        if len(longer) <= 3 and width(" ".join(longer + last)) <= limits.DESCRIPTION_WIDTH:
+            parts = longer
+            points.remove(point)
+    whole = " ".join(parts + last)
+    return whole if width(whole) <= limits.DESCRIPTION_WIDTH else start

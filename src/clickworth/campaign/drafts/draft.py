@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 
 Kind = Literal["keyword", "headline", "description", "callout"]
 Writer = Literal["built-in", "file", "chat"]
+LISTS = ("keywords", "headlines", "descriptions", "callouts")
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,16 @@ from functools import cached_property
 from urllib.parse import urlsplit
 
 from clickworth.campaign.offers.brand import brand_spellings, spells
+from clickworth.campaign.offers.rivals import rival_names
 from clickworth.campaign.plan import Origin
 from clickworth.keywords.keyword import Keyword, zones
 from clickworth.pages import Page
+from clickworth.text.languages import pattern
+from clickworth.text.names import title_parts, without_legal_form
 from clickworth.text.phrases import close_variant, words
+from clickworth.writer import PickedLine
 
+_NAMING_KEYWORDS = 10
 _NOT_OFFERED = re.compile(
     r"(?i)(?:\bnot|n['’]t|\bcannot|\bnever|\bno longer) (?:\w+ly )?"
     r"(?:sell|offer|carry|stock|provide|do|handle|serve|make|repair|install|teach|take on)\b"
@@ -27,6 +32,8 @@ class Offer:
     """The ranker's phrases, best first."""
     ad_page: Page | None = None
     """On a crawled site, the page with the site's promises left in."""
+    picks: tuple[PickedLine, ...] = ()
+    """The lines that the writer's model picked from the page."""
 
     @property
     def host(self) -> str:
@@ -65,7 +72,45 @@ class Offer:
         return close_variant(phrase, self.page.language)
 
     def names_brand(self, phrase: str) -> bool:
+        """Whether the brand stands anywhere in a phrase."""
         return spells(phrase, self._brand_spellings)
+
+    def is_brand(self, phrase: str) -> bool:
+        """Whether a phrase is the brand and nothing else."""
+        return self.names_brand(phrase) and self.variant(phrase) <= self.variant(self.brand) | self.variant(
+            "".join(words(self.brand))
+        )
+
+    def is_a_name(self, line: str) -> bool:
+        """Whether a line only names the brand or what it sells, and gives no reason to buy."""
+        stems = self.variant(line)
+        return stems <= self._naming_stems and not any(map(str.isdigit, line))
+
+    @cached_property
+    def _naming_stems(self) -> frozenset[str]:
+        return self.variant(
+            " ".join([self.brand, *(keyword.text for keyword in self.keywords[:_NAMING_KEYWORDS])])
+        )
+
+    @cached_property
+    def shown_brand(self) -> str:
+        """The brand as an ad names it."""
+        return without_legal_form(re.sub("[®™©]", "", self.brand)).strip()
+
+    @cached_property
+    def _rivals(self) -> frozenset[str]:
+        """A page that names a brand in its title without comparing itself to it sells that brand."""
+        plain = (part for title in self.titles for part in title_parts(title))
+        sold = " ".join(part for part in plain if not pattern("comparing", self.page.language).search(part))
+        is_comparison = any(map(pattern("comparing", self.page.language).search, self.titles))
+        own = {*words(self.brand), *([] if is_comparison else words(sold))}
+        return frozenset(name for name in rival_names(self.page) - own if not self.names_brand(name))
+
+    def rival_in(self, phrase: str) -> str | None:
+        """Find the name of a brand that the page competes with."""
+        return next(
+            (word for word in re.findall(r"\w[\w.&-]*\w", phrase) if word.lower() in self._rivals), None
+        )
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from clickworth.keywords import extract_keywords
 from clickworth.keywords.landing import find_brand
 from clickworth.pages import Page, PageInput, map_pages, page_sources
 from clickworth.text.urls import untracked
+from clickworth.writer import pick_lines
 
 _PLACEHOLDER = re.compile(r"(?i)coming soon|under construction|lorem ipsum|domain is (?:for sale|parked)")
 _PLACEHOLDER_LENGTH = 200
@@ -26,7 +27,7 @@ def find_offers(
     # Some are lost as close variants or to the platforms' rules.
     top = settings.max_keywords + settings.max_keywords // 2 + 10
     top = min(top, _CANDIDATES_AMONG_MANY) if len(sources) > _MANY_PAGES else top
-    offer = partial(_offer, final_url=address, brand=brand, top=top, exclude=settings.exclude)
+    offer = partial(read_offer, final_url=address, brand=brand, top=top, exclude=settings.exclude)
     offers = list(map_pages(offer, sources))
     if address and len({offer.page.url or offer.page.id for offer in offers}) > 1:
         raise ClickworthError(
@@ -36,7 +37,14 @@ def find_offers(
     return offers, [f"{skipped} of the {len(sources)} pages could not be used."] if skipped else []
 
 
-def _offer(page: Page, final_url: str | None, brand: str | None, top: int, exclude: Sequence[str]) -> Offer:
+def read_offer(
+    page: Page,
+    final_url: str | None = None,
+    brand: str | None = None,
+    top: int = 85,
+    exclude: Sequence[str] = (),
+) -> Offer:
+    """Find one page's address, brand, best keywords and selling points."""
     if not (final_url or page.url):
         raise ClickworthError(
             f"{page.id} does not say its own address. Give the ads' address with --final-url."
@@ -46,4 +54,6 @@ def _offer(page: Page, final_url: str | None, brand: str | None, top: int, exclu
     keywords = tuple(extract_keywords(page, top=top, method="landing", exclude=exclude))
     # An address copied from a browser would credit every ad's click to the visit that it came from.
     address = final_url or checked_final_url(untracked(page.url))
-    return Offer(page, address, find_brand(page) if brand is None else brand, keywords)
+    return Offer(
+        page, address, find_brand(page) if brand is None else brand, keywords, picks=tuple(pick_lines(page))
+    )

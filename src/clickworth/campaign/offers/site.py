@@ -5,9 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from urllib.parse import urlsplit
 
-from clickworth.campaign.ads.phrasing import CONDITION, SELLING_POINT
+from clickworth.campaign.drafts.evidence import makes_a_claim
 from clickworth.campaign.offers.final_url import checked_final_url
 from clickworth.campaign.offers.offer import Offer
 from clickworth.errors import ClickworthError
@@ -18,6 +19,7 @@ from clickworth.pages.crawl.reasons import Skipped
 from clickworth.pages.crawl.repeats import Repeats, signatures
 from clickworth.pages.sources import Address
 from clickworth.text.counts import counted
+from clickworth.text.languages import pattern
 
 _log = logging.getLogger(__name__)
 
@@ -88,7 +90,9 @@ def read_site(
         repeated="\n".join(repeats.sentences),
         skipped=found.skipped,
         notes=tuple(_notes(found, limit)),
-        for_ads={page.id: repeats.for_ads(page, _bears_on_a_promise) for page in pages},
+        for_ads={
+            page.id: repeats.for_ads(page, partial(_bears_on_a_promise, page.language)) for page in pages
+        },
         tracking=urlsplit(live or "").query,
     )
 
@@ -100,9 +104,10 @@ def _moved(url: str, first: str, live: str) -> str:
     return parts._replace(scheme=site.scheme, netloc=site.netloc, path=folder + (parts.path or "/")).geturl()
 
 
-def _bears_on_a_promise(sentence: str) -> bool:
+def _bears_on_a_promise(language: str, sentence: str) -> bool:
     """An ad may make a promise only if it sees the small print too."""
-    return bool(SELLING_POINT.search(sentence) or CONDITION.match(sentence) or _SMALL_PRINT.search(sentence))
+    is_small_print = pattern("conditions", language).match(sentence) or _SMALL_PRINT.search(sentence)
+    return makes_a_claim(sentence, language) or bool(is_small_print)
 
 
 def _addresses(start: PageInput) -> list[str]:

@@ -28,6 +28,10 @@ A list is one text with spaces between its words, or an array if its entries are
 | `synonyms` | Groups of words that make the same claim |
 | `at_least`, `at_most`, `price_from` | Patterns that bound the figure after them, the plainest first |
 | `conditions`, `among` | Patterns that narrow an offer, and a superlative |
+| `imperatives`, `loose_ends`, `leaning_back` | How a pitch starts; what no quote ends on, or starts with |
+| `furniture`, `testimony` | Patterns of a site's machinery, and of a reviewer's own story |
+| `calls`, `shop_calls` | Calls to action, best first, as `PATTERN => CALL`, for pages with the pattern |
+| `calling`, `shop_signs`, `searchers_words` | How calls start; signs of a shop; words kept from headlines |
 | `refusals`, `disowning` | Patterns by which a sentence turns something away, or is not about its own offer |
 """
 
