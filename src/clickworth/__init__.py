@@ -29,6 +29,9 @@ if TYPE_CHECKING:
     from clickworth.prices import PriceModel as PriceModel
     from clickworth.prices import read_prices as read_prices
     from clickworth.visitors import VisitorModel as VisitorModel
+    from clickworth.visitors.activation.conversions import offline_conversions as offline_conversions
+    from clickworth.visitors.activation.lift import measure_lift as measure_lift
+    from clickworth.visitors.activation.lists import export_customers as export_customers
 
     __version__: str
     _MODELS: tuple[type[Model], ...] = (PriceModel, HeadlineModel, VisitorModel)  # mypy checks their verbs
@@ -47,8 +50,11 @@ _HOMES = {
     "VisitorStore": "live",
     "edit_plan": "campaign.editing.saved",
     "evaluate_keywords": "keywords.comparison",
+    "export_customers": "visitors.activation.lists",
     "extract_keywords": "keywords",
     "keyword_table": "keywords.batch",
+    "measure_lift": "visitors.activation.lift",
+    "offline_conversions": "visitors.activation.conversions",
     "plan_campaign": "campaign.pipeline",
     "read_config": "config",
     "read_out": "headlines",

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from clickworth.errors import ClickworthError, Message
@@ -37,8 +38,24 @@ class Holdout:
             raise ClickworthError(Message(problem, given=given))
         return cls(share)
 
-    def holds(self, person: str) -> bool:
-        """Say whether this person is in the control group. Give their account's id where it is known."""
+    def holds(self, visitor: str, accounts: Iterable[str] = ()) -> bool:
+        """Say whether a visitor is in the control group, given every account that they were seen with.
+
+        An account decides for all of its browsers. A shared browser is held if any of its accounts is, as an
+        ad there could reach that person. Without accounts, the visitor's own id decides.
+
+        >>> holdout = Holdout.of("10%")
+        >>> all(holdout.holds("laptop", [f"user{n}"]) == holdout.holds(f"user{n}") for n in range(100))
+        True
+        """
+        return any(map(self._draws, list(accounts) or [visitor]))
+
+    def _draws(self, person: str) -> bool:
         # Users' running tests depend on this hash: it must never change.
-        text = f"{self.key}\0{person.lower() if '@' in person else person}"
+        text = f"{self.key}\0{person_id(person)}"
         return int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[:8]) < self.share * 2**64
+
+
+def person_id(written: str) -> str:
+    """Give an id as it is compared: as written, but an email address in any case."""
+    return written.lower() if "@" in written else written

@@ -27,14 +27,14 @@ def many(count):
 
 def test_each_platform_gets_its_own_form():
     rows = [
-        {"id": 1, "email": " Ann.Lee@Gmail.com", "phone": "+1 (415) 555-2671"},
+        {"id": 1, "email": " Ann.Lee+shop@Gmail.com", "phone": "+1 (415) 555-2671"},
         {"id": 2, "email": "Bo Li <bo.li@example.com>", "phone": None},
     ]
     assert listed(rows).rows.to_dicts() == [
         {"Email": sha("annlee@gmail.com"), "Phone": sha("+14155552671")},
         {"Email": sha("bo.li@example.com"), "Phone": None},
     ]
-    first = {"email": sha("ann.lee@gmail.com"), "phone": sha("14155552671"), "value": 2.5}
+    first = {"email": sha("ann.lee+shop@gmail.com"), "phone": sha("14155552671"), "value": 2.5}
     assert listed(rows, "meta").rows.row(0, named=True) == first
 
 

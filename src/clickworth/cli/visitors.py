@@ -1,22 +1,31 @@
 """The `visitors` commands."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from clickworth.cli.common import (
     ClusterOption,
     ColumnOption,
+    CountryOption,
+    CustomerColumnOption,
+    CustomersOption,
     Format,
     FormatOption,
+    HoldoutOption,
     OutputOption,
     column_overrides,
     emit,
     note,
 )
 from clickworth.errors import ClickworthError
+
+if TYPE_CHECKING:
+    from clickworth.platforms.customer_lists import Withdrawn
 
 app = typer.Typer(no_args_is_help=True, help="Learn from a site's events what each visitor is worth.")
 
@@ -47,6 +56,13 @@ Conversion = Annotated[
         metavar="EVENT", help="The event to predict. Repeatable.", show_default="by its usual names"
     ),
 ]
+Upload = Annotated[Path, typer.Option("--output", "-o", metavar="FILE.csv", help="The file to upload.")]
+StoreConfig = Annotated[
+    Path | None,
+    typer.Option("--config", "-c", help="The server's TOML file. Its erasures and opt-outs are left out."),
+]
+Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also save a page with charts.")]
+Top = Annotated[str | None, typer.Option(metavar="N|N%", help="Only the most valuable.")]
 
 
 @app.command()
@@ -76,7 +92,7 @@ def score(
     events: Events,
     model: Model,
     at: At = None,
-    top: Annotated[str | None, typer.Option(metavar="N|N%", help="Only the most valuable visitors.")] = None,
+    top: Top = None,
     cluster: ClusterOption = None,
     column: ColumnOption = None,
     form: FormatOption = Format.table,
@@ -90,6 +106,130 @@ def score(
         form,
         output,
     )
+
+
+@app.command()
+def export(
+    events: Events,
+    customers: Annotated[
+        Path, typer.Option(help="Your customer table: an id, `email`, `phone` and perhaps consent.")
+    ],
+    platform: Annotated[
+        str, typer.Option("--for", metavar="google|meta", help="The platform that it is for.")
+    ],
+    output: Upload,
+    model: Annotated[Path | None, typer.Option(help="A folder made by `visitors fit`.")] = None,
+    top: Top = None,
+    recent_buyers: Annotated[
+        str | None, typer.Option(metavar="30d", help="List who bought in this time instead, to exclude them.")
+    ] = None,
+    holdout: HoldoutOption = "10%",
+    at: At = None,
+    conversion: Conversion = None,
+    country: CountryOption = None,
+    config: StoreConfig = None,
+    column: ColumnOption = None,
+    customer_column: CustomerColumnOption = None,
+) -> None:
+    """Write a hashed customer list of your most valuable people."""
+    from clickworth.visitors.activation.lists import export_customers
+
+    _check_upload(output, customers, *events)
+    with _withdrawn(config) as withdrawn:
+        export_customers(
+            events,
+            customers=customers,
+            platform=platform.lower(),
+            model=model,
+            top=top,
+            recent_buyers=recent_buyers,
+            holdout=holdout,
+            at=at,
+            conversion=conversion,
+            country=country,
+            columns=column_overrides(column),
+            customer_columns=column_overrides(customer_column),
+            withdrawn=withdrawn,
+        ).save(output)
+    note(f"Wrote {output}")
+
+
+@app.command()
+def conversions(
+    events: Events,
+    platform: Annotated[
+        str, typer.Option("--for", metavar="google|microsoft", help="The platform that it is for.")
+    ],
+    output: Upload,
+    model: Annotated[
+        Path | None, typer.Option(help="Give each click its predicted value, by this model.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="The conversion's name in your ad account.")] = None,
+    currency: Annotated[str | None, typer.Option(help="Of the values, if the log does not say.")] = None,
+    holdout: HoldoutOption = "10%",
+    at: At = None,
+    conversion: Conversion = None,
+    config: StoreConfig = None,
+    column: ColumnOption = None,
+) -> None:
+    """Write offline conversions: what each click on an ad was worth, for the platform's bidding."""
+    from clickworth.visitors.activation.conversions import offline_conversions
+
+    _check_upload(output, *events)
+    with _withdrawn(config) as withdrawn:
+        offline_conversions(
+            events,
+            platform=platform.lower(),
+            model=model,
+            name=name,
+            currency=currency,
+            holdout=holdout,
+            at=at,
+            conversion=conversion,
+            columns=column_overrides(column),
+            withdrawn=withdrawn,
+        ).save(output)
+    note(f"Wrote {output}")
+
+
+@app.command()
+def lift(
+    events: Events,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="When the ads began.", show_default="the log's start")
+    ] = None,
+    at: At = None,
+    holdout: Annotated[str, typer.Option(help="The control group's share, as in the export.")] = "10%",
+    model: Annotated[Path | None, typer.Option(help="The model that the export used.")] = None,
+    customers: CustomersOption = None,
+    top: Top = None,
+    conversion: Conversion = None,
+    report: Report = None,
+    column: ColumnOption = None,
+    customer_column: CustomerColumnOption = None,
+    form: FormatOption = Format.table,
+    output: OutputOption = None,
+) -> None:
+    """Compare the control group with everyone else: what did the ads add?"""
+    from clickworth.visitors.activation.lift import measure_lift
+
+    found = measure_lift(
+        events,
+        since=since,
+        at=at,
+        holdout=holdout,
+        model=model,
+        customers=customers,
+        top=top,
+        conversion=conversion,
+        columns=column_overrides(column),
+        customer_columns=column_overrides(customer_column),
+    )
+    emit(found.table if form is Format.table and output is None else found.rows, form, output)
+    note(found.summary)
+    if report:
+        found.write_page(report, "What did the ads add?")
+        note(f"Wrote the chart to {report}")
 
 
 @app.command()
@@ -154,9 +294,7 @@ def evaluate(
     ] = None,
     horizon: Horizon = None,
     conversion: Conversion = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Also save a page with charts.")
-    ] = None,
+    report: Report = None,
     column: ColumnOption = None,
     form: FormatOption = Format.table,
     output: OutputOption = None,
@@ -183,3 +321,26 @@ def evaluate(
         else:
             found.write_page(report, "Does the model still hold?")
         note(f"Wrote the charts to {report}")
+
+
+def _check_upload(output: Path, *inputs: Path) -> None:
+    from clickworth.platforms.customer_lists import check_upload_path
+
+    check_upload_path(output)
+    if output.resolve() in (path.resolve() for path in inputs):
+        raise ClickworthError(f"{output} is one of the files to read. Give another --output.")
+
+
+@contextmanager
+def _withdrawn(config: Path | None) -> Iterator["Withdrawn | None"]:
+    """Ask the server's store who was erased or opted out: the one configured, or else the default if any."""
+    from clickworth.config import read_config
+    from clickworth.live import VisitorStore
+    from clickworth.live.sqlite import FILE_NAME
+
+    settings = read_config(config)
+    if config is None and settings.uses_sqlite and not (settings.data / FILE_NAME).exists():
+        yield None
+        return
+    with VisitorStore.open_existing(settings) as store:
+        yield store.suppressed

@@ -87,6 +87,7 @@ class Customers:
                     people=counted(people.height, "visitor"),
                 )
             )
+        log.info("%s of %s are in the customer table.", f"{known.height:,}", f"{people.height:,} people")
         return known if top is None else known.head(parse_size(top, known.height))
 
 
@@ -103,14 +104,23 @@ class CustomerList(Shown):
 
     @property
     def summary(self) -> str:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.left_out.items() if count)
         listed = f"The list for {_LAYOUTS[self.platform].name} has {counted(self.rows.height, 'row')}"
-        return f"{listed}, from {counted(self.matched, 'customer')}." + (reasons and f" Left out: {reasons}.")
+        return f"{listed}, from {counted(self.matched, 'customer')}.{left_out_sentence(self.left_out)}"
 
     def save(self, path: str | Path) -> None:
         """Write the CSV file that the platform takes."""
         check_upload_path(path)
         write_table(self.rows, path)
+
+
+def left_out_sentence(left_out: Mapping[str, int]) -> str:
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items() if count)
+    return reasons and f" Left out: {reasons}."
+
+
+def check_platform(platform: str) -> None:
+    if platform not in _LAYOUTS:
+        raise ClickworthError(Message("{@platform} must be google or meta, not {given!r}.", given=platform))
 
 
 def check_upload_path(path: str | Path) -> None:
@@ -124,6 +134,13 @@ def person_key(column: str) -> pl.Expr:
     return (
         pl.when(written.str.contains("@", literal=True)).then(written.str.to_lowercase()).otherwise(written)
     )
+
+
+def read_customer_ids(source: TableSource, columns: Mapping[str, str] | None = None) -> Customers:
+    """Read only who is in a customer table. As in `read_customers`, the email stands in for an id."""
+    named = {name: header for name, header in (columns or {}).items() if name in _ALIASES}
+    table = read_table(source, _COLUMNS, overrides=named, one_of=[["user_id"], ["email"]])
+    return Customers(_ids(table).to_frame())
 
 
 def read_customers(
@@ -155,19 +172,8 @@ def read_customers(
         log.info("Consent is read from %s.", ", ".join(map(repr, answers.values())))
     else:
         log.warning("The customer table has no consent column, so everyone in it is taken to have agreed.")
-    email = pl.col("email").str.to_lowercase().str.replace(r"^mailto:|^.*<(.*)>$", "$1").str.strip_chars()
-    frame = pl.DataFrame(
-        {
-            "user_id": _whole(table, "user_id"),
-            "email": table.text("email"),
-            "phone": _phones(table, country),
-            "agreed": agreed,
-        }
-    ).with_columns(
-        pl.when(~pl.col("user_id").is_in(NO_ID)).then(person_key("user_id")).alias("user_id"),
-        pl.when(email.str.contains(f"{_ADDRESS}|{_HASH}")).then(email).alias("email"),
-    )
-    return Customers(frame if "user_id" in table else frame.with_columns(user_id="email"))
+    contact = {"email": _emails(table), "phone": _phones(table, country)}
+    return Customers(pl.DataFrame({"user_id": _ids(table), **contact, "agreed": agreed}))
 
 
 def customer_list(
@@ -188,8 +194,7 @@ def customer_list(
     >>> found.rows["Email"].item() == hashlib.sha256(b"annlee@gmail.com").hexdigest()
     True
     """
-    if platform not in _LAYOUTS:
-        raise ClickworthError(Message("{@platform} must be google or meta, not {given!r}.", given=platform))
+    check_platform(platform)
     layout, control = _LAYOUTS[platform], Holdout.of(holdout)
     chosen = (
         customers.among(people, top)
@@ -204,7 +209,7 @@ def customer_list(
         "in the control group": user.is_in(list(filter(control.holds, ids))),
     }
     # One person may have several rows or ids: what bars one of them bars all that share a contact.
-    table = table.with_columns(mailbox=_without_gmail_dots(pl.col("email")))
+    table = table.with_columns(mailbox=_mailbox(pl.col("email")))
     rows = chosen.select("user_id", r"^value$").join(table, "user_id", maintain_order="left_right")
     rules = {
         reason: _shares_a_key(table.filter(rule)).any().over("user_id") for reason, rule in barred.items()
@@ -250,9 +255,10 @@ def _sha256(cells: pl.Series) -> pl.Series:
     return cells.zip_with(cells.str.contains(_HASH), pl.Series(hashed, dtype=pl.String))
 
 
-def _without_gmail_dots(email: pl.Expr) -> pl.Expr:
+def _mailbox(email: pl.Expr) -> pl.Expr:
+    """Gmail ignores dots and whatever follows a plus, and Google hashes an address without them."""
     name, domain = (email.str.split_exact("@", 1).struct[part] for part in (0, 1))
-    undotted = name.str.replace_all(".", "", literal=True) + "@" + domain
+    undotted = name.str.replace_all(r"\+.*|\.", "") + "@" + domain
     return pl.when(domain.is_in(["gmail.com", "googlemail.com"])).then(undotted).otherwise(email)
 
 
@@ -275,6 +281,20 @@ def _allows(table: Table, name: str, is_consent: bool) -> pl.Series:
             table.frame["row"].filter(unclear)[0],
         )
     return is_yes
+
+
+def _ids(table: Table) -> pl.Series:
+    if "user_id" not in table:
+        return _emails(table).alias("user_id")
+    written = _whole(table, "user_id").to_frame("user_id")
+    return written.select(pl.when(~pl.col("user_id").is_in(NO_ID)).then(person_key("user_id")))[:, 0].alias(
+        "user_id"
+    )
+
+
+def _emails(table: Table) -> pl.Series:
+    email = table.text("email").str.to_lowercase().str.replace(r"^mailto:|^.*<(.*)>$", "$1").str.strip_chars()
+    return email.str.extract(f"({_ADDRESS}|{_HASH})")
 
 
 def _whole(table: Table, name: str) -> pl.Series:

@@ -1,9 +1,10 @@
 """Times are whole microseconds since 1970, so that batch scoring and stepping agree on every tie."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
+from clickworth.tables.times import utc_time
 
 SECOND = 1_000_000
 MINUTE = 60 * SECOND
@@ -26,7 +27,13 @@ def to_datetime(micros: int) -> datetime:
     return _EPOCH + int(micros) * _MICROSECOND
 
 
-def parse_horizon(horizon: str | timedelta) -> int:
+def read_time(time: str | date | None, field: str) -> int | None:
+    """Read the time that the user gave for `field`, if any."""
+    return None if time is None else to_micros(utc_time(time, field))
+
+
+def parse_horizon(horizon: str | timedelta, field: str = "horizon") -> int:
+    """Read a length of time, such as "30d", that the user gave for `field`."""
     if isinstance(horizon, timedelta):
         length = horizon // _MICROSECOND
     elif match := re.fullmatch(
@@ -34,11 +41,11 @@ def parse_horizon(horizon: str | timedelta) -> int:
     ):
         length = round(float(match[1]) * _UNITS[match[2][:1] or "d"])
     else:
-        raise ClickworthError(
-            f"The horizon {horizon!r} is not a length of time. Write it like 12h, 30d or 4w."
-        )
+        problem = f"{{@{field}}} takes a length of time like 12h, 30d or 4w, not {{given!r}}."
+        raise ClickworthError(Message(problem, given=horizon))
     if not HOUR <= length <= _LONGEST_HORIZON:
-        raise ClickworthError(f"The horizon must lie between an hour and ten years, not {horizon}.")
+        problem = f"{{@{field}}} must lie between an hour and ten years, not {{given}}."
+        raise ClickworthError(Message(problem, given=horizon))
     return length
 
 

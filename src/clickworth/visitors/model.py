@@ -16,11 +16,11 @@ from clickworth.cluster import Job, PartResult, Result, gathered, job, joined
 from clickworth.cluster.merging import Order
 from clickworth.errors import ClickworthError, Message
 from clickworth.storage import Stored, load_model, save_model
-from clickworth.tables.times import UTC_TIME, utc_time
+from clickworth.tables.times import UTC_TIME
 from clickworth.text.counts import Size, parse_size
 from clickworth.visitors import saving
 from clickworth.visitors.drift import Drift, Profile
-from clickworth.visitors.durations import DAY, spell, spell_time, to_datetime, to_micros
+from clickworth.visitors.durations import DAY, read_time, spell, spell_time, to_datetime
 from clickworth.visitors.evaluation import comparison
 from clickworth.visitors.evaluation.check import ModelCheck, check_model
 from clickworth.visitors.evaluation.report import Evaluation
@@ -44,6 +44,7 @@ Outlooks: TypeAlias = Iterator[tuple[pl.Series, Array, Outlook]]
 """Visitors in batches of bounded size: their ids, their last events' times and their outlook."""
 _METHODS = ("default", "user2vec")
 _VISITORS_AT_ONCE = 1000  # their arrays stay in the processor's cache, and reuse the same memory
+_ASKED_AT_ONCE = 20_000
 _SEGMENTS = (1, 5, 20)
 _RECENT = 7 * DAY
 _STALE_HORIZONS, _STALE_AFTER = 2, 60 * DAY
@@ -126,7 +127,7 @@ class VisitorModel:
 
         Visitors are scored at `at`, by default as late as the log allows, and at up to two more dates.
         """
-        time = None if at is None else to_micros(utc_time(at, "at"))
+        time = read_time(at, "at")
         read = read_events(events, columns, conversions=self.live.conversions).without_strays()
         self._check_currency(read.currency)
         return check_model(self._predictor, self.profile, read, time)
@@ -220,6 +221,28 @@ class VisitorModel:
     def totals(self, scores: pl.DataFrame) -> Totals:
         """Add up any rows of `score`: their expected buyers and spend, with ranges that allow for seasons."""
         return self._totals(sums_of(scores))
+
+    def worth(self, events: EventLog, asked: pl.DataFrame) -> pl.DataFrame:
+        """Add `value` to rows of `user_id` and `time`, each judged on that visitor's events until then."""
+        tracker, values = self._predictor.tracker, np.zeros(asked.height)
+        own = EventLog(events.frame.join(asked, "user_id", "semi"), None)
+        rows = asked.select("user_id", "time").with_row_index("row").sort("time")
+        for batch in tracker.vocabulary.histories(own).batches(_ASKED_AT_ONCE) if asked.height else ():
+            steps = pl.DataFrame({"user_id": batch.users.gather(batch.owner), "time": batch.steps["time"]})
+            found = rows.join_asof(
+                steps.with_row_index("step"), on="time", by="user_id", check_sortedness=False
+            )
+            row, time, step = (found.drop_nulls("step")[name].to_numpy() for name in ("row", "time", "step"))
+            if len(row):
+                values[row] = self._predictor.outlook(
+                    tracker.states_after(batch, step.astype(int)), time
+                ).value
+        return asked.with_columns(value=values)
+
+    def drifts(self, events: EventLog) -> list[Drift]:
+        """Say how a log that has been read differs from the one that the model learned from."""
+        self._check_currency(events.currency)
+        return self._drifts(*self._tallies(events.frame, events.end))
 
     def vectors(self, events: EventSource, *, at: Time = None, columns: Columns = None) -> pl.DataFrame:
         """`user_id`, then a column for each memory cell, each output and each option of the six answers."""
@@ -320,7 +343,7 @@ class VisitorModel:
     def _asked(
         self, task: str, events: EventSource, at: Time, columns: Columns, cluster: str | None = None
     ) -> Iterator[_Asked]:
-        time = None if at is None else to_micros(utc_time(at, "at"))
+        time = read_time(at, "at")
         sources = event_sources(events)
         files = [source for source in sources if isinstance(source, Path)]
         with job(files, (task, self, sources, time, columns), cluster) as run:
@@ -344,8 +367,7 @@ class VisitorModel:
         if frame.is_empty():
             return
         histories = tracker.vocabulary.histories(EventLog(frame, None))
-        yield "all", self.profile.tally(frame)
-        yield "recent", self.profile.tally(frame.filter(pl.col("time") > time - _RECENT))
+        yield from zip(("all", "recent"), self._tallies(frame, time), strict=True)
         yield from answer(
             (
                 batch.users,
@@ -354,6 +376,10 @@ class VisitorModel:
             )
             for batch in histories.batches(_VISITORS_AT_ONCE)
         )
+
+    def _tallies(self, events: pl.DataFrame, time: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+        recent = events.select("time", "event", "value").filter(pl.col("time") > time - _RECENT)
+        return self.profile.tally(events), self.profile.tally(recent)
 
     def _drifts(self, whole: pl.DataFrame, recent: pl.DataFrame) -> list[Drift]:
         """A change of last week would be lost in a long log, so the recent events are judged apart."""
