@@ -28,7 +28,8 @@ class Linear:
     """Of the link to a probability: 1 is the logistic curve, and a Poisson process is the limit far above."""
 
     def __call__(self, features: Array) -> Array:
-        held = np.minimum(np.maximum(features, self.low), self.high)
+        held = np.maximum(features, self.low)
+        np.minimum(held, self.high, out=held)
         # Not a matrix product, whose rounding depends on a row's place in its batch.
         result: Array = np.minimum(np.einsum("ij,j->i", held, self.weights) + self.bias, _LARGEST_LOG)
         return result
@@ -40,10 +41,11 @@ class Linear:
 def fit_linear(features: Array, target: Array, weight: Array, penalty: float, prior: Array) -> Linear:
     """Fit a logistic regression to a boolean target, or a Poisson one to an amount."""
     centre = features.mean(axis=0)
-    design = np.column_stack((features - centre, np.ones(len(features), np.float32)))
+    design = np.column_stack((features, np.ones(len(features), np.float32)))
+    design[:, :-1] -= centre
     mean = (weight @ target + 0.5) / (weight.sum() + 1)
     start = np.append(
-        prior, np.log(mean) - np.log(np.average(np.exp(design[:, :-1] @ prior), weights=weight))
+        prior, np.log(mean) - np.log(np.average(np.exp((design[:, :-1] @ prior.astype(np.float32)).astype(float)), weights=weight))
     )
     penalties = np.append(np.full(len(prior), penalty), _INTERCEPT_PENALTY)
     weights = fit_glm(design, target, start, penalties, weight)
