@@ -30,7 +30,9 @@ class Identities:
     def known_by(self, time: int, accounts: pl.Series) -> Self:
         """Forget the accounts that were opened after `time`, unless they are among these."""
         is_old = pl.col("time").min().over("account") <= time
-        return replace(self, links=self.links.filter(is_old | pl.col("account").is_in(accounts.implode())))
+        return replace(
+            self, links=self.links.filter(is_old | pl.col("account").is_in(accounts.drop_nulls().implode()))
+        )
 
     def named(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Turn each `user_id` into its person's. A shared browser is its newest account's."""

@@ -1,5 +1,6 @@
 """What the ads added: the people who could see them, against the control group."""
 
+import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,6 +24,8 @@ from clickworth.visitors.durations import DAY, read_time, spell_time, to_datetim
 from clickworth.visitors.events.reading import EventSource
 from clickworth.visitors.model import Columns, Time, VisitorModel
 from clickworth.visitors.network.vocabulary import Array
+
+log = logging.getLogger(__name__)
 
 _Z, _Z_POWER = 1.96, 0.84
 _STRATA = (0.01, 0.03, 0.1, 0.25, 0.5)  # shares of the people, the most promising first
@@ -158,10 +161,15 @@ def measure_lift(
     table = None if customers is None else read_customer_ids(customers, customer_columns)
     given = read_inputs(events, model, conversion, columns, at)
     end = min(given.time, given.people.log.end)
+    if start is None:
+        log.warning(Message("The whole log counts as the test. If the ads began later, give {@since}."))
+    who = Identities.of(given.people)
+    if start is not None:
+        who = who.known_by(start - 1, table.frame["user_id"] if table else pl.Series(dtype=pl.String))
     start = max(start or 0, given.people.log.start)
     if start >= end:
         raise ClickworthError(f"The log ends at {spell_time(end)}, so it shows nothing after the ads began.")
-    who, people = _people(given, start, table, top)
+    people = _people(given, who, start, table, top)
     orders = who.named(given.orders.filter(pl.col("time") >= start)).join(people, "user_id", "semi")
     worth = pl.col("value").cast(float)
     outcomes = (
@@ -173,7 +181,7 @@ def measure_lift(
     held = np.fromiter(map(control.holds, people["user_id"]), bool, people.height)
     strata, conversions, revenue = (people[name].to_numpy() for name in ("stratum", "conversions", "revenue"))
     effect, cases = effect_of(conversions, held, strata, control.share)
-    sought = max(abs(effect.lift or 0), _SMALL_LIFT)
+    sought = max(effect.lift or 0, _SMALL_LIFT)
     days = (end - start) / DAY
     in_control = orders["user_id"].is_in(people["user_id"].filter(held).implode())
     return Lift(
@@ -207,7 +215,7 @@ def effect_of(outcome: Array, held: Array, strata: Array, share: float) -> tuple
     cases = total**2 / max(float(((outcome - expected) ** 2).sum()), float((outcome**2).sum()) / 100)
     if np.count_nonzero(outcome) * share < _FEWEST_IN_CONTROL or not 0 < held.sum() < len(held):
         return Effect(exposed, control), cases
-    found = min(max((control - expected[held].sum() + share * expected.sum()) / total, 0), 1 - 1e-9)
+    found = min(max(float(control - expected[held].sum() + share * expected.sum()) / total, 0), 1 - 1e-9)
     centre = (found + _Z**2 / (2 * cases)) / (1 + _Z**2 / cases)
     margin = _Z * math.sqrt(found * (1 - found) / cases + _Z**2 / (4 * cases**2)) / (1 + _Z**2 / cases)
     # What the exposed would have done without ads, over what they did.
@@ -220,11 +228,9 @@ def effect_of(outcome: Array, held: Array, strata: Array, share: float) -> tuple
 
 
 def _people(
-    given: Inputs, start: int, table: Customers | None, top: Size | None
-) -> tuple[Identities, pl.DataFrame]:
+    given: Inputs, who: Identities, start: int, table: Customers | None, top: Size | None
+) -> pl.DataFrame:
     """Say who is compared, each with a `stratum`. Only the past decides, as ads may sway what follows."""
-    listed = table.frame["user_id"].drop_nulls() if table else pl.Series(dtype=pl.String)
-    who = Identities.of(given.people).known_by(start - 1, listed)
     frame = given.people.log.frame
     visitors, known = frame.select(pl.col("user_id").unique()), _ranked_before(given, who, start)
     if table:
@@ -240,7 +246,7 @@ def _people(
     strata = known.select("user_id", stratum=pl.Series(np.searchsorted(edges, np.arange(known.height)) + 2))
     people = everyone.select(pl.col("user_id").drop_nulls().unique().sort())
     # A table's customers are counted whether or not they came.
-    return who, people.join(strata, "user_id", "left", maintain_order="left").fill_null(1 if table else 0)
+    return people.join(strata, "user_id", "left", maintain_order="left").fill_null(1 if table else 0)
 
 
 def _ranked_before(given: Inputs, who: Identities, start: int) -> pl.DataFrame:

@@ -45,7 +45,11 @@ def fit_linear(features: Array, target: Array, weight: Array, penalty: float, pr
     design[:, :-1] -= centre
     mean = (weight @ target + 0.5) / (weight.sum() + 1)
     start = np.append(
-        prior, np.log(mean) - np.log(np.average(np.exp((design[:, :-1] @ prior.astype(np.float32)).astype(float)), weights=weight))
+        prior,
+        np.log(mean)
+        - np.log(
+            np.average(np.exp((design[:, :-1] @ prior.astype(np.float32)).astype(float)), weights=weight)
+        ),
     )
     penalties = np.append(np.full(len(prior), penalty), _INTERCEPT_PENALTY)
     weights = fit_glm(design, target, start, penalties, weight)
