@@ -70,7 +70,7 @@ def test_one_date_shows_the_order_of_the_others_and_a_bad_one_spoils_none():
         ({"value": "lots"}, "value 'lots' is not an amount"),
         ({"value": "NaN"}, "not an amount"),
         ({"value": 1e300}, "not an amount"),
-        ({"price": 1e15, "quantity": 1e15}, "not an amount"),
+        ({"event": "purchase", "price": 1e15, "quantity": 1e15}, "not an amount"),
         ({"value": 5, "currency": "eur"}, "currency is EUR"),
     ],
 )
@@ -83,11 +83,49 @@ def test_a_bad_event_is_refused_by_name_and_its_neighbours_are_kept(change, reas
 
 @pytest.mark.parametrize(
     "money",
-    [{"value": 0}, {"Revenue": "5"}, {"price": 5}, {"userId": "a", "properties": {"total": 5}}],
+    [
+        *({"value": 0}, {"Revenue": "5"}, {"event": "purchase", "price": 5}),
+        {"event": "Order Completed", "userId": "a", "properties": {"total": 5}},
+    ],
 )
 def test_money_under_any_name_needs_the_token(money):
     assert checked(GOOD | money, PAGE)[1].refused[0].reason == NEEDS_TOKEN
     assert checked(GOOD | money)[0][0].value in (0, 5)
+
+
+@pytest.mark.parametrize("price", [19.5, "$19.50", {"amount": 19}])
+def test_a_products_price_never_costs_the_event(price):
+    call = {"type": "track", "anonymousId": "b", "event": "Product Viewed"}
+    call["properties"] = {"product_id": "tent", "price": price, "status": {"in": "stock"}}
+    assert [(row.item_id, row.value) for row in checked(call, PAGE)[0]] == [("tent", None)]
+    assert [row.value for row in checked(call)[0]] == [19.5 if price == 19.5 else None]
+
+
+@pytest.mark.parametrize(
+    ("fields", "holder"),
+    [
+        ({"user_id": "Guest", "anonymous_id": "b"}, ("b", None)),
+        ({"user_id": 0, "anonymous_id": "b"}, ("b", None)),
+        ({"user_id": 0, "order_id": 5, "billing_email": "a@example.com"}, ("a@example.com", "a@example.com")),
+        ({"user_id": 0}, ("0", "0")),
+    ],
+)
+def test_a_placeholder_names_no_account(fields, holder):
+    [row], _ = checked(GOOD | fields)
+    assert (row.holder, row.user_id) == holder
+
+
+def test_click_ids_come_from_their_fields_or_the_address():
+    page = {
+        "type": "page",
+        "anonymousId": "b",
+        "context": {"page": {"url": "https://a.example/?x=1&msclkid=5e"}},
+    }
+    rows, _ = checked([GOOD | {"gclid": "Cj0-K_a", "fbclid": "=cmd()"}, page], PAGE)
+    assert [(row.gclid, row.msclkid, row.fbclid) for row in rows] == [
+        ("Cj0-K_a", None, None),
+        (None, "5e", None),
+    ]
 
 
 def test_segment_calls_and_other_names_mean_what_they_do_in_a_file():
@@ -100,7 +138,7 @@ def test_segment_calls_and_other_names_mean_what_they_do_in_a_file():
     ]
     other = [{"Customer ID": "007", "action": "buy", "time": NOON, "sku": 5, "price": 2.5, "qty": 4}]
     for sent, records in (({"batch": calls}, calls), (other, other)):
-        expected = read_rows(records).to_dicts()
+        expected = read_rows(records).drop("is_line").to_dicts()
         rows, _ = checked(sent)
         assert [{name: getattr(row, name) for name in expected[0]} for row in rows] == expected
 

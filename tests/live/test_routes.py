@@ -88,11 +88,41 @@ def test_the_reply_says_which_events_were_kept(client):
 def test_conversions_without_the_token_count_as_one_for_each_visitor(client):
     heard = []
     client.app.site.visitors.on_conversions.append(heard.extend)
-    orders = [{"user_id": user, "event": "purchase"} for user in "aaab"]
+    orders = [{"user_id": user, "event": "purchase", "order_id": n} for n, user in enumerate("aaab")]
     for headers, distinct in (({}, 2), (ADMIN, 4)):
         client.post("/events", json=orders, headers=headers)
         assert len({one.id for one in heard}) == distinct
         heard.clear()
+
+
+def test_segments_own_library(serve):
+    from segment.analytics import Client
+
+    server, errors = serve(""), []
+
+    def client(key, **options):
+        return Client(
+            key, host=server.url, on_error=lambda error, _: errors.append(error), max_retries=0, **options
+        )
+
+    ours, strangers = client(TOKEN, gzip=True, upload_interval=0.05), client("wrong", upload_interval=0.05)
+    strangers.page(anonymous_id="laptop", name="Home")
+    strangers.track(anonymous_id="laptop", event="Product Viewed", properties={"product_id": "t", "price": 9})
+    strangers.shutdown()
+    ours.alias("laptop", "ann")
+    ours.track("ann", "Order Completed", {"order_id": "A", "total": 42})
+    ours.shutdown()
+    assert errors == []
+    found = server.admin.get("/visitors/ann").json()
+    assert (found["user_id"], found["events"]) == ("laptop", 4)
+
+
+def test_a_write_key_is_the_token_on_the_event_routes_alone(client):
+    order = {"batch": [GOOD | {"event": "purchase", "value": 30}]}
+    assert client.post("/v1/batch", json=order, auth=("wrong", "")).status_code == 401
+    assert client.post("/v1/batch", json=order, auth=(TOKEN, "")).status_code == 200
+    assert client.post("/v1/batch", json=order | {"writeKey": TOKEN}).status_code == 200
+    assert client.get("/visitors/a", auth=(TOKEN, "")).status_code == 401
 
 
 def test_a_full_disk_shows_in_health_and_loses_nothing_that_was_acknowledged(serve):

@@ -291,16 +291,20 @@ def test_events_expire_by_their_arrival_not_their_date(config, visitors, model, 
 
 def stored(config, redis_server):
     if not config.uses_sqlite:
-        return len(set(redis_server.client.keys()) - {b"clickworth:visitors:version"})
+        return len(
+            set(redis_server.client.keys())
+            - {b"clickworth:visitors:version", b"clickworth:visitors:withdrawn"}
+        )
     with closing(sqlite3.connect(config.data / "visitors.sqlite")) as connection:
         tables = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        tables.remove(("withdrawn",))
         return sum(connection.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for (name,) in tables)
 
 
 @pytest.mark.parametrize("asked", ["laptop", "ann"])
 def test_erasing_takes_the_whole_person(config, visitors, redis_server, asked):
     visitors.record([event("ann", 0, anonymous_id="laptop"), event("ann", 1, anonymous_id="phone")])
-    visitors.record(event("ann", 2, "purchase"))
+    visitors.record(event("ann", 2, "add_to_cart"))
     visitors.link("x", "theirs", "phone")
     done(visitors.catch_up())
     assert visitors.resolve([("x", "theirs"), ("y", "theirs")]) == ["phone", None]

@@ -1,6 +1,10 @@
+import polars as pl
 import pytest
 from servers import Server, wait_for
 from websites import served_folder
+
+from clickworth.config import read_config
+from clickworth.live import VisitorStore
 
 PAGE = """<title>Desks</title><link rel="icon" href="data:,">
 <script>window.clickworth = [["track", "view_item", {{item_id: "sku1"}}]]</script>
@@ -92,6 +96,23 @@ def test_withdrawal_stops_every_tab_and_forgets_the_id(site, context):
     push(page, "consent", True)
     assert names(page)[2:] == ["page_view"]
     assert page.evaluate(ID) not in (None, first)
+
+
+def test_a_click_id_is_kept_under_consent_and_withdrawal_keeps_it_out_of_exports(site, context):
+    address, server = site
+    page = visit(context, f"{address}/?utm_source=x&gclid=Cj0-K")
+    push(page, "consent", True)
+    visitor = page.evaluate(ID)
+    wait_for(lambda: count(server, visitor) == 2)
+    with VisitorStore.open(read_config(server.folder / "clickworth.toml")) as store:
+
+        def clicks():
+            return pl.concat(store.export()).filter(anonymous_id=visitor)["gclid"].drop_nulls().to_list()
+
+        assert clicks() == ["Cj0-K"]
+        push(page, "consent", False)
+        wait_for(lambda: store.withdrawn([visitor]))
+        assert clicks() == []
 
 
 def test_a_lost_reply_is_retried_and_counts_once_whatever_the_clock(site, context):

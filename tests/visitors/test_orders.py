@@ -249,6 +249,11 @@ def test_a_named_field_may_be_nested_anywhere(tmp_path):
         read_events(path, {"user_id": "who.id", "value": "properties.payed"})
 
 
+def test_a_records_own_field_comes_before_its_properties():
+    view = {"user": "ann", "timestamp": at(1), "event": "view", "properties": {"value": 1}}
+    assert orders([view, view | {"event": "purchase", "revenue": 30}]) == [30]
+
+
 def test_ga4_without_a_visitor_on_its_first_row_with_a_repeat_and_a_refund(tmp_path):
     def event(name, second, **more):
         parameters = [{"key": "margin", "value": {"int_value": "7"}}]

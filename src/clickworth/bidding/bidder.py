@@ -260,7 +260,9 @@ class Bidder:
 
     def _credit_visitors(self, conversions: "list[Conversion]") -> None:
         pseudonym = self._signer.pseudonym
-        self._credit([Sale(pseudonym(c.id), pseudonym(c.visitor), c.time / 1e6) for c in conversions])
+        self._credit(
+            [Sale(pseudonym(c.id), pseudonym(c.visitor), c.time / 1e6, c.undone) for c in conversions]
+        )
 
     def _credit(self, sales: Sequence[Sale]) -> int:
         return credit(self._store, sales, list(self._campaigns), self._calendar)

@@ -51,9 +51,12 @@ def erase(
     ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids of visitors or accounts.")],
     config: ConfigOption = None,
 ) -> None:
-    """Remove visitors for good, with their accounts and those accounts' other browsers."""
+    """Remove people for good, from the store and from the web page's results."""
+    from clickworth.config import read_config
+    from clickworth.web.erasure import erase_everywhere
+
     with _existing(config) as store:
-        erased = store.erase(*ids)
+        erased = erase_everywhere(store, read_config(config).data, ids)
     if erased:
         note(f"Erased {', '.join(erased)}.")
     if unknown := [one for one in ids if one not in erased]:
@@ -62,7 +65,7 @@ def erase(
 
 @app.command()
 def compact(config: ConfigOption = None) -> None:
-    """Write the store's file anew, without traces of what was removed. Events must wait meanwhile."""
+    """Write the store's file anew, without traces of expired events. Events must wait meanwhile."""
     with _existing(config) as store:
         store.compact()
 

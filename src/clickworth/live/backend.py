@@ -1,6 +1,6 @@
 """What SQLite and Redis each provide. The rules live above this, once.
 
-Events are only ever appended, each atomically, so workers cannot overwrite each other's. A saved state is a
+Events are appended, each atomically, so workers cannot overwrite each other's. A saved state is a
 cache that says which events it covers; it may be behind, and whoever reads it catches up.
 
 An event's number is its time of arrival in microseconds, raised if need be above its holder's others.
@@ -45,15 +45,25 @@ class Save(NamedTuple):
     saved: bytes
 
 
+class Change(NamedTuple):
+    holder: str
+    number: int
+    row: Row | None
+    """None removes it."""
+
+
 class Backend(Protocol):
     def append(self, entries: Sequence[Entry], now: int) -> int:
-        """Store the entries whose keys are new, tie their ids, mark their holders as waiting; count them."""
+        """Store the entries whose keys are new, tie their ids, mark their holders as waiting; count them.
+
+        An entry with the token takes the place of one without it that has the same key.
+        """
 
     def heads(self, holders: Sequence[str]) -> dict[str, Head]:
         """Of those that have events."""
 
     def rows(self, after: Mapping[str, int], limit: int) -> list[tuple[int, Row]]:
-        """Each holder's next `limit` rows after the given number, with their numbers."""
+        """Each holder's next `limit` rows after the given number, with their numbers; -1 for all."""
 
     def ties(self, holders: Sequence[str], limit: int) -> dict[str, Ties]:
         """At most `limit` of each kind; -1 for all."""
@@ -76,7 +86,21 @@ class Backend(Protocol):
     def expire(self, before: int) -> bool:
         """Remove some of what arrived earlier, and the states that rest on it. Was there any?"""
 
-    def erase(self, holders: Sequence[str]) -> None: ...
+    def erase(self, holders: Sequence[str]) -> None:
+        """Remove all that is stored under these ids, and their ties."""
+
+    def rewrite(self, changes: Sequence[Change]) -> None:
+        """Replace or remove single rows, and drop their holders' states."""
+
+    def note_token_events(self, names: Sequence[str], now: int) -> None:
+        """Remember, for as long as events are kept, that orders of these names came with the token."""
+
+    def token_events(self) -> list[str]: ...
+
+    def set_withdrawn(self, digests: Sequence[bytes], withdrawn: bool) -> None:
+        """Add to the lasting list of people who must stay out of exports, or take off it."""
+
+    def withdrawn(self, digests: Sequence[bytes]) -> set[bytes]: ...
 
     def compact(self) -> None:
         """Have the store's files written anew, without traces of what was removed."""

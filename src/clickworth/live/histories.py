@@ -12,9 +12,11 @@ from typing import NamedTuple
 
 from clickworth.live.backend import Backend
 from clickworth.live.rows import Row
+from clickworth.tables.ids import NO_ID
 
 MAX_TIES = 50
-"""An account on more browsers is a placeholder such as "guest", and joins nothing. Likewise the other way."""
+"""An account on more browsers is a placeholder such as "shop", and joins nothing. Likewise the other way."""
+PLACEHOLDERS = frozenset(NO_ID)
 _FIRST_PAGE, _PAGE = 200, 1000
 
 Family = dict[str, list[str]]
@@ -45,6 +47,7 @@ def read(backend: Backend, after: Mapping[str, int], most: float) -> dict[str, R
 
 
 def families(backend: Backend, holders: Sequence[str]) -> dict[str, Family]:
+    """For each id, the accounts that it is or was seen with."""
     if not holders:
         return {}
     ties = backend.ties(holders, MAX_TIES + 1)
@@ -52,12 +55,18 @@ def families(backend: Backend, holders: Sequence[str]) -> dict[str, Family]:
     if unread := {account for own in accounts.values() for account in own} - ties.keys():
         ties |= backend.ties(list(unread), MAX_TIES + 1)
     return {
-        holder: {one: ties[one].browsers for one in own if 0 < len(ties[one].browsers) <= MAX_TIES}
+        holder: {one: ties[one].browsers for one in own if is_person(one, ties[one].browsers)}
         for holder, own in accounts.items()
     }
 
 
+def is_person(account: str, browsers: Sequence[str]) -> bool:
+    """Whether an account that was seen on these browsers can be taken for one person."""
+    return 0 < len(browsers) <= MAX_TIES and account not in PLACEHOLDERS
+
+
 def members(family: Family) -> set[str]:
+    """The family's accounts and browsers."""
     return {*family, *(browser for browsers in family.values() for browser in browsers)}
 
 
@@ -69,6 +78,23 @@ def history(visitor: str, family: Family, held: Mapping[str, Read]) -> list[Row]
         alone = (row for row in held[account].rows if row.anonymous_id is None)
         rows += [row for row in alone if seen.visitor_at(row.time) == visitor]
     return rows
+
+
+def whole_histories(backend: Backend, families: dict[str, Family], most: float) -> dict[str, Read]:
+    """Each visitor's rows, with those that join from their accounts. One that is too long is left out."""
+    needs = {holder: {holder, *members(family)} for holder, family in families.items()}
+    held = read(backend, {member: 0 for needed in needs.values() for member in needed}, most)
+    return {
+        holder: Read(history(holder, family, held), held[holder].latest)
+        for holder, family in families.items()
+        if needs[holder] <= held.keys()
+    }
+
+
+def last_browser(backend: Backend, account: str, time: int, most: float) -> str:
+    """The browser last seen with the account by this time, or else the account itself."""
+    browsers = families(backend, [account])[account].get(account, [])
+    return Sightings(account, read(backend, dict.fromkeys(browsers, 0), most).values()).visitor_at(time)
 
 
 class Sightings:

@@ -14,7 +14,7 @@ import numpy as np
 
 from clickworth.live.backend import Backend, Save
 from clickworth.live.rows import now
-from clickworth.live.states import State, States, caught_up, encode_state
+from clickworth.live.states import FORMAT, State, States, caught_up, encode_state
 from clickworth.visitors import Outlook, VisitorModel
 from clickworth.visitors.durations import HOUR, MINUTE, SECOND
 from clickworth.visitors.network.vocabulary import Array
@@ -53,7 +53,7 @@ class Ranks:
     """One model's states in a store."""
 
     def __init__(self, backend: Backend, model: VisitorModel) -> None:
-        self.model, self._backend, self._version = model, backend, model.live.version
+        self.model, self._backend, self._version = model, backend, f"{model.live.version}-{FORMAT}"
         self._horizon = int(model.horizon.total_seconds() * SECOND)
         self._rest_until = 0.0
 

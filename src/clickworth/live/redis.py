@@ -1,7 +1,8 @@
 """Visitors in Valkey or Redis. Each change is one Lua script, which the server runs whole.
 
 Keys, under `clickworth:visitors:`
-    head:ID          hash: `saved`, `latest` and `model` of the state, and a field for each event's key
+    head:ID          hash: `saved`, `latest` and `model` of the state, and a field for each event's key,
+                     which holds its number if it came without the token
     events:ID        sorted set: `[number,row]` followed by the key in hex, by number
     accounts:ID, browsers:ID   sorted sets: the ties, by the number of their last event
     links:ID         set: the pairs that were linked to the visitor
@@ -9,19 +10,37 @@ Keys, under `clickworth:visitors:`
     ages             sorted set: every holder, by the number of its oldest event
     waiting          set of holders;  models   set of the models that have a `rank:MODEL`
     rank:MODEL       sorted set: holders by ceiling
+    token-events     sorted set: the names of orders that came with the token, by time
+    withdrawn        set: the digests of those who opted out or were erased
 """
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import compress, islice
+from time import monotonic, sleep
 from typing import Any
 
 import msgspec
 
-from clickworth.live.backend import AT_ONCE, HOLDERS_AT_ONCE, KIND, Head, Save, Ties, decode_rows, encode_json
+from clickworth.errors import StoreDown
+from clickworth.live.backend import (
+    AT_ONCE,
+    HOLDERS_AT_ONCE,
+    KIND,
+    Change,
+    Head,
+    Save,
+    Ties,
+    decode_rows,
+    encode_json,
+)
 from clickworth.live.rows import KEY_BYTES, Entry, Row
 from clickworth.storage.redis import connect, reaching
 
-_VERSION = 1
+log = logging.getLogger(__name__)
+
+_VERSION = 2
+_REWRITE_PATIENCE = 120
 _PREFIX = f"clickworth:{KIND}:"
 # Lua's own way of writing a number keeps only 14 digits, so `whole` does it.
 _COMMON = f"""
@@ -55,15 +74,34 @@ local function forget(holder)
     at('ZREM', 'ages', holder)
     at('SREM', 'waiting', holder)
 end
+local function restate(holder)
+    local first = number_at(holder, 0)
+    if not first then return forget(holder) end
+    drop_state(holder)
+    at('ZADD', 'ages', whole(first), holder)
+    at('SADD', 'waiting', holder)
+end
+local function remove(holder, number)
+    local row = at('ZRANGEBYSCORE', 'events:' .. holder, number, number)[1]
+    if not row then return end
+    at('ZREM', 'events:' .. holder, row)
+    return string.sub(row, -key_length)
+end
 """
 _SCRIPTS = {
     "append": """
 local new = 0
 for _, entry in ipairs(cjson.decode(ARGV[2])) do
-    local holder, key, row, account = unpack(entry)
-    if at('HSETNX', 'head:' .. holder, key, '') == 1 then
+    local holder, key, row, account, has_token = unpack(entry)
+    local held = at('HGET', 'head:' .. holder, key)
+    if not held or (held ~= '' and has_token == true) then
         local number = whole(math.max(tonumber(ARGV[1]), (number_at(holder, -1) or 0) + 1))
         at('ZADD', 'events:' .. holder, number, '[' .. number .. ',' .. row .. ']' .. key)
+        at('HSET', 'head:' .. holder, key, has_token == false and number or '')
+        if held then
+            remove(holder, held)
+            restate(holder)
+        end
         at('ZADD', 'ages', 'NX', number, holder)
         at('SADD', 'waiting', holder)
         if account ~= '' then
@@ -125,14 +163,9 @@ for _, holder in ipairs(at('ZRANGEBYSCORE', 'ages', '-inf', before, 'LIMIT', 0, 
     end
     local first = number_at(holder, 0)
     untie(holder, 'accounts:', 'browsers:', first and '(' .. whole(first) or '+inf')
-    if first then
-        drop_state(holder)
-        at('ZADD', 'ages', whole(first), holder)
-        at('SADD', 'waiting', holder)
-    else
-        forget(holder)
-    end
+    restate(holder)
 end
+at('ZREMRANGEBYSCORE', 'token-events', '-inf', before)
 local old = at('ZRANGEBYSCORE', 'link-ages', '-inf', before, 'LIMIT', 0, ARGV[2])
 for _, pair in ipairs(old) do unlink(pair) end
 return ARGV[2] - left + #old""",
@@ -142,6 +175,17 @@ for _, holder in ipairs(ARGV) do
     untie(holder, 'browsers:', 'accounts:', '+inf')
     for _, pair in ipairs(at('SMEMBERS', 'links:' .. holder)) do unlink(pair) end
     forget(holder)
+end""",
+    "rewrite": """
+for i = 1, #ARGV, 3 do
+    local holder, number, row = unpack(ARGV, i, i + 2)
+    local key = remove(holder, number)
+    if key and row ~= 'null' then
+        at('ZADD', 'events:' .. holder, number, '[' .. number .. ',' .. row .. ']' .. key)
+    elseif key then
+        at('HDEL', 'head:' .. holder, key)
+    end
+    restate(holder)
 end""",
     "link": """
 local pair, visitor, now = unpack(ARGV)
@@ -153,14 +197,22 @@ at('ZADD', 'link-ages', now, pair)""",
 
 
 class RedisBackend:
+    """A `Backend` that several machines can share."""
+
     def __init__(self, url: str) -> None:
         self._client: Any = connect(url, KIND, _VERSION)
+        with reaching():  # format 2 only adds keys, and fields at the end of a row
+            if int(self._client.get(f"{_PREFIX}version")) < _VERSION:
+                self._client.set(f"{_PREFIX}version", _VERSION)
         self._scripts = {
             name: self._client.register_script(_COMMON + code) for name, code in _SCRIPTS.items()
         }
 
     def append(self, entries: Sequence[Entry], now: int) -> int:
-        rows = [(row.holder, key.hex(), encode_json(row).decode(), row.account or "") for key, row in entries]
+        rows = [
+            (row.holder, key.hex(), encode_json(row).decode(), row.account or "", row.has_token)
+            for key, row in entries
+        ]
         return int(self._run("append", now, msgspec.json.encode(rows)))
 
     def heads(self, holders: Sequence[str]) -> dict[str, Head]:
@@ -201,10 +253,43 @@ class RedisBackend:
     def erase(self, holders: Sequence[str]) -> None:
         self._run("erase", *holders)
 
-    def compact(self) -> None:
+    def rewrite(self, changes: Sequence[Change]) -> None:
+        self._run("rewrite", *(part for holder, n, row in changes for part in (holder, n, encode_json(row))))
+
+    def note_token_events(self, names: Sequence[str], now: int) -> None:
         with reaching():
-            if self._client.info("persistence").get("aof_enabled"):
-                self._client.bgrewriteaof()
+            self._client.zadd(f"{_PREFIX}token-events", dict.fromkeys(names, now))
+
+    def token_events(self) -> list[str]:
+        with reaching():
+            return _texts(self._client.zrange(f"{_PREFIX}token-events", 0, -1))
+
+    def set_withdrawn(self, digests: Sequence[bytes], withdrawn: bool) -> None:
+        with reaching():
+            (self._client.sadd if withdrawn else self._client.srem)(f"{_PREFIX}withdrawn", *digests)
+
+    def withdrawn(self, digests: Sequence[bytes]) -> set[bytes]:
+        with reaching():
+            return set(compress(digests, self._client.smismember(f"{_PREFIX}withdrawn", digests)))
+
+    def compact(self) -> None:
+        """A file that was being written already may hold what was removed, so that is waited for first."""
+        from redis import ResponseError
+
+        with reaching():
+            files = self._at_rest()
+            # The server rewrites its append-only file, and its snapshot if it may have one.
+            commands = ["BGREWRITEAOF"] if files.get("aof_enabled") else []
+            if files.get("rdb_saves", 1) or files.get("rdb_last_load_keys_loaded", 1):
+                commands.append("BGSAVE")
+            for command in commands:
+                try:
+                    self._client.execute_command(command)
+                except ResponseError as error:  # a hosted service may keep these commands to itself
+                    log.warning("The store's files may still hold erased data. It answered: %s", error)
+                files = self._at_rest()
+            if "err" in (files.get("aof_last_bgrewrite_status"), files.get("rdb_last_bgsave_status")):
+                raise StoreDown("The Valkey or Redis store could not write its files anew. Its log says why.")
 
     def link(self, source: str, their_id: str, visitor: str, now: int) -> None:
         self._run("link", encode_json((source, their_id)), visitor, now)
@@ -220,6 +305,19 @@ class RedisBackend:
 
     def close(self) -> None:
         self._client.close()
+
+    def _at_rest(self) -> dict[str, Any]:
+        """Wait until the server is writing none of its files, and give its account of them."""
+        deadline = monotonic() + _REWRITE_PATIENCE
+        while True:
+            files: dict[str, Any] = self._client.info("persistence")
+            if not any(
+                map(files.get, ("aof_rewrite_in_progress", "aof_rewrite_scheduled", "rdb_bgsave_in_progress"))
+            ):
+                return files
+            if monotonic() > deadline:
+                raise StoreDown("The Valkey or Redis store is still writing its files. Try again after that.")
+            sleep(0.02)
 
     def _run(self, script: str, *arguments: bytes | str | float) -> Any:
         with reaching():

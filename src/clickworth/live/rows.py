@@ -12,6 +12,7 @@ from typing import NamedTuple
 import msgspec
 
 from clickworth.visitors.durations import DAY, MINUTE, SECOND
+from clickworth.visitors.events.stages import order_kind
 
 CLOCK_TOLERANCE = 10 * MINUTE
 """How far ahead of this machine's clock an event may be dated."""
@@ -23,7 +24,7 @@ _ZONE_STEP = 15 * MINUTE
 _pack = msgspec.msgpack.Encoder().encode
 
 
-class Row(msgspec.Struct, array_like=True, gc=False):
+class Row(msgspec.Struct, array_like=True, gc=False, omit_defaults=True):
     """The order of the fields is part of the stored format, as is the making of keys below.
 
     A model reads it as it would an `Event`, whose fields it has.
@@ -38,6 +39,15 @@ class Row(msgspec.Struct, array_like=True, gc=False):
     category: str | None
     value: float | None
     currency: str | None
+    has_token: bool | None = None
+    """None for a row of a loaded log, and for one that format 1 stored."""
+    order_id: str | None = None
+    is_line: bool | None = None
+    cancelled: bool | None = None
+    refunded_amount: float | None = None
+    gclid: str | None = None
+    msclkid: str | None = None
+    fbclid: str | None = None
 
     @property
     def holder(self) -> str:
@@ -51,13 +61,17 @@ class Row(msgspec.Struct, array_like=True, gc=False):
 
 
 class Entry(NamedTuple):
-    """A store keeps one row for each key. No two holders share a key."""
+    """A store keeps the first row for each key, unless it came without the token and a later one has it.
+
+    No two holders share a key.
+    """
 
     key: bytes
     row: Row
 
 
 def now() -> int:
+    """The time in microseconds since 1970."""
     return time.time_ns() // 1000
 
 
@@ -85,16 +99,22 @@ def keyed(rows: Sequence[Row], *, is_whole_log: bool = False) -> list[Entry]:
     return entries
 
 
+def id_digest(one: str) -> bytes:
+    """What is kept of someone who must stay out of exports. The case of an email address does not count."""
+    return _digest((one.strip().lower() if "@" in one else one).encode())
+
+
 def _content(row: Row) -> bytes:
     if row.message_id is not None:
         return _digest(_pack((row.holder, row.message_id)))
     if not row.time:  # nothing tells a retry from a second event
         return secrets.token_bytes(KEY_BYTES)
     # A log's values are read in single precision, and must match those that were posted.
-    value = None if row.value is None else array("f", [row.value])[0]
-    return _digest(
-        _pack((row.user_id, row.anonymous_id, row.time, row.event, row.item_id, row.category, value))
-    )
+    value, refunded = (None if n is None else array("f", [n])[0] for n in (row.value, row.refunded_amount))
+    content = (row.user_id, row.anonymous_id, row.time, row.event, row.item_id, row.category, value)
+    order = (row.order_id, row.cancelled or None, refunded or None)
+    is_order = any(order) and (value is not None or order_kind(row.event) is not None)
+    return _digest(_pack(content + order if is_order else content))
 
 
 def _have_dates_alone(rows: Sequence[Row]) -> bool:

@@ -14,12 +14,21 @@ from typing import Any
 import msgspec
 
 from clickworth.errors import StoreDown
-from clickworth.live.backend import AT_ONCE, HOLDERS_AT_ONCE, KIND, Head, Save, Ties, decode_rows, encode_json
+from clickworth.live.backend import (
+    AT_ONCE,
+    HOLDERS_AT_ONCE,
+    KIND,
+    Change,
+    Head,
+    Save,
+    Ties,
+    decode_rows,
+    encode_json,
+)
 from clickworth.live.rows import Entry, Row
 from clickworth.storage.sqlite import Database
 
 FILE_NAME = f"{KIND}.sqlite"
-MAX_BYTES_REWRITTEN_ON_ERASURE = 100_000_000
 _LOG_PATIENCE = 5
 _FORMAT_1 = """
 CREATE TABLE events (number INTEGER PRIMARY KEY, holder TEXT NOT NULL, key BLOB NOT NULL, row TEXT NOT NULL);
@@ -36,6 +45,11 @@ CREATE TABLE links (
 CREATE INDEX links_by_visitor ON links (visitor);
 CREATE INDEX links_by_age ON links (number)
 """
+# Rows also gained fields, at their end.
+_FORMAT_2 = """
+CREATE TABLE token_events (name TEXT PRIMARY KEY, number INTEGER) WITHOUT ROWID;
+CREATE TABLE withdrawn (digest BLOB PRIMARY KEY) WITHOUT ROWID
+"""
 # With temp_store on disk, a batch would first copy each page that it changes to a scratch file.
 # mmap would be slower: SQLite maps the file anew after each commit by another connection.
 _PRAGMAS = """
@@ -43,11 +57,17 @@ PRAGMA secure_delete = ON; PRAGMA cache_size = -16000; PRAGMA temp_store = MEMOR
 PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 64000000
 """
 _GIVEN = "(SELECT value FROM json_each(:holders))"
+_RESTATE = f"""DELETE FROM states WHERE holder IN {_GIVEN};
+DELETE FROM waiting WHERE holder IN {_GIVEN};
+INSERT INTO waiting SELECT value FROM {_GIVEN} WHERE EXISTS (SELECT 1 FROM events WHERE holder = value)"""
+_HAS_TOKEN = f"json_extract(row, '$[{Row.__struct_fields__.index('has_token')}]')"
 
 
 class SqliteBackend:
+    """A `Backend` for the workers of one machine."""
+
     def __init__(self, folder: Path) -> None:
-        self._database = Database(folder / FILE_NAME, KIND, [_FORMAT_1], pragmas=_PRAGMAS)
+        self._database = Database(folder / FILE_NAME, KIND, [_FORMAT_1, _FORMAT_2], pragmas=_PRAGMAS)
 
     def append(self, entries: Sequence[Entry], now: int) -> int:
         with self._database.write() as connection:
@@ -56,6 +76,9 @@ class SqliteBackend:
             ).fetchone()
             events = [(n, row.holder, key, _json(row)) for n, (key, row) in enumerate(entries, start)]
             new = _with_values(connection, "INSERT OR IGNORE INTO events {values}", events)
+            if new < len(events):
+                with_token = [one for one, (_, row) in zip(events, entries, strict=True) if row.has_token]
+                new += _displace(connection, with_token) if with_token else 0
             connection.execute(
                 "INSERT OR IGNORE INTO waiting SELECT holder FROM events WHERE number >= ?", [start]
             )
@@ -151,10 +174,8 @@ class SqliteBackend:
                 connection,
                 f"""DELETE FROM events WHERE number <= :last;
                 DELETE FROM ties WHERE browser IN {_GIVEN} AND number <= :last;
-                DELETE FROM states WHERE holder IN {_GIVEN};
-                DELETE FROM waiting WHERE holder IN {_GIVEN};
-                INSERT INTO waiting SELECT value FROM {_GIVEN}
-                    WHERE EXISTS (SELECT 1 FROM events WHERE holder = value);
+                DELETE FROM token_events WHERE number < :before;
+                {_RESTATE};
                 DELETE FROM links WHERE (source, their_id) IN
                     (SELECT source, their_id FROM links WHERE number < :before LIMIT {AT_ONCE})""",
                 holders=_json(list({holder for _, holder in old})),
@@ -174,11 +195,35 @@ class SqliteBackend:
                 DELETE FROM links WHERE visitor IN {_GIVEN}""",
                 holders=_json(holders),
             )
-        [(size,)] = self._all("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
-        if size <= MAX_BYTES_REWRITTEN_ON_ERASURE:
-            self.compact()
-        else:
-            self._empty_log()
+
+    def rewrite(self, changes: Sequence[Change]) -> None:
+        with self._database.write() as connection:
+            for holder, number, row in changes:
+                change = "UPDATE events SET row = :row" if row else "DELETE FROM events"
+                place = {"row": _json(row), "number": number, "holder": holder}
+                connection.execute(f"{change} WHERE number = :number AND holder = :holder", place)
+            _run(connection, _RESTATE, holders=_json(list({change.holder for change in changes})))
+
+    def note_token_events(self, names: Sequence[str], now: int) -> None:
+        with self._database.write() as connection:
+            connection.execute(
+                "REPLACE INTO token_events SELECT value, ? FROM json_each(?)", (now, _json(names))
+            )
+
+    def token_events(self) -> list[str]:
+        return [name for (name,) in self._all("SELECT name FROM token_events")]
+
+    def set_withdrawn(self, digests: Sequence[bytes], withdrawn: bool) -> None:
+        change = (
+            "REPLACE INTO withdrawn VALUES (?)" if withdrawn else "DELETE FROM withdrawn WHERE digest = ?"
+        )
+        with self._database.write() as connection:
+            connection.executemany(change, zip(digests))
+
+    def withdrawn(self, digests: Sequence[bytes]) -> set[bytes]:
+        with self._database.read() as connection:
+            query = "SELECT 1 FROM withdrawn WHERE digest = ?"
+            return {digest for digest in digests if connection.execute(query, [digest]).fetchone()}
 
     def compact(self) -> None:
         """`secure_delete` zeroes a row where it lies, but not the copy left where a page was split."""
@@ -225,6 +270,18 @@ class SqliteBackend:
     def _all(self, query: str, *parameters: object) -> list[Any]:
         with self._database.read() as connection:
             return connection.execute(query, parameters).fetchall()
+
+
+def _displace(connection: Connection, events: Sequence[tuple[int, str, bytes, str]]) -> int:
+    """Store those of the events whose keys are held by rows that came without the token."""
+    is_held = f"key IN ({{values}}) AND {_HAS_TOKEN} = 0"
+    keys = [(key,) for _, _, key, _ in events]
+    _with_values(
+        connection, f"DELETE FROM states WHERE holder IN (SELECT holder FROM events WHERE {is_held})", keys
+    )
+    if not _with_values(connection, f"DELETE FROM events WHERE {is_held}", keys):
+        return 0
+    return _with_values(connection, "INSERT OR IGNORE INTO events {values}", events)
 
 
 def _with_values(connection: Connection, statement: str, rows: Sequence[tuple[object, ...]]) -> int:

@@ -10,6 +10,7 @@ import msgspec
 from clickworth.live import histories
 from clickworth.live.backend import Backend, Head
 from clickworth.live.histories import Family, Read
+from clickworth.live.orders import Trust
 from clickworth.visitors import Event, LiveVisitors
 
 
@@ -24,7 +25,17 @@ class State(msgspec.Struct, array_like=True, gc=False):
     """0 for an account whose events have all joined browsers."""
     last_seen: int
     content: bytes
+    format: int = 1
+    """States of format 1 counted each line of an order, and are made anew."""
+    without_token: int = 0
+    """How many of the events came without the token."""
+    account: str | None = None
+    """The last one that an event named."""
+    claims: tuple[str, ...] = ()
+    """The names of the orders without the token. They stop counting once the site sends some with it."""
 
+
+FORMAT = 2
 
 encode_state = msgspec.msgpack.Encoder().encode
 _decode_state = msgspec.msgpack.Decoder(State).decode
@@ -49,33 +60,28 @@ def caught_up(backend: Backend, live: LiveVisitors, holders: Sequence[str], most
     """Step what can be stepped, and replay the rest, reading at most `most` events under any one id."""
     heads = backend.heads(list(dict.fromkeys(holders)))
     families, stamps = _joining(backend, heads)
-    found, due = States(), {}
+    found, due, trust = States(), {}, Trust(backend, live.conversions)
     for holder, head in heads.items():
         saved = found.behind[holder] = _saved(head, live)
-        if saved and saved.family == stamps.get(holder, b""):
+        if saved and saved.family == stamps.get(holder, b"") and not trust.distrusted(saved.claims):
             if saved.latest >= head.latest:
                 found.current[holder] = saved
             else:
                 due[holder] = saved
     new = histories.read(backend, {holder: saved.latest for holder, saved in due.items()}, most)
-    found.current |= _advanced(live, {holder: (due[holder], read) for holder, read in new.items()})
+    found.current |= _advanced(live, trust, {holder: (due[holder], read) for holder, read in new.items()})
     if rest := {holder: families.get(holder, {}) for holder in heads.keys() - found.current.keys()}:
-        blank = {holder: State(heads[holder].first, 0, stamps.get(holder, b""), 0, 0, b"") for holder in rest}
-        whole = whole_histories(backend, rest, most)
-        found.current |= _advanced(live, {holder: (blank[holder], read) for holder, read in whole.items()})
+        blank = {
+            holder: State(heads[holder].first, 0, stamps.get(holder, b""), 0, 0, b"", FORMAT)
+            for holder in rest
+        }
+        whole = histories.whole_histories(backend, rest, most)
+        found.current |= _advanced(
+            live, trust, {holder: (blank[holder], read) for holder, read in whole.items()}
+        )
     found.behind = {holder: saved for holder, saved in found.behind.items() if holder not in found.current}
     found.relatives = _everyone(families)
     return found
-
-
-def whole_histories(backend: Backend, families: dict[str, Family], most: float) -> dict[str, Read]:
-    needs = {holder: {holder, *histories.members(family)} for holder, family in families.items()}
-    held = histories.read(backend, {member: 0 for members in needs.values() for member in members}, most)
-    return {
-        holder: Read(histories.history(holder, family, held), held[holder].latest)
-        for holder, family in families.items()
-        if needs[holder] <= held.keys()
-    }
 
 
 def _everyone(families: dict[str, Family]) -> set[str]:
@@ -84,7 +90,8 @@ def _everyone(families: dict[str, Family]) -> set[str]:
 
 def _saved(head: Head, live: LiveVisitors) -> State | None:
     saved = _decode_state(head.saved) if head.saved else None
-    return saved if saved and saved.first == head.first and live.is_current(saved.content) else None
+    is_usable = saved and saved.format == FORMAT and saved.first == head.first
+    return saved if saved and is_usable and live.is_current(saved.content) else None
 
 
 def _joining(backend: Backend, heads: dict[str, Head]) -> tuple[dict[str, Family], dict[str, bytes]]:
@@ -101,10 +108,14 @@ def _joining(backend: Backend, heads: dict[str, Head]) -> tuple[dict[str, Family
     return joining, stamps
 
 
-def _advanced(live: LiveVisitors, work: dict[str, tuple[State, Read]]) -> dict[str, State]:
-    """Leaves out the states that cannot take their events, because one of them is late."""
+def _advanced(live: LiveVisitors, trust: Trust, work: dict[str, tuple[State, Read]]) -> dict[str, State]:
+    """Leaves out the states that cannot take their events, because one is late or is an order."""
     if not work:
         return {}
+    work = {
+        holder: (state, Read(trust.believed(rows), latest))
+        for holder, (state, (rows, latest)) in work.items()
+    }
     before = [state.content or None for state, _ in work.values()]
     contents = live.step(before, [cast(list[Event], read.rows) for _, read in work.values()])
     return {
@@ -114,6 +125,9 @@ def _advanced(live: LiveVisitors, work: dict[str, tuple[State, Read]]) -> dict[s
             events=state.events + len(read.rows),
             last_seen=max([state.last_seen, *(row.time for row in read.rows)]),
             content=content,
+            without_token=state.without_token + sum(row.has_token is False for row in read.rows),
+            account=next((row.user_id for row in reversed(read.rows) if row.user_id), state.account),
+            claims=state.claims or trust.claims(read.rows),
         )
         for (holder, (state, read)), content in zip(work.items(), contents, strict=True)
         if content

@@ -3,27 +3,28 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
-from functools import lru_cache
 from typing import Any, NamedTuple, Self, cast
 
 import polars as pl
 from msgspec.structs import replace
 
 from clickworth.config import Config
-from clickworth.errors import ClickworthError
-from clickworth.live import histories, logs
+from clickworth.errors import ClickworthError, Message
+from clickworth.live import histories, logs, people
 from clickworth.live.backend import AT_ONCE, Backend
 from clickworth.live.intake import Posted, Receipt, Sender
-from clickworth.live.ranking import LONG_HISTORY, MAX_TOP, Ranking, Ranks, outlook_at
+from clickworth.live.orders import Conversion, Trust, changed_orders
+from clickworth.live.ranking import MAX_TOP, Ranking, Ranks, outlook_at
 from clickworth.live.redis import RedisBackend
 from clickworth.live.rows import CONTROL_CHARACTER, Entry, now
 from clickworth.live.sqlite import FILE_NAME, SqliteBackend
-from clickworth.live.states import State, caught_up, whole_histories
+from clickworth.live.states import State, caught_up
 from clickworth.live.times import read_time
 from clickworth.visitors import Event, VisitorModel
+from clickworth.visitors.drift import DriftWatch
 from clickworth.visitors.durations import DAY
 from clickworth.visitors.events.reading import EventSource
-from clickworth.visitors.events.stages import name_key, usual_conversions
+from clickworth.visitors.events.stages import OPT_IN, OPT_OUT
 from clickworth.visitors.network.questions import PLACES, QUESTIONS
 
 QUICK_EVENTS = 199
@@ -32,6 +33,8 @@ TOP_SECONDS = 5
 
 
 class Worth(NamedTuple):
+    """The chance of converting within the model's horizon, and the expected value of that."""
+
     probability: float
     value: float
 
@@ -48,11 +51,18 @@ class Visitor(NamedTuple):
     vector: list[float] | None = None
 
 
-class Conversion(NamedTuple):
-    id: str
-    """The same when the event is sent again, and for all of a visitor's that came without the token."""
-    visitor: str
-    time: int
+class Prospect(NamedTuple):
+    """What a bid needs to know of a visitor."""
+
+    probability: float
+    value: float
+    converted: int | None
+    """The time of their latest conversion that was not cancelled or refunded."""
+    events: int
+    without_token: int
+    """How many of the events came without the token, so that anyone could have sent them."""
+    account: str | None
+    """The last `user_id` that their events named, with the token or without."""
 
 
 class VisitorStore:
@@ -60,18 +70,26 @@ class VisitorStore:
 
     Recording only stores events. Any question is answered with all of them counted, and `catch_up` does
     that work ahead of the questions.
+
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder, VisitorStore.open(Config(data=Path(folder))) as visitors:
+    ...     visitors.record({"user_id": "007", "event": "add_to_cart"}).kept, visitors.visitor("007").events
+    (1, 1)
     """
 
     def __init__(self, backend: Backend, model: VisitorModel | None, retention_days: float) -> None:
         self._backend, self._retention = backend, int(retention_days * DAY)
         self._ranks: Ranks | None = None
+        self._watch: DriftWatch | None = None
         self.on_conversions: list[Callable[[list[Conversion]], object]] = []
-        """Each is called once conversions are stored, and again if they are sent again."""
+        """Each is called once orders are stored or undone, and again if they are sent again."""
         if model:
             self.use(model)
 
     @classmethod
     def open(cls, config: Config) -> Self:
+        """Open the store, and the model, that a server's configuration names."""
         model = VisitorModel.load(config.visitor_model) if config.visitor_model else None
         backend = SqliteBackend(config.data) if config.uses_sqlite else RedisBackend(config.store)
         return cls(backend, model, config.retention_days)
@@ -80,9 +98,8 @@ class VisitorStore:
     def open_existing(cls, config: Config) -> Self:
         """Without its model, to export or erase. A wrong folder must not pass for an empty store."""
         if config.uses_sqlite and not (config.data / FILE_NAME).exists():
-            raise ClickworthError(
-                f"{config.data} holds no events. Name the server's configuration with --config."
-            )
+            problem = "{data} holds no events. Name the server's configuration with {@config}."
+            raise ClickworthError(Message(problem, data=config.data))
         return cls.open(replace(config, visitor_model=None))
 
     def __enter__(self) -> Self:
@@ -110,6 +127,10 @@ class VisitorStore:
     def average_probability(self) -> float | None:
         return self.model.average_probability if self.model else None
 
+    @property
+    def _conversions(self) -> tuple[str, ...]:
+        return self.model.live.conversions if self.model else ()
+
     def use(self, model: VisitorModel) -> None:
         """Answer with this model from now on, if it proves able to. Calls under way end with the old one."""
         time = now()
@@ -119,41 +140,43 @@ class VisitorStore:
             trial = math.nan
         if not math.isfinite(trial):
             raise ClickworthError("The visitor model is damaged. Restore it or fit it again.")
-        self._ranks = Ranks(self._backend, model)
+        self._ranks, self._watch = Ranks(self._backend, model), DriftWatch(model.profile)
 
     def record(self, events: Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> Receipt:
         """Store one event, a list or a Segment batch, as `POST /events` does with the token."""
         entries, receipt = self.posted(events, Sender()).checked()
         self.keep(entries)
-        self.announce(entries, trusted=True)
+        self.announce(entries)
         return receipt
 
     def posted(self, content: object, sender: Sender) -> Posted:
-        return Posted(content, sender, self.currency)
+        """Begin to check a request's events."""
+        return Posted(content, sender, self.currency, self._conversions)
 
     def keep(self, entries: Sequence[Entry]) -> int:
-        """Store checked events. How many were not repeats?"""
+        """Store checked events, and count those that were not repeats. An opt-out is noted, not stored."""
+        if choices := [row for _, row in entries if row.event in (OPT_OUT, OPT_IN)]:
+            people.note_choices(self._backend, choices)
+            entries = [entry for entry in entries if entry.row.event not in (OPT_OUT, OPT_IN)]
+        Trust(self._backend, self._conversions).learn([row for _, row in entries], now())
         starts = range(0, len(entries), AT_ONCE)
         return sum(self._backend.append(entries[start : start + AT_ONCE], now()) for start in starts)
 
-    def announce(self, entries: Sequence[Entry], *, trusted: bool) -> None:
-        """Tell the listeners of the conversions among stored events."""
-        if not self.on_conversions:
-            return
-        names = self.model.live.conversions if self.model else None
-        conversions = []
-        for key, row in entries:
-            if _is_conversion(row.event, names) and (row.value or 0) >= 0:
-                owner = row.anonymous_id or self._browser(row.holder, row.time, LONG_HISTORY)
-                # Without the token, anyone can claim any number of them.
-                conversions.append(Conversion(key.hex() if trusted else f"of {owner}", owner, row.time))
-        if conversions:
+    def announce(self, entries: Sequence[Entry]) -> None:
+        """Tell the listeners of the orders that stored events have made or undone.
+
+        This is also where events that are unlike those the model learned from are noticed.
+        """
+        if self._watch:
+            self._watch.see((row.event, row.value) for _, row in entries)
+        rows = [row for _, row in entries] if self.on_conversions else []
+        if conversions := changed_orders(self._backend, self._conversions, rows):
             for listener in self.on_conversions:
                 listener(conversions)
 
     def load(self, events: EventSource, columns: Mapping[str, str] | None = None) -> int:
         """Store whatever `visitors fit` can read, and return the number of events that were new."""
-        parts = logs.log_entries(events, columns, self.currency)
+        parts = logs.log_entries(events, columns, self.currency, self._conversions)
         new = sum(map(self.keep, parts))
         for _ in self._ranks.catch_up(in_a_hurry=True) if self._ranks else ():
             pass
@@ -166,7 +189,11 @@ class VisitorStore:
         return logs.exported(self._backend)
 
     def worth(self, ids: Sequence[str]) -> list[Worth | None]:
-        """As of now; None for an unknown visitor, or with no model.
+        """As of now; None for an unknown visitor, or with no model."""
+        return [one and Worth(one.probability, one.value) for one in self.prospects(ids)]
+
+    def prospects(self, ids: Sequence[str]) -> list[Prospect | None]:
+        """`worth`, with what else a bid needs.
 
         The work is bounded: a long history that needs a replay is answered from its last saved state.
         """
@@ -175,9 +202,14 @@ class VisitorStore:
         if not (states := caught_up(self._backend, model.live, _storable(ids), QUICK_EVENTS).usable):
             return [None] * len(ids)
         outlook = outlook_at(model, states, now())
-        found = dict(
-            zip(states, map(Worth, outlook.probability.tolist(), outlook.value.tolist()), strict=True)
+        converted = model.live.last_conversions([state.content for state in states.values()])
+        columns = zip(
+            states.items(), outlook.probability.tolist(), outlook.value.tolist(), converted, strict=True
         )
+        found = {
+            one: Prospect(*figures, state.events, state.without_token, state.account)
+            for (one, state), *figures in columns
+        }
         return [found.get(one) for one in ids]
 
     def visitor(self, user_id: str, at: str | float | date | None = None) -> Visitor | None:
@@ -187,7 +219,7 @@ class VisitorStore:
             return None
         if found := self.at_once(user_id, time) or self._replayed(user_id, time):
             return found
-        browser = self._browser(user_id, time or now(), math.inf)
+        browser = histories.last_browser(self._backend, user_id, time or now(), math.inf)
         return None if browser == user_id else self._replayed(browser, time)
 
     def at_once(self, user_id: str, time: int | None) -> Visitor | None:
@@ -210,20 +242,25 @@ class VisitorStore:
         return self._ranks.top(count, TOP_SECONDS)
 
     def erase(self, *ids: str) -> list[str]:
-        """Remove the people behind these ids, with their accounts and those accounts' other browsers.
+        """Remove the people behind these ids, and write the store's files anew. Returns the ids that went.
 
-        Returns the ids that were known.
+        An account takes the browsers that no one else used. A browser takes its one account, if an event
+        with the token, or a loaded log, showed the two together.
         """
-        asked = _storable(ids)
-        ties = self._backend.ties(asked, -1)
-        everyone = {*asked, *(browser for own in ties.values() for browser in own.browsers)}
-        for family in histories.families(self._backend, asked).values():
-            everyone |= histories.members(family)
-        known = set(self._backend.heads(list(everyone))) | {one for one in asked if any(ties[one])}
-        self._backend.erase(list(everyone))
-        return sorted(known | everyone.difference(asked))
+        erased = people.erase(self._backend, _storable(ids))
+        self.compact()
+        return erased
+
+    def withdrawn(self, ids: Sequence[str]) -> set[str]:
+        """Those of the ids that must stay out of exports, because their owners opted out or were erased."""
+        return people.withdrawn(self._backend, _storable(ids))
+
+    def accounts(self, browsers: Sequence[str]) -> dict[str, list[str]]:
+        """For each browser that has any, the accounts that the token or a loaded log showed on it."""
+        return people.trusted_accounts(self._backend, _storable(browsers))
 
     def compact(self) -> None:
+        """Write the store's files anew, so that they hold no trace of what has expired."""
         self._backend.compact()
 
     def link(self, source: str, their_id: str, visitor: str) -> None:
@@ -245,8 +282,11 @@ class VisitorStore:
             yield
 
     def _replayed(self, user_id: str, time: int | None) -> Visitor | None:
-        history = whole_histories(self._backend, histories.families(self._backend, [user_id]), math.inf)
-        events = [row for row in history[user_id].rows if time is None or row.time <= time]
+        history = histories.whole_histories(
+            self._backend, histories.families(self._backend, [user_id]), math.inf
+        )
+        rows = [row for row in history[user_id].rows if time is None or row.time <= time]
+        events = Trust(self._backend, self._conversions).believed(rows)
         if not events:
             return None
         last_seen = max(event.time for event in events)
@@ -255,21 +295,10 @@ class VisitorStore:
         [content] = model.live.replay([cast(list[Event], events)])
         return _described(model, user_id, State(0, 0, b"", len(events), last_seen, content), time)
 
-    def _browser(self, account: str, time: int, most: float) -> str:
-        """The one last seen with the account by this time, or else the account itself."""
-        browsers = histories.families(self._backend, [account])[account].get(account, [])
-        held = histories.read(self._backend, dict.fromkeys(browsers, 0), most)
-        return histories.Sightings(account, held.values()).visitor_at(time)
-
 
 def _storable(ids: Sequence[str]) -> list[str]:
     """Any other is unknown, and SQLite would read it only up to a NUL."""
     return [one for one in ids if not CONTROL_CHARACTER.search(one)]
-
-
-@lru_cache(1024)
-def _is_conversion(name: str, conversions: tuple[str, ...] | None) -> bool:
-    return name_key(name) in map(name_key, conversions or usual_conversions([name]))
 
 
 def _described(model: VisitorModel, user_id: str, state: State, time: int | None) -> Visitor:

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime
 
 import polars as pl
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, worded
 from clickworth.tables import Table
 from clickworth.tables.table import ROW
 from clickworth.tables.times import utc_time, utc_times
@@ -54,7 +54,7 @@ def unusual_times(texts: Sequence[str]) -> dict[str, int | str]:
             found |= {part[0]: read_time(part[0], "timestamp")} if len(part) == 1 else _together(part)
         except ClickworthError as error:
             if len(part) == 1:
-                found[part[0]] = str(error)
+                found[part[0]] = worded(error, str)
             else:
                 parts += part[len(part) // 2 :], part[: len(part) // 2]
     unread = "timestamp was not read, as many others in this batch are not times. Send the event again."

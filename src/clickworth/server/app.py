@@ -50,7 +50,7 @@ class App:
         started, request, site = perf_counter(), Request(scope, receive), self.site
         if route := site.routes.get((scope["method"], name := scope["path"])):
             try:
-                site.gate.admit(request, route.access, cross_site=route.cross_site)
+                site.gate.admit(request, route.access, cross_site=route.cross_site, write_key=route.write_key)
                 reply = await route.handler(request)
             except EXPECTED as error:
                 reply = self._problems.reply(error)

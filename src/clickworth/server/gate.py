@@ -38,8 +38,13 @@ class Gate:
         self._on_loopback = config.on_loopback
         self._is_ours = lru_cache(64)(self._is_our_host)
 
-    def admit(self, request: Request, access: Access, *, cross_site: bool = False) -> None:
-        """Raise a `Refusal`, or set `request.has_token`. `cross_site` lets other sites' pages call."""
+    def admit(
+        self, request: Request, access: Access, *, cross_site: bool = False, write_key: bool = False
+    ) -> None:
+        """Raise a `Refusal`, or set `request.has_token`. `cross_site` lets other sites' pages call.
+
+        With `write_key`, the token may also be the user of Basic authentication. A wrong one is no token.
+        """
         headers = request.headers
         if not self._is_ours(headers.get(b"host", b"localhost")):
             raise Refusal(403, "This server does not go by that name. Add the name to host_names.")
@@ -48,7 +53,7 @@ class Gate:
             raise Refusal(403, "Pages of other sites may not call this. Open clickworth's own page.")
         if access is Access.OWN:
             return
-        request.has_token = self._has_token(request) or (
+        request.has_token = self._has_token(request, write_key) or (
             not (foreign or cross_site) and self._has_cookie(request)
         )
         if request.has_token or (access is Access.OWNER and self.is_local_owner(request)):
@@ -61,8 +66,9 @@ class Gate:
     def is_local_owner(self, request: Request) -> bool:
         return self._open_locally and is_loopback(request.client) and not request.is_forwarded
 
-    def _has_token(self, request: Request) -> bool:
-        return (given := request.bearer) is not None and self.is_token(given)
+    def _has_token(self, request: Request, write_key: bool) -> bool:
+        given = request.bearer or (request.basic_user if write_key else None)
+        return given is not None and self.is_token(given)
 
     def is_token(self, given: bytes) -> bool:
         return hmac.compare_digest(given, self._token)

@@ -32,6 +32,7 @@ class PlainRoute:
     handler: Handler
     access: Access
     cross_site: bool
+    write_key: bool
     operation: Mapping[str, Any] | None
 
 
@@ -70,10 +71,11 @@ class Site:
         access: Access,
         *,
         cross_site: bool = False,
+        write_key: bool = False,
         operation: Mapping[str, Any] | None = None,
     ) -> None:
         """Add a route with an exact path. `operation` is its OpenAPI entry."""
-        self.routes[method, path] = PlainRoute(handler, access, cross_site, operation)
+        self.routes[method, path] = PlainRoute(handler, access, cross_site, write_key, operation)
 
     def include(self, router: APIRouter, access: Access, *, body_limit: int = MAX_BODY_BYTES) -> None:
         """Add FastAPI routes. The path's first segment decides access, before a body is read."""

@@ -118,10 +118,10 @@ class JobStore:
     def sweep(self) -> None:
         """Delete what an interrupted deletion left, and old uploads that surely no job uses."""
         with self.lock("store"), suppress(FileNotFoundError, Missing):
-            for job in self._jobs():
+            for job in self.jobs():
                 if not job.exists():
                     self.clear(job)
-            self.uploads.sweep({upload.id for job in self._jobs() for upload in job.record().uploads})
+            self.uploads.sweep({upload.id for job in self.jobs() for upload in job.record().uploads})
 
     def indexes(self) -> list[Index]:
         """Those built on the page, and those that someone with a terminal put under `indexes`."""
@@ -140,15 +140,16 @@ class JobStore:
             raise Missing("Those visitor scores are no longer here. Choose another `visitor_model`, or none.")
         return folder
 
-    def _jobs(self) -> list[Job]:
+    def jobs(self) -> list[Job]:
+        """All that have a folder, in no order."""
         folders = (self.data / "jobs").glob("*")
         return [self.job(folder.name) for folder in folders if re.fullmatch(ID_PATTERN, folder.name)]
 
     def _unfinished(self) -> list[Job]:
-        return [job for job in self._jobs() if job.is_alive()]
+        return [job for job in self.jobs() if job.is_alive()]
 
     def _each(self, read: Callable[[Job], T]) -> Iterator[T]:
-        for job in self._jobs():
+        for job in self.jobs():
             with suppress(Missing):
                 yield read(job)
 

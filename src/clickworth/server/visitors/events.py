@@ -1,4 +1,4 @@
-"""`POST /events`, and the script that calls it from a page."""
+"""`POST /events`, its twin for Segment's libraries, and the script that calls it from a page."""
 
 import asyncio
 import codecs
@@ -32,15 +32,34 @@ _SCRIPT = [
 
 
 class EventRoutes:
+    """Adds the routes to a site, and stores the events of requests that arrive together in one write."""
+
     def __init__(self, site: Site) -> None:
         self._store, self._rates = site.visitors, site.gate.rates
+        self._is_token = site.gate.is_token
         self._origins = {origin.encode() for origin in site.config.origins}
         self._keep = Batcher(self._keep_all, threaded=True)
         self._tag = Reply(200, (files(__package__) / "tag.js").read_bytes(), _SCRIPT)
         site.schemas |= schema.SCHEMAS
         site.plain(
-            "POST", "/events", self._post, Access.PUBLIC, cross_site=True, operation=schema.POST_EVENTS
+            "POST",
+            "/events",
+            self._post,
+            Access.PUBLIC,
+            cross_site=True,
+            write_key=True,
+            operation=schema.POST_EVENTS,
         )
+        site.plain(
+            "POST",
+            "/v1/batch",
+            self._post,
+            Access.PUBLIC,
+            cross_site=True,
+            write_key=True,
+            operation=schema.POST_BATCH,
+        )
+        site.plain("OPTIONS", "/v1/batch", self._preflight, Access.PUBLIC, cross_site=True)
         site.plain("OPTIONS", "/events", self._preflight, Access.PUBLIC, cross_site=True)
         site.plain("GET", "/tag.js", self._script, Access.PUBLIC, cross_site=True, operation=schema.GET_TAG)
 
@@ -56,7 +75,7 @@ class EventRoutes:
         if len(entries) >= EVENTS_PER_CALL and not request.has_token:
             self._rates.charge(request.client, len(entries) / EVENTS_PER_CALL)
         for start in range(0, len(entries), AT_ONCE):  # others get their turns between the parts
-            await self._keep((entries[start : start + AT_ONCE], request.has_token))
+            await self._keep(entries[start : start + AT_ONCE])
         if not receipt.refused:
             return json_reply(receipt, 200, headers)
         _REFUSED.inc(len(receipt.refused))
@@ -73,14 +92,20 @@ class EventRoutes:
             content = msgspec.json.decode(body.removeprefix(codecs.BOM_UTF8))
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise Refusal(400, f"The body is not JSON in UTF-8: {error}.") from None
+        # Some releases of Segment's libraries send their key in the body alone.
+        if (
+            isinstance(content, dict)
+            and isinstance(key := content.get("writeKey"), str)
+            and self._is_token(key.encode())
+        ):
+            sender = sender._replace(trusted=True)
         return self._store.posted(content, sender)
 
-    def _keep_all(self, requests: list[tuple[list[Entry], bool]]) -> list[None]:
-        entries = [entry for own, _ in requests for entry in own]
+    def _keep_all(self, requests: list[list[Entry]]) -> list[None]:
+        entries = [entry for own in requests for entry in own]
         _NEW.inc(new := self._store.keep(entries))
         _REPEATED.inc(len(entries) - new)
-        for own, trusted in requests:
-            self._store.announce(own, trusted=trusted)
+        self._store.announce(entries)
         return [None] * len(requests)
 
     async def _preflight(self, request: Request) -> Reply:

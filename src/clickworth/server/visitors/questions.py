@@ -15,6 +15,7 @@ from clickworth.server.gate import Access
 from clickworth.server.http import Refusal
 from clickworth.server.site import Site
 from clickworth.visitors.durations import to_datetime
+from clickworth.web.erasure import erase_everywhere
 
 _LOST_PLUS = re.compile(r"(?<=:\d\d)(\.\d+)? (?=\d\d:?\d\d$)")  # in a query, + stands for a space
 
@@ -68,8 +69,8 @@ def add_questions(site: Site) -> None:
 
     @router.delete("/visitors/{user_id:path}")
     def erase_visitor(user_id: str) -> Erased:
-        """Remove a visitor for good, with their accounts and those accounts' other browsers."""
-        if not (erased := store.erase(user_id)):
+        """Remove a person for good, from the store and from the web page's results."""
+        if not (erased := erase_everywhere(store, site.config.data, [user_id])):
             raise Refusal(404, "There are no events of this visitor.")
         return Erased(erased=erased)
 

@@ -6,6 +6,7 @@ import msgspec
 
 from clickworth.live import Receipt
 from clickworth.live.intake import MAX_EVENTS, MAX_ID_LENGTH, MAX_TEXT_LENGTH
+from clickworth.visitors.events.layouts import CLICK_IDS
 
 _PLACE = "#/components/schemas/{name}"
 
@@ -31,6 +32,9 @@ _EVENT = {
         "category": _field("The page's title or category"),
         "value": _field("An amount of money. Needs the token"),
         "currency": _field("Of the value"),
+        "order_id": _field("The same on all lines of an order, and on its refunds", MAX_ID_LENGTH),
+        "status": _field("Of an order. One that is cancelled, failed or refunded does not count"),
+        **{name: _field("The id of the click on an ad that brought the visitor", 500) for name in CLICK_IDS},
         "message_id": _field("Unique to the event, so that it counts once", MAX_ID_LENGTH),
     },
     "examples": [{"user_id": "007", "event": "view_item", "timestamp": "2025-03-01T12:00:00Z"}],
@@ -55,6 +59,10 @@ POST_EVENTS = {
         "4XX": _json("None was kept", "Problem"),
         "503": _json("Send them again", "Problem"),
     },
+}
+POST_BATCH = POST_EVENTS | {
+    "summary": "Record events from Segment's libraries",
+    "description": "As `/events`. Give the library the token as its write key; any other key is no token.",
 }
 GET_TAG = {
     "tags": ["Visitors"],

@@ -3,12 +3,13 @@
   const script = document.currentScript, early = window.clickworth || [];
   if (!Array.isArray(early)) return; // loaded twice
   const ID = "clickworth.id", SYNCED = "clickworth.synced", DAY = 864e5, MOST_HELD = 50;
+  const CLICK_IDS = ["gclid", "msclkid", "fbclid"];
   const address = (path) => new URL(path, script.src);
   const random = () => crypto.getRandomValues(new BigUint64Array(2)).reduce((s, n) => s + n.toString(36), "");
   const storage = (verb, ...args) => {
     try { return localStorage[verb](...args); } catch { /* blocked: the id lasts for this page */ }
   };
-  let id, account, refused, held = [], askers = [];
+  let id, account, refused, lastClick, held = [], askers = [];
 
   const send = (events, sender, wait) => {
     if (sender !== id) return;
@@ -29,11 +30,17 @@
     sync();
     askers.splice(0).forEach((ask) => ask(id));
   };
-  const stop = () => { id = account = undefined; refused = true; held = []; };
+  const click = () => { // an ad's click id goes with the first event at its address
+    if (lastClick === (lastClick = location.search)) return;
+    return Object.fromEntries([...new URLSearchParams(lastClick)].filter(([key]) => CLICK_IDS.includes(key)));
+  };
+  const stop = () => { id = account = lastClick = undefined; refused = true; held = []; };
 
   const commands = {
     consent(given) {
       if (given !== true) {
+        const known = id || storage("getItem", ID); // one last word, so that the id stays out of all exports
+        if (known) navigator.sendBeacon(address("events"), JSON.stringify({ event: "ads_opt_out", anonymous_id: known }));
         stop();
         [ID, SYNCED].forEach((key) => storage("removeItem", key));
       } else if (!id) {
@@ -42,7 +49,7 @@
       }
     },
     track(event, { item_id, category = document.title } = {}) {
-      if (!refused && held.length < MOST_HELD) held.push({ event, item_id, category, message_id: random() });
+      if (!refused && held.length < MOST_HELD) held.push({ event, item_id, category, ...click(), message_id: random() });
     },
     page(details) { commands.track("page_view", details); },
     identify(name) { account = name; if (name != null) commands.track("identify"); },

@@ -12,11 +12,10 @@ import polars as pl
 
 from clickworth.errors import ClickworthError
 from clickworth.tables import TableSource
-from clickworth.tables.columns import Wanted, header_key
+from clickworth.tables.columns import header_key
 from clickworth.tables.named import Nesting, Records, Rows
 from clickworth.tables.read import PandasFrame
 from clickworth.visitors.events.layouts import (
-    COLUMNS,
     GA4,
     PROPERTIES,
     PROPERTY_HOLDERS,
@@ -28,9 +27,8 @@ Record = Mapping[str, Any]
 
 _TEXT_TYPES = {str, type(None)}
 _OBJECTS, _LISTS = (dict, Mapping), (list, np.ndarray)  # pandas holds nested lists as arrays
-_ALWAYS = dict.fromkeys(("user_id", "timestamp", "event", "value"))
+_ALWAYS = dict.fromkeys(("user_id", "timestamp", "event", "category", "value"))
 """A part in which no record has one of these must still have its column."""
-_WANTED = Wanted(COLUMNS)
 _GA4_LIST = re.compile(r'"event_params"\s*:\s*\[')
 _GA4_PAIRS = ("event_params", "user_properties")
 _GA4_VALUES = ("string_value", "int_value", "double_value", "float_value")
@@ -146,8 +144,7 @@ def flat_record(record: Record) -> tuple[Record, str | None]:
     >>> layout, row["user_id"], row["value"]
     ('Mixpanel', 'u', 9)
     """
-    keys = tuple(record)
-    for layout, nested_marks in _candidates(keys):
+    for layout, nested_marks in _candidates(tuple(record)):
         is_call = not layout.types or record.get("type") in layout.types
         if (is_call or isinstance(record.get(layout.properties), _OBJECTS)) and all(
             _at(record, path) is not None for path in nested_marks
@@ -155,10 +152,11 @@ def flat_record(record: Record) -> tuple[Record, str | None]:
             return _by_layout(record, layout), layout.name
     for holder in PROPERTY_HOLDERS:
         if isinstance(properties := record.get(holder), _OBJECTS):
-            stated = _stated(keys)
-            own = {name: cell for name, cell in from_properties(properties).items() if name not in stated}
-            rest = {key: cell for key, cell in record.items() if key != holder}
-            return ({} if "value" in stated else {"value": None}) | rest | own, None
+            # These are the last headers to be tried, so a field of the record itself comes first.
+            own = {
+                f"{holder}.{PROPERTIES[name][0]}": cell for name, cell in from_properties(properties).items()
+            }
+            return {key: cell for key, cell in record.items() if key != holder} | own, None
     return record, None
 
 
@@ -247,11 +245,6 @@ def _candidates(keys: tuple[str, ...]) -> list[tuple[Layout, list[tuple[str, ...
         for marks in layout.marks
         if all("." in mark or mark in keys for mark in marks)
     ]
-
-
-@lru_cache(256)
-def _stated(keys: tuple[str, ...]) -> Collection[str]:
-    return _WANTED.locate([str(key)[:40] for key in keys])
 
 
 @lru_cache(256)

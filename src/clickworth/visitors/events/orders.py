@@ -24,7 +24,7 @@ LINE = pl.Schema(
         "category": pl.String(),
         "value": pl.Float64(),
         "order_id": pl.String(),
-        "is_line": pl.Boolean(),  # the value is known to be that of this line alone
+        "is_line": pl.Boolean(),  # the value is of this line alone; by default, if there is no order id
         "cancelled": pl.Boolean(),  # null where no status is stated
         "refunded_amount": pl.Float64(),
         "kind": pl.Int8(),  # as `order_kind` gives it
@@ -90,10 +90,7 @@ def orders_among(
         columns["user_id"] = [str(visitor) for visitor, _ in lines]
         columns["kind"] = [order_kind(event.event, conversions) for _, event in lines]
         rows = pl.DataFrame({name: columns[name] for name in LINE}, LINE, strict=False)
-        # With no word on it, a row without an order id is a line, as in a table.
-        rows = rows.with_columns(
-            pl.col("value").fill_nan(None), pl.col("is_line").fill_null(pl.col("order_id").is_null())
-        )
+        rows = rows.with_columns(pl.col("value").fill_nan(None))
         for row, name, value in build_orders(rows).events.iter_rows():
             found[lines[row][0]].append((lines[row][1], name, value))
     return found
@@ -137,6 +134,7 @@ def _joined(rows: pl.LazyFrame) -> pl.LazyFrame:
     rows = rows.with_columns(
         is_refund=(pl.col("kind") == REFUND) | (pl.col("value") < 0).fill_null(False),
         amount=pl.col("value").abs(),
+        is_line=pl.col("is_line").fill_null(~has_id),
     )
     kind = pl.when(is_refund).then(REFUND).otherwise("kind").alias("kind")
     # An order can be refunded in several parts. And with no id, a failed payment is no line of the next try.

@@ -2,7 +2,8 @@
 
 import re
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
@@ -24,8 +25,9 @@ LARGEST_VALUE = 1e15
 _EVENT_KEYS = ("event", "eventname", "eventtype")
 """These surely name events, unlike `type` or `action`."""
 _CLICK_COLUMNS = ("url", *layouts.CLICK_IDS)
+_ID_COLUMNS = ("user_id", "anonymous_id", "guest_id")
 _STATUSES = ("status", "payment_status")
-_ORDER_COLUMNS = ("order_id", *_STATUSES, "cancelled", "refunded_amount")
+_ORDER_COLUMNS = (*_STATUSES, "cancelled", "refunded_amount")
 _ROUNDED = r"^[0-9][.,][0-9]+[eE]\+[0-9]+$"
 _SERVER_LOG = re.compile(r"'\S+ \S+ \S+ \[\d\d/\w{3}/\d")
 _NEARLY_ALL, _FEW_ORDERS, _MANY_VISITORS = 0.9, 3, 10
@@ -74,6 +76,24 @@ def event_parts(source: TableSource | Span, reading: Reading) -> Iterator[Part]:
             ):
                 problem = "No event in {source} has {field!r}. Give {@columns} a path like properties.total."
                 raise ClickworthError(Message(problem, source=table.source, field=lacking))
+
+
+def mentioned(path: Path, ids: Collection[str], columns: Mapping[str, str]) -> set[str]:
+    """Find which of the ids name a visitor in a file. One that is no table of visitors names none."""
+    named = {name: header for name, header in columns.items() if name in _ID_COLUMNS}
+    wanted = [
+        replace(column, required=False)
+        for column in layouts.COLUMNS
+        if column.name in (*_ID_COLUMNS, "properties")
+    ]
+    found: set[str] = set()
+    for overrides in ({}, named) if named else ({},):
+        with suppress(ClickworthError):
+            for part in table_parts(path, wanted, overrides=overrides, nesting=Exports(overrides.values())):
+                table = _with_properties(part, {}, ())
+                for cells in (_ids(table, name, [], strict=False) for name in _ID_COLUMNS):
+                    found.update(cells.filter(cells.is_in(list(ids))))
+    return found
 
 
 def _tables(
@@ -213,11 +233,11 @@ def _zero_is_everyone(ids: pl.Series, table: Table) -> bool:
 
 
 def _order_fields(table: Table, is_order: pl.Series) -> dict[str, pl.Series]:
-    """Only orders and refunds are read, as other events may use these headers for other things."""
+    """The status of orders alone is read, as other events may use these headers for other things."""
     cells = (pl.when(is_order).then(name) for name in _ORDER_COLUMNS if name in table)
     found, orders = {}, replace(table, frame=table.frame.with_columns(cells))
     if "order_id" in table:
-        ids = _ids(orders, "order_id", MISSING, strict=False)
+        ids = _ids(table, "order_id", MISSING, strict=False)
         # Ids that a spreadsheet has rounded would make different orders look like repeats.
         found["order_id"] = pl.select(pl.when(~ids.str.contains(_ROUNDED)).then(ids)).to_series()
     statuses = [_ids(orders, name, MISSING, strict=False) for name in _STATUSES if name in table]

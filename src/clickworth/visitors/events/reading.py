@@ -18,7 +18,7 @@ from clickworth.visitors.durations import DAY
 from clickworth.visitors.events import rules
 from clickworth.visitors.events.layouts import CLICK_IDS
 from clickworth.visitors.events.parts import Reading, event_parts
-from clickworth.visitors.events.stages import name_key
+from clickworth.visitors.events.stages import OPT_OUT, name_key
 
 log = logging.getLogger(__name__)
 
@@ -114,7 +114,8 @@ def read_people(
     rows = _attributed(source, reading_of(columns, conversions, with_clicks=True), until)
     optional = {"has_token": pl.Boolean(), "opted_out": pl.Boolean()} | dict.fromkeys(CLICK_IDS, pl.String())
     known = rules.with_columns_of(rows, optional).drop_nulls(["user_id", "time"])
-    out = known.filter("opted_out").select(pl.col("user_id").append(pl.col("account")).unique().drop_nulls())
+    out = known.filter(pl.col("opted_out") | (pl.col("event") == OPT_OUT))
+    out = out.select(pl.col("user_id").append(pl.col("account")).unique().drop_nulls())
     links = (
         known.drop_nulls("account")
         .group_by("user_id", "account")

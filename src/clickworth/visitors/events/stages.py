@@ -38,6 +38,8 @@ _REFUNDS = frozenset(
     "returned orderreturned returnedorder chargeback creditnote ordercancelled ordercanceled cancelledorder "
     "canceledorder cancelorder bookingcancelled bookingcanceled".split()
 )
+OPT_OUT, OPT_IN = "ads_opt_out", "ads_opt_in"
+"""The events by which a visitor leaves all exports to ad platforms, and comes back."""
 REFUND, OWN_CONVERSION = -2, -1
 """The kinds of `order_kind` that are not a rank among the usual conversions."""
 _PAGE_VIEW = re.compile(r"(page|screen)(view|viewed)?|viewed(a)?(page|screen)|loadedapage|visit")
