@@ -12,12 +12,16 @@ if TYPE_CHECKING:
     from clickworth.campaign.editing.saved import read_plan as read_plan
     from clickworth.campaign.editing.saved import revise_plan as revise_plan
     from clickworth.campaign.export.folder import write_plan as write_plan
+    from clickworth.campaign.options import BidderSettings as BidderSettings
     from clickworth.campaign.pipeline import plan_campaign as plan_campaign
-    from clickworth.campaign.plan import BidderSettings as BidderSettings
+    from clickworth.campaign.plan import Ad as Ad
+    from clickworth.campaign.plan import Negative as Negative
+    from clickworth.campaign.plan import Plan as Plan
     from clickworth.config import read_config as read_config
     from clickworth.errors import ClickworthError as ClickworthError
     from clickworth.headlines import HeadlineModel as HeadlineModel
     from clickworth.headlines import read_out as read_out
+    from clickworth.keywords import Keyword as Keyword
     from clickworth.keywords import extract_keywords as extract_keywords
     from clickworth.keywords.batch import keyword_table as keyword_table
     from clickworth.keywords.comparison import evaluate_keywords as evaluate_keywords
@@ -37,14 +41,18 @@ if TYPE_CHECKING:
     _MODELS: tuple[type[Model], ...] = (PriceModel, HeadlineModel, VisitorModel)  # mypy checks their verbs
 
 _HOMES = {
+    "Ad": "campaign.plan",
     "AudienceIndex": "audience",
     "Bidder": "bidding",
-    "BidderSettings": "campaign.plan",
+    "BidderSettings": "campaign.options",
     "ClickworthError": "errors",
     "Edit": "campaign.editing.edits",
     "HeadlineModel": "headlines",
     "Model": "model",
+    "Keyword": "keywords",
+    "Negative": "campaign.plan",
     "Page": "pages",
+    "Plan": "campaign.plan",
     "PriceModel": "prices",
     "VisitorModel": "visitors",
     "VisitorStore": "live",

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clickworth.campaign.budget.bids import Terms, set_bids
+from clickworth.campaign.budget.bids import BidTerms, set_bids
 from clickworth.campaign.budget.market import Market
 from clickworth.campaign.plan import PlannedKeyword
 from clickworth.errors import ClickworthError
@@ -21,7 +21,7 @@ def bid():
             for cpc, volume in itertools.zip_longest(prices, volumes or [])
         ]
         return set_bids(
-            keywords, Terms(currency, break_even=conversion_value * conversion_rate or None, **options)
+            keywords, BidTerms(currency, break_even=conversion_value * conversion_rate or None, **options)
         )
 
     return run
@@ -59,7 +59,7 @@ def test_a_limit_below_a_cent_is_refused(bid):
 
 def test_a_tight_budget_goes_to_the_cheap_clicks(bid):
     cheap, dear = bid([0.5, 5], [50_000, 50_000], budget=10, max_cpc=9).keywords
-    assert (cheap.paused, dear.paused, dear.limited_by) == (False, True, "budget")
+    assert (cheap.paused, dear.paused, dear.limited_by) == (False, False, "budget")
     assert dear.bid == 1.5
 
 
@@ -79,9 +79,14 @@ def test_a_conversion_value_lowers_bids_to_leave_a_profit_even_without_a_budget(
     assert bids(bid([1], [500], conversion_value=50, conversion_rate=0.02))[0] < 0.8
 
 
-def test_an_assumed_budget_does_not_lower_bids(bid):
-    market = {"prices": [1, 2], "volumes": [10**6, 10**6], "conversion_value": 200, "conversion_rate": 0.05}
-    assert bids(bid(**market)) == [1, 2]
+@given(
+    st.lists(st.tuples(st.floats(0.5, 20), st.integers(0, 10**5)), min_size=1, max_size=6), st.floats(1, 9)
+)
+def test_a_budget_above_the_assumed_one_pauses_nothing_and_lowers_no_bid(bid, rows, factor):
+    assumed = bid(*zip(*rows, strict=True))
+    raised = bid(*zip(*rows, strict=True), budget=assumed.budget * factor, max_cpc=assumed.max_cpc)
+    assert not any(keyword.paused for keyword in raised.keywords)
+    assert all(new >= old for old, new in zip(bids(assumed), bids(raised), strict=True))
 
 
 def test_a_higher_bid_scale_does_not_buy_fewer_clicks(bid):
@@ -104,8 +109,8 @@ def test_the_chosen_bids_match_an_exhaustive_search(value):
         clicks = volumes * bids**2 / (bids**2 + prices**2)
         return clicks @ (np.ones(3) if value is None else value - 0.8 * bids)
 
-    chosen = market.best_bids(0.3 * prices, prices, 20, value, np.zeros(3, bool))
-    others = (prices * shares for shares in itertools.product([0, *np.linspace(0.3, 1, 15)], repeat=3))
+    chosen = market.best_bids(0.3 * prices, prices, 20, value)
+    others = (prices * shares for shares in itertools.product(np.linspace(0.3, 1, 15), repeat=3))
     assert market.spend(chosen) == pytest.approx(20, rel=0.05)
     assert gain(chosen) >= max(gain(bids) for bids in others if market.spend(bids) <= market.spend(chosen))
 

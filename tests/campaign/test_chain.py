@@ -4,7 +4,16 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from clickworth import AudienceIndex, BidderSettings, VisitorModel, plan_campaign, revise_plan, write_plan
+from clickworth import (
+    AudienceIndex,
+    BidderSettings,
+    Edit,
+    VisitorModel,
+    edit_plan,
+    plan_campaign,
+    revise_plan,
+    write_plan,
+)
 from clickworth.bidding import Bidder
 from clickworth.config import read_config
 from clickworth.errors import ClickworthError
@@ -62,7 +71,7 @@ def test_a_model_supplies_what_you_do_not(revised, model, tmp_path):
     plan = revised(visitor_model=tmp_path)
     assert plan.break_even == pytest.approx(0.5036)
     assert max(keyword.bid for keyword in plan.keywords) == 0.5
-    assert any("1% of clicks" in note and "50.36 USD" in note for note in plan.notes)
+    assert all(fact in " ".join(plan.notes) for fact in ("1% of clicks", "50.36 USD"))
     assert revised(visitor_model=tmp_path, conversion_value=20).break_even == 0.2
     assert revised(visitor_model=tmp_path, conversion_rate=0.1).break_even == 5.036
 
@@ -77,7 +86,7 @@ def test_a_saved_plan_keeps_your_figures_and_takes_one_at_a_time(revised, model)
     known = revised(revised(visitor_model=model), conversion_rate=0.1)
     notes = " ".join(known.notes)
     assert (known.break_even, "50.36 USD" in notes, "1% of clicks" in notes) == (5.036, True, False)
-    typed = revised(replace(mixed, break_even=0.1), visitor_model=model)
+    typed = revised(edit_plan(mixed, Edit(settings={"break_even": 0.1})), visitor_model=model)
     assert (typed.break_even, "1% of clicks" in " ".join(typed.notes)) == (0.1, False)
     with pytest.raises(ClickworthError, match="needs both"):
         revised(conversion_rate=0.1)
@@ -97,8 +106,8 @@ def test_an_old_models_chance_over_days_does_not_pass_for_a_clicks(revised, mode
 
 def test_a_models_currency_is_converted_or_refused(desks, revised, model):
     euros = plan_campaign(desks, currency="EUR", exchange_rate=0.5)
-    assert revised(euros, visitor_model=replace(model, currency="USD")).basis.conversion_value == 25.18
-    with pytest.raises(ClickworthError, match=r"in JPY.*--conversion-value"):
+    assert revised(euros, visitor_model=replace(model, currency="USD")).conversion_value == 25.18
+    with pytest.raises(ClickworthError, match=r"in JPY.*conversion_value"):
         revised(visitor_model=replace(model, currency="JPY"))
 
 
@@ -158,8 +167,8 @@ def test_text_stays_text_in_the_configuration(revised, desk_plan, tmp_path):
     group, headline = desk_plan.groups[0], 'A "desk" \\n 🪑 """ [[x]] # é'
     ad = replace(group.ad, headlines=(headline, "B", "C"), final_url="https://a.example/?k={keyword}&size=2")
     group = replace(group, ad=ad)
-    basis = replace(desk_plan.basis, brand='"\n[evil]')
-    write_plan(revised(replace(desk_plan, groups=(group,), basis=basis), bidder=BIDDER, **WORTH), tmp_path)
+    pages = replace(desk_plan.pages, brand='"\n[evil]')
+    write_plan(revised(replace(desk_plan, groups=(group,), pages=pages), bidder=BIDDER, **WORTH), tmp_path)
     (campaign,) = read_config(tmp_path / "bidder.toml").campaign
     assert (campaign.id, campaign.creatives[0].alt) == ("evil", headline)
     assert campaign.final_url == "https://a.example/?size=2"
@@ -169,12 +178,12 @@ def test_text_stays_text_in_the_configuration(revised, desk_plan, tmp_path):
     ("options", "message"),
     [
         ({"bidder": BIDDER}, "what a click is worth"),
-        ({"bidder": replace(BIDDER, creatives=()), **WORTH}, "--creative"),
-        ({"bidder": replace(BIDDER, budget=0), **WORTH}, "--bidder-budget"),
+        ({"bidder": replace(BIDDER, creatives=()), **WORTH}, "`creative`"),
+        ({"bidder": replace(BIDDER, budget=0), **WORTH}, "`bidder_budget`"),
         ({"bidder": replace(BIDDER, creatives=("a.png",)), **WORTH}, "300x250="),
         ({"bidder": replace(BIDDER, public_url="localhost"), **WORTH}, "public_url"),
-        ({"bidder": replace(BIDDER, max_cpm=-1), **WORTH}, "--max-cpm must be"),
-        ({"audience_size": 5}, "--audience"),
+        ({"bidder": replace(BIDDER, max_cpm=-1), **WORTH}, "`max_cpm` must be"),
+        ({"audience_size": 5}, "`audience`"),
     ],
 )
 def test_nothing_is_made_up_for_the_bidder(revised, options, message):

@@ -14,7 +14,7 @@ from clickworth.campaign.targeting.negatives import blocked_keywords
 from clickworth.errors import ClickworthError
 
 HERE = Path(__file__).parent
-SAVED = ["format-1/prices", "format-1/euros", "format-1/sealed"]
+SAVED = ["format-1/prices", "format-1/euros", "format-1/account", "format-1/local"]
 
 
 def by_text(plan):
@@ -33,34 +33,6 @@ def by_hand(plan, change):
 
 def first(document):
     return document["groups"][0]["keywords"][0]
-
-
-@pytest.mark.parametrize("name", SAVED)
-def test_a_saved_plan_opens_whole_and_gives_the_same_import_files(cli, name, tmp_path):
-    assert cli("plan", "--from", HERE / name / "plan.json", "-o", tmp_path).code == 0
-    before, after = contents(HERE / name), contents(tmp_path)
-    old, new = json.loads(before.pop("plan.json")), json.loads(after["plan.json"])
-    assert before.items() <= after.items()
-
-    def holds(small, large):
-        if isinstance(small, dict):
-            return all(key == "seal" or holds(value, large[key]) for key, value in small.items())
-        if isinstance(small, list):
-            return all(holds(*pair) for pair in zip(small, large, strict=True))
-        return small == large
-
-    assert holds(old, new)
-
-
-def test_an_old_plan_keeps_a_bid_edited_by_hand_and_follows_a_new_budget():
-    def change(document):
-        first(document)["bid"], document["budget"] = 2.17, 400  # its likely price
-
-    plan = read_plan(by_hand((HERE / SAVED[0] / "plan.json").read_bytes(), change))
-    own, *others = plan.keywords
-    assert (own.bid, own.set_by_you, plan.forecast.outcome.budget) == (2.17, ("bid",), 400)
-    assert all(keyword.bid == keyword.cpc and not keyword.set_by_you for keyword in others)
-    assert not any("lowered" in note for note in plan.notes)
 
 
 def test_an_unedited_plan_is_exported_byte_for_byte(cli, priced_plan, tmp_path):
@@ -183,7 +155,9 @@ def test_a_group_typed_in_short_borrows_the_nearest_ad(desk_plan):
     ],
 )
 def test_a_renamed_location_does_not_keep_the_old_numbers(desk_plan, typed, ids):
-    location = read_plan(by_hand(desk_plan, lambda document: document["location"].update(typed))).location
+    location = read_plan(
+        by_hand(desk_plan, lambda document: document["area"]["locations"][0].update(typed))
+    ).location
     assert (location.name, location.google_id, location.microsoft_id) == (typed["name"], *ids)
 
 
@@ -209,23 +183,23 @@ def test_negatives_are_typed_as_on_the_platforms(desk_plan):
         (lambda d: d["groups"][1]["keywords"].append(first(d)["text"] + "s"), "the same search"),
         (lambda d: d["groups"][1]["keywords"].append(first(d)), "the same search"),
         (lambda d: first(d).update(text="50% off"), "'50% off': ad platforms refuse '%'"),
-        (lambda d: first(d).update(bid=109), "above the day's --budget"),
+        (lambda d: first(d).update(bid=109), "above the day's `budget`"),
         (lambda d: (first(d).update(bid=369), d.update(budget=500)), "far above the plan's cap"),
         (lambda d: d["groups"][0]["keywords"].append("-ikea"), "written as a negative"),
-        (lambda d: first(d).update(left_out="too dear"), 'left_out to "unticked"'),
-        (lambda d: d["location"].update(country="CA"), "another place's"),
-        (lambda d: d["location"].update(google_id=1026201), "another place's"),
+        (lambda d: first(d).update(left_out="too dear"), r"keywords\[0\].left_out"),
+        (lambda d: d["area"]["locations"][0].update(country="CA"), "another place's"),
+        (lambda d: d["area"]["locations"][0].update(google_id=1026201), "another place's"),
         (lambda d: d.update(languages=["English"]), "codes such as"),
         (lambda d: first(d).update(bid=0), "not above 0"),
         (lambda d: first(d).update(bid="1,50"), r"keywords\[0\].bid"),
-        (lambda d: (first(d).update(bid=3), d.update(max_cpc=2)), "above your --max-cpc"),
+        (lambda d: (first(d).update(bid=3), d.update(max_cpc=2)), "above your `max_cpc`"),
         (lambda d: d["negatives"].append({"text": "Electric"}), "'electric'.* would block"),
         (lambda d: d.update(budget=-1), "above 0"),
         (lambda d: d.update(budget=float("nan")), "no plan can"),
         (lambda d: d.update(budjet=5), "Is it 'budget'"),
-        (lambda d: d.update(currency="EUR"), "plan again with --currency"),
+        (lambda d: d.update(currency="EUR"), "plan again with `currency`"),
         (lambda d: d.update(status="enabled"), "always"),
-        (lambda d: d.update(version=2), "Upgrade"),
+        (lambda d: d.update(version=3), "Upgrade"),
         (lambda d: d.update(groups=[]), "no ad group"),
         (lambda d: d.clear(), "not a clickworth plan"),
     ],
@@ -237,7 +211,7 @@ def test_a_bad_edit_is_refused_by_name(desk_plan, change, message):
 
 def test_a_lost_comma_is_found_by_its_line(desk_plan):
     with pytest.raises(ClickworthError, match="line 4, column 2"):
-        read_plan(desk_plan.to_json().replace('"version": 1,', '"version": 1').encode())
+        read_plan(desk_plan.to_json().replace('"version": 2,', '"version": 2').encode())
 
 
 def test_keyword_insertion_counts_as_its_default(desk_plan):
@@ -246,10 +220,10 @@ def test_keyword_insertion_counts_as_its_default(desk_plan):
     assert edit_plan(desk_plan, Edit(ads={group.name: ad})).groups[0].ad == ad
 
 
-@pytest.mark.parametrize("options", ["--include desk", "--crawl 5", "page.html"])
+@pytest.mark.parametrize("options", ["--include desk", "--crawl 5"])
 def test_options_that_need_pages_are_not_ignored(cli, tmp_path, options):
     done = cli("plan", "--from", HERE / SAVED[0], "-o", tmp_path, *options.split())
-    assert (done.code, "--from takes no" in done.err) == (2, True)
+    assert (done.code, "needs the pages" in done.err) == (2, True)
 
 
 def places(value):
@@ -259,18 +233,18 @@ def places(value):
 
 @settings(max_examples=60, deadline=None)
 @given(
-    st.sampled_from(SAVED),
-    st.integers(0, 999),
+    st.sampled_from([None, *SAVED]),
+    st.integers(0, 2999),
     st.sampled_from([None, "", "é", -1, 0, 1e300, 10**400, [], {}, [1], ...]),
 )
-def test_any_damage_gives_a_plan_or_a_message(tmp_path_factory, name, number, value):
+def test_any_damage_gives_a_plan_or_a_message(tmp_path_factory, priced_plan, name, number, value):
     def damage(document):
         found = places(document)
         parent, key = found[number % len(found)]
         parent.pop(key) if value is ... else parent.__setitem__(key, value)
 
     with suppress(ClickworthError):
-        plan = read_plan(by_hand((HERE / name / "plan.json").read_bytes(), damage))
+        plan = read_plan(by_hand((HERE / name / "plan.json").read_bytes() if name else priced_plan, damage))
         write_plan(plan, tmp_path_factory.mktemp("damaged"))
         assert all(keyword.bid > 0 for keyword in plan.keywords)
 

@@ -3,7 +3,9 @@ import json
 import pytest
 
 from clickworth import Edit, edit_plan, plan_campaign, revise_plan, write_plan
-from clickworth.campaign.export.import_files import google_ads_csv, microsoft_ads_csv
+from clickworth.campaign.export.explanations import left_out_reason
+from clickworth.campaign.export.google import google_ads_csv
+from clickworth.campaign.export.microsoft import microsoft_ads_csv
 from clickworth.campaign.plan import Negative
 from clickworth.errors import ClickworthError
 
@@ -61,7 +63,7 @@ def against(desk_plan):
 
 
 def left_out(plan):
-    return {keyword.text: keyword.left_out for group in plan.left_out for keyword in group.keywords}
+    return {keyword.text: left_out_reason(keyword) for group in plan.left_out for keyword in group.keywords}
 
 
 @pytest.mark.parametrize("texts", [[EDITOR], [REPORT, NEGATIVE_REPORT], [BULK]])
@@ -71,8 +73,8 @@ def test_each_layout_leaves_out_the_same(desk_plan, tmp_path, texts):
         file.write_text(text, "utf-16" if "\t" in text else "utf-8-sig")
     plan = revise_plan(desk_plan.to_json().encode(), existing=files)
     assert left_out(plan) == {
-        "wood standing desk": "already in the account as 'wood standing desks'",
-        "bamboo standing desk": "blocked by the account's negative 'bamboo'",
+        "wood standing desk": "Already in the account as “wood standing desks”",
+        "bamboo standing desk": "Blocked by the account's negative “bamboo”",
     }
     assert [(k.text, k.limited_by) for k in plan.keywords if k.paused] == [
         ("corner standing desk", "removed")
@@ -88,7 +90,7 @@ def test_against_its_own_import_file_a_plan_proposes_nothing(cli, desks, desk_pl
     assert (done.code, "Nothing new" in done.out) == (0, True)
     assert rows((tmp_path / "new/google-ads.csv").read_bytes()) == []
     assert len(rows((tmp_path / "new/microsoft-ads.csv").read_bytes())) == 1
-    assert "already in the account" in (tmp_path / "new/report.html").read_text("utf-8")
+    assert "Already in the account" in (tmp_path / "new/report.html").read_text("utf-8")
     assert cli("plan", desks, "--existing", tmp_path / "old" / name, "-o", tmp_path / "old").code == 2
 
 
@@ -109,8 +111,8 @@ def test_additions_to_a_running_campaign_overwrite_nothing_and_arrive_paused(des
     assert [(r["Type"], r["Status"], r.get("Parent Id")) for r in rows(microsoft_ads_csv(plan))[1:]] == [
         *[("Keyword", "Paused", None)] * 2,
         ("Ad Group", "Paused", None),
-        *[("Keyword", "Active", "-3")] * 2,
-        ("Responsive Search Ad", "Active", "-3"),
+        *[("Keyword", "Active", "-1")] * 2,
+        ("Responsive Search Ad", "Active", "-1"),
     ]
     assert revise_plan(plan.to_json().encode()) == plan == edit_plan(plan, Edit())
 
@@ -120,14 +122,14 @@ def test_a_running_campaigns_own_keywords_are_neither_blocked_nor_added_later(ag
     plan = against((desk_plan.name.upper(), "Kits", "diy desk", "Exact"), plan=own)
     assert (plan.name, [n.text for n in plan.lifted_negatives]) == (desk_plan.name.upper(), ["diy"])
     assert left_out(edit_plan(plan, Edit(add={"Kits": ["diy desks"]}))) == {
-        "diy desks": "already in the account"
+        "diy desks": "Already in the account as “diy desk”"
     }
 
 
 def test_an_export_without_campaigns_cannot_lead_to_overwriting_one(against, desk_plan):
     plan = against((None, None, "standing desk", "Exact"))
     later = against((None, None, "standing desk", "Exact"), (None, None, "oak desk", "Exact"), plan=plan)
-    assert (len({desk_plan.name, plan.name, later.name}), later.running) == (3, None)
+    assert (len({desk_plan.name, plan.name, later.name}), later.account.running) == (3, ())
     assert later.name[:-4] == f"{desk_plan.name} - new keywords "
 
 
@@ -168,7 +170,10 @@ def test_a_running_campaign_gets_your_negatives_and_not_the_usual_ones(against, 
 def test_a_campaign_known_only_by_its_negatives_is_not_written_over(against, desk_plan):
     with pytest.raises(ClickworthError, match="lists only its negatives"):
         against((desk_plan.name, None, "ikea", "Campaign Negative Phrase"), ("B", "All", "sofa", "Exact"))
-    assert against((desk_plan.name, None, None, None), ("B", "All", "sofa", "Exact")).running.groups == ()
+    assert (
+        against((desk_plan.name, None, None, None), ("B", "All", "sofa", "Exact")).account.running[0].groups
+        == ()
+    )
 
 
 def test_a_plan_renamed_to_a_live_campaign_does_not_replace_it(against):
@@ -177,12 +182,12 @@ def test_a_plan_renamed_to_a_live_campaign_does_not_replace_it(against):
     renamed = json.dumps(json.loads(plan.to_json()) | {"name": "live"}).encode()
     with pytest.raises(ClickworthError, match="an import would overwrite"):
         revise_plan(renamed)
-    assert revise_plan(renamed, existing=account).running.name == "Live"
+    assert revise_plan(renamed, existing=account).account.running[0].name == "Live"
 
 
 def test_amounts_are_not_imported_into_an_account_in_another_currency(desks, desk_plan):
     report = [{"Keyword": "sofa", "Campaign": "A", "Ad group": "All", "Currency code": "GBP"}]
-    with pytest.raises(ClickworthError, match="--currency GBP"):
+    with pytest.raises(ClickworthError, match="`currency` GBP"):
         plan_campaign(desks, existing=report, currency="JPY", exchange_rate=150)
     with pytest.raises(ClickworthError, match="account is in GBP"):
         revise_plan(desk_plan.to_json().encode(), existing=report)
@@ -201,4 +206,4 @@ def test_a_row_outside_any_campaign_is_no_keyword(desk_plan, other, blocked):
     own = {"Campaign": desk_plan.name, "Ad Group": "All", "Keyword": "sofa"}
     account = [dict.fromkeys(other) | own, dict.fromkeys(own) | other | {"Keyword": "bamboo"}]
     plan = revise_plan(desk_plan.to_json().encode(), existing=account)
-    assert (plan.running.keywords, list(left_out(plan))) == (("sofa",), blocked)
+    assert (plan.account.running[0].keywords, list(left_out(plan))) == (("sofa",), blocked)

@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from clickworth import write_plan
-from clickworth.campaign.export.import_files import google_ads_csv, microsoft_ads_csv
+from clickworth.campaign.export.google import google_ads_csv
+from clickworth.campaign.export.microsoft import microsoft_ads_csv
 from clickworth.campaign.export.report import plan_report
 from clickworth.errors import ClickworthError
 
@@ -17,11 +18,16 @@ def test_googles_campaign_is_safe_to_import(desk_plan, rows):
         "Campaign Type": "Search",
         "Campaign Status": "Paused",
         "Networks": "Google Search",
-        "Budget": "40.00",
+        "Budget": "36.00",
         "Budget type": "Daily",
         "Bid Strategy Type": "Manual CPC",
         "Languages": "en",
         "Targeting method": "Location of presence",
+        "EU political ads": "Doesn't have EU political ads",
+        "Broad match keywords": "Off",
+        "AI Max": "Disabled",
+        "Text customization": "Disabled",
+        "Final URL expansion": "Disabled",
     }
     assert (location["Location"], location["Location ID"]) == ("United States", "2840")
     bids = {
@@ -36,10 +42,13 @@ def test_googles_campaign_is_safe_to_import(desk_plan, rows):
 def test_microsofts_records_follow_their_parents(desk_plan, rows):
     version, campaign, *rest = rows(microsoft_ads_csv(desk_plan))
     assert version == {"Type": "Format Version", "Name": "6.0"}
-    assert (campaign["Status"], campaign["Language"], campaign["Budget"]) == ("Paused", "English", "40.00")
+    assert (campaign["Status"], campaign["Language"], campaign["Budget"]) == ("Paused", "English", "36.00")
     assert [row["Target"] for row in rest[:2]] == ["190", "PeopleIn"]
     kinds = {campaign["Id"]: "Campaign"}
     for row in rest:
+        if row["Type"] == "Campaign" or "Extension" in row["Type"]:
+            kinds[row["Id"]] = row["Type"]
+            continue
         is_campaigns = row["Type"].startswith("Campaign") or row["Type"] == "Ad Group"
         assert kinds[row["Parent Id"]] == ("Campaign" if is_campaigns else "Ad Group")
         kinds[row.get("Id")] = row["Type"]
@@ -59,7 +68,7 @@ def test_a_plan_replaces_an_earlier_one_and_leaves_other_files(desk_plan, tmp_pa
     write_plan(desk_plan, tmp_path)
     write_plan(replace(desk_plan, budget=99), tmp_path)
     saved = json.loads((tmp_path / "plan.json").read_bytes())
-    assert (saved["format"], saved["version"], saved["budget"]) == ("clickworth/plan", 1, 99)
+    assert (saved["format"], saved["version"], saved["budget"]) == ("clickworth/plan", 2, 99)
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 

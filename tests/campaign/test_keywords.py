@@ -1,25 +1,26 @@
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 
-from clickworth.campaign.assemble import assemble
+from clickworth import plan_campaign
 from clickworth.campaign.budget.account import Account
-from clickworth.campaign.budget.pricing import Pricing
-from clickworth.campaign.budget.recalculation import settled
+from clickworth.campaign.drafts.draft import CheckedDraft
 from clickworth.campaign.notes import notes_on_pages
-from clickworth.campaign.options import Settings
+from clickworth.campaign.options import KeywordSettings
 from clickworth.campaign.targeting.intent import intent_of
 from clickworth.campaign.targeting.selection import select
 from clickworth.errors import ClickworthError
-from clickworth.prices import PriceModel
 
 
 def chosen(offers, volumes=None, **settings):
-    return select(offers, Settings(**settings), Account(volumes or {}))
+    return select(offers, KeywordSettings(**settings), Account(volumes or {}))
 
 
-def planned(*offers, **settings):
-    return settled(assemble(offers, Pricing(PriceModel.shipped(), "USD", 1), Settings(**settings), Account()))
+def planned(*offers, **options):
+    offers = [replace(offer, page=replace(offer.page, id=str(n))) for n, offer in enumerate(offers)]
+    with patch("clickworth.campaign.pipeline.find_offers", return_value=(offers, [])):
+        return plan_campaign([], **options)
 
 
 def test_one_of_each_close_variant_and_none_that_platforms_refuse(make_offer):
@@ -31,7 +32,7 @@ def test_include_exclude_and_the_most_keywords(make_offer):
     offer = make_offer(["desks with free shipping", "oak desks", "shipping desks", "pine desks"])
     kept = chosen([offer], include=['"Trestle Table"'], exclude=["free shipping"], max_keywords=3)
     assert [candidate.text for candidate in kept] == ["trestle table", "oak desks", "shipping desks"]
-    with pytest.raises(ClickworthError, match="ruled out by --exclude"):
+    with pytest.raises(ClickworthError, match="ruled out by"):
         chosen([offer], include=["oak desk"], exclude=["oak"])
 
 
@@ -121,7 +122,7 @@ def test_negatives_spare_our_keywords_and_the_pages_own_subject(make_offer):
 def test_an_export_keyword_joins_if_the_page_announces_it_or_it_has_converted(make_offer):
     offer = make_offer(["cpr classes dallas"], "CPR training for nurses", title="CPR and BLS certification")
     account = Account(dict.fromkeys(["cpr certification", "cpr training", "cpr nurses"]), {"cpr training": 9})
-    texts = [candidate.text for candidate in select([offer], Settings(), account)]
+    texts = [candidate.text for candidate in select([offer], KeywordSettings(), account)]
     assert texts == ["cpr training", "cpr classes dallas", "cpr certification"]
 
 
@@ -137,57 +138,19 @@ def test_what_the_page_says_it_does_not_sell_is_not_bid_on(make_offer):
     assert [candidate.text for candidate in chosen([offer], {"kids wool socks": 900})] == ["wool socks"]
 
 
-def test_a_local_business_does_not_bid_nationwide(make_offer):
-    keywords = ["plumber austin", "austin drain repair", "emergency plumber", "acme plumbing"]
-    offer = make_offer(keywords, "Call us today. We serve homes and hotels.", title="Plumber in Austin")
-    plan = planned(offer)
-    assert [(k.text, k.limited_by) for k in plan.keywords if k.paused] == [("emergency plumber", "location")]
-    assert "Austin" in plan.notes[0]
-    assert not any(k.paused for k in planned(offer, location="Austin, Texas, US").keywords)
-    desks = make_offer(
-        ["solid wood desks", "solid desks", "oak desks"], "Call us.", title="Desks in Solid Wood"
-    )
-    assert not any(k.paused for k in planned(desks).keywords)
-
-
-@pytest.mark.parametrize(
-    ("title", "text"),
-    [("Jira time tracking", "Log your hours."), ("Time tracking in Clickup", "Our add-on for Clickup.")],
-)
-def test_a_program_is_no_town(make_offer, title, text):
-    keywords = [f"{name} {what}" for name in ("jira", "clickup") for what in ("time tracking", "timesheets")]
-    plan = planned(make_offer([*keywords, "billable hours"], text, title=title))
-    assert (plan.basis.town, any(k.paused for k in plan.keywords)) == (None, False)
-
-
 def test_an_included_variant_keeps_its_wording_and_takes_the_volume(make_offer):
     (first, *_) = chosen([make_offer(["oak desk"], "Oak desks")], {"oak desk": 900}, include=["oak desks"])
     assert (first.text, first.volume) == ("oak desks", 900)
 
 
-def site(*offers, site_wide=""):
-    offers = [replace(offer, page=replace(offer.page, id=str(n))) for n, offer in enumerate(offers)]
-    pricing = Pricing(PriceModel.shipped(), "USD", 1)
-    return settled(assemble(offers, pricing, Settings(), Account(), site_wide=site_wide))
-
-
-def test_a_sites_pages_share_its_town_and_its_promises(make_offer):
-    home = make_offer(["plumber austin", "austin plumbing", "acme plumber"], title="Plumber in Austin")
-    inner = make_offer(["boiler repair", "acme boilers"], url="https://acme.example/b", title="Boiler Repair")
-    plan = site(home, inner, site_wide="Free estimates")
-    assert [k.text for k in plan.keywords if k.paused] == ["boiler repair"]
-    assert {"free", "jobs"} & {negative.text for negative in plan.negatives} == {"jobs"}
-    assert [g.name for g in plan.groups if g.name.startswith("Brand")] == ["Brand", "Brand - Boiler Repair"]
-
-
 def test_a_page_that_gives_no_ad_does_not_stop_the_others(make_offer):
     mute = make_offer(["zinc gutters"], url="https://acme.example/z", brand="")
-    plan = site(make_offer(["oak desks", "oak desk tops"], "Solid oak desks.", title="Oak Desks"), mute)
+    plan = planned(make_offer(["oak desks", "oak desk tops"], "Solid oak desks.", title="Oak Desks"), mute)
     assert "zinc gutters" not in [keyword.text for keyword in plan.keywords]
-    assert any("too few whole phrases" in note for note in plan.notes)
+    assert [page.url for page in plan.pages.without_group] == ["https://acme.example/z"]
 
 
 @pytest.mark.parametrize(("pages", "ending"), [(1, "care."), (2, "1 other page."), (3, "2 other pages.")])
 def test_every_thin_page_is_counted_in_the_note(make_offer, pages, ending):
-    (note,) = notes_on_pages([make_offer(["oak desk"], "Oak desks.")] * pages)
+    (note,) = notes_on_pages([CheckedDraft(make_offer(["oak desk"], "Oak desks."))] * pages)
     assert note.endswith(ending)

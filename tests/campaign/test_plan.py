@@ -39,20 +39,27 @@ def test_the_command_is_light_and_gives_the_librarys_plan(desks, desk_plan, tmp_
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "polars" in imported
-    assert not imported & {"torch", "sklearn", "scipy", "lightgbm", "onnxruntime", "httpx"}
+    assert not imported & {
+        "torch",
+        "sklearn",
+        "scipy",
+        "lightgbm",
+        "onnxruntime",
+        "httpx",
+    }
     assert (tmp_path / "plan.json").read_text("utf-8") == desk_plan.to_json()
     assert "Budget 40.00 USD a day" in done.stdout
 
 
 def test_known_prices_and_volumes_win_from_an_export_or_its_model(desks, desk_prices, tmp_path):
-    plan = plan_campaign(desks, prices=desk_prices)
+    plan = plan_campaign(desks, prices=desk_prices, budget=900)
     (corner,) = (keyword for keyword in plan.keywords if keyword.text == "corner standing desk")
     assert (corner.cpc, corner.bid, corner.volume, corner.source) == (1.57, 1.57, 3600, "planner_bid")
     assert not {"gaming desk", "office chair", "standing desk mat"} & {
         keyword.text for keyword in plan.keywords
     }
     PriceModel.fit(desk_prices).save(tmp_path / "model")
-    assert plan_campaign(desks, prices=tmp_path / "model").groups == plan.groups
+    assert plan_campaign(desks, prices=tmp_path / "model", budget=900).groups == plan.groups
 
 
 def test_dollars_become_euros_only_at_a_rate(desks, desk_plan):
@@ -68,7 +75,7 @@ def test_the_final_url_loses_passwords_and_an_old_visits_tracking(desks):
 
 def test_a_page_without_an_address_needs_a_final_url(desks):
     page = replace(read_page(desks), url="")
-    with pytest.raises(ClickworthError, match="--final-url"):
+    with pytest.raises(ClickworthError, match=r"final.url"):
         plan_campaign(page)
     assert plan_campaign(page, final_url="shop.example/a").groups[0].ad.final_url == "https://shop.example/a"
 

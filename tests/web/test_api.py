@@ -41,7 +41,7 @@ def test_edits_merge_and_reach_the_files(api, inputs, plan):
     rows = pl.read_csv(api.client.get(f"{plan}/files/google-ads.csv").content)
     assert first not in rows["Keyword"]
     assert set(rows.filter(pl.col("Ad Group") == "Mine")["Keyword"]) == {None, second, "kneeling chair"}
-    assert rows["Budget"][0] == 75
+    assert rows["Budget"].sum() == 75
 
 
 def test_a_refused_edit_changes_nothing_and_an_ad_is_not_overwritten_unseen(api, plan):
@@ -129,10 +129,10 @@ def test_a_file_in_the_wrong_field_is_called_that(api, inputs):
     assert f"{inputs.landing_page.name} is in `prices`" in api.error("prices", phrases=["desk"], prices=page)
 
 
-def test_a_report_names_the_forms_fields_and_no_options(api, inputs):
+def test_a_report_names_no_options(api, inputs):
     id = api.run("plans", pages=api.files(inputs.landing_page))
     report = api.client.get(f"/api/plans/{id}/files/report.html").text
-    assert "No “Daily budget” was given" in report
+    assert "The budget is only assumed" in report
     assert not re.search(r"--[a-z]|`", re.sub(r"(?s)<[^>]*>", "", report.partition("</style>")[2]))
 
 

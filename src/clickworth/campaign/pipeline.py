@@ -1,152 +1,181 @@
-"""The main job: from landing pages to a priced search campaign."""
+"""The main job: from landing pages to a search campaign, stage by stage.
 
-import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING
+read -> draft -> check -> price -> group -> bid. The last stage, export, is `export.folder.write_plan`.
+"""
 
-from clickworth.campaign.ads.writer import HeadlineScorer
-from clickworth.campaign.assemble import assemble
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from clickworth.campaign.ads.assets import choose_assets
 from clickworth.campaign.budget.account import read_account
-from clickworth.campaign.budget.conversions import NEEDS_BOTH, with_conversions
-from clickworth.campaign.budget.price_sources import PlanPrices, load_prices
-from clickworth.campaign.budget.pricing import Pricing
-from clickworth.campaign.budget.recalculation import settled
-from clickworth.campaign.chain import Chain, ExistingSource, IndexSource, VisitorSource
+from clickworth.campaign.budget.conversions import modelled_conversions
+from clickworth.campaign.budget.pricing import Pricing, load_prices, price_new_keywords
+from clickworth.campaign.build import build_plan
+from clickworth.campaign.display import with_audience, with_bidder
+from clickworth.campaign.drafts.checker import check_draft
+from clickworth.campaign.drafts.writing import write_drafts
+from clickworth.campaign.editing.checks import check, tidy
+from clickworth.campaign.editing.edits import with_options
 from clickworth.campaign.editing.existing import with_room_for
+from clickworth.campaign.editing.replay import with_edits_of
+from clickworth.campaign.grouping import campaign_name, group_by_page, price_keywords
+from clickworth.campaign.inputs import Inputs, open_inputs
+from clickworth.campaign.notes import notes_on_pages
 from clickworth.campaign.offers.final_url import checked_final_url
+from clickworth.campaign.offers.offer import Offer
 from clickworth.campaign.offers.reading import find_offers
-from clickworth.campaign.options import Settings
-from clickworth.campaign.plan import Basis, BidderSettings, Plan, SkippedPage
-from clickworth.errors import ClickworthError
-from clickworth.keywords.exclusions import listed
-from clickworth.pages import PageInput
+from clickworth.campaign.options import KeywordSettings, PlanOptions, phrases
+from clickworth.campaign.plan import Outline, PageFacts, Plan, SkippedPage
+from clickworth.campaign.targeting.area import choose_area
+from clickworth.campaign.targeting.negatives import choose_negatives
+from clickworth.campaign.targeting.selection import select
+from clickworth.options import several, with_keywords_of
+from clickworth.pages import Page, PageInput
 from clickworth.platforms.limits import MAX_KEYWORDS
-from clickworth.prices import PriceModel
-from clickworth.prices.exports import PriceSources
 from clickworth.runtime import one_blas_thread
 
-if TYPE_CHECKING:
-    from clickworth.audience.lists import Listed
-    from clickworth.campaign.offers.site import Site
-    from clickworth.headlines import HeadlineModel
-
 # By default a plan has this many keywords, or with a crawl this many for each page.
-_KEYWORDS, _A_PAGE = 50, 8
+_KEYWORDS, _KEYWORDS_A_PAGE = 50, 8
 _SKIPPED_KEPT = 1000
 
 
-def plan_campaign(
-    pages: PageInput,
-    *,
-    prices: PriceSources | PriceModel | PlanPrices | None = None,
-    budget: float | None = None,
-    final_url: str | None = None,
-    location: str | None = None,
-    microsoft_location_id: int | None = None,
-    brand: str | None = None,
-    include: str | Sequence[str] = (),
-    exclude: str | Sequence[str] = (),
-    max_keywords: int | None = None,
-    max_cpc: float | None = None,
-    bid_scale: float = 1.0,
-    conversion_value: float | None = None,
-    conversion_rate: float | None = None,
-    currency: str | None = None,
-    exchange_rate: float | None = None,
-    headline_model: "str | os.PathLike[str] | HeadlineModel | None" = None,
-    columns: Mapping[str, str] | None = None,
-    crawl: int | None = None,
-    progress: Callable[[int, int], None] | None = None,
-    existing: ExistingSource | None = None,
-    visitor_model: "VisitorSource | None" = None,
-    audience: "IndexSource | None" = None,
-    audience_size: int | str | None = None,
-    opt_out: "Listed" = None,
-    bidder: BidderSettings | None = None,
-) -> Plan:
-    """Plan one campaign for the pages. Each argument is the `plan` command's option of the same name.
+@with_keywords_of(PlanOptions)
+def plan_campaign(pages: PageInput, options: PlanOptions) -> Plan:
+    """Plan a search campaign for the pages. Each field of `PlanOptions` is a keyword argument.
 
-    `columns` names the headers of the price export's columns. A crawl tells `progress` the pages read and
-    its limit.
+    >>> plan = plan_campaign("examples/standing-desks.html", budget=40, location="Canada", target_cpa=25)
+    >>> plan.location.name, plan.bidding
+    ('Canada', 'conversions')
     """
-    settings = Settings(
-        budget=budget,
-        max_cpc=max_cpc,
-        bid_scale=bid_scale,
-        conversion_value=conversion_value,
-        conversion_rate=conversion_rate,
-        currency=currency,
-        exchange_rate=exchange_rate,
-        location=location,
-        microsoft_location_id=microsoft_location_id,
-        include=_phrases(include),
-        exclude=_phrases(exclude),
-        max_keywords=_KEYWORDS if max_keywords is None else max_keywords,
+    prices = load_prices(
+        options.prices,
+        currency=options.currency,
+        exchange_rate=options.exchange_rate,
+        columns=options.columns,
     )
-    if visitor_model is None and (conversion_value is None) != (conversion_rate is None):
-        raise ClickworthError(NEEDS_BOTH)
-    address = None if final_url is None else checked_final_url(final_url)
-    chain = Chain(existing, visitor_model, audience, audience_size, opt_out, bidder)
-    loaded = load_prices(prices, currency=currency, exchange_rate=exchange_rate, columns=columns)
-    if loaded.export is not None and loaded.export.currency_stated and currency is None:
-        settings = replace(settings, currency=loaded.export.currency)  # even if it has no prices in it
-    pricing = Pricing.of(loaded.model, settings)
-    if chain.existing is not None:
-        chain.existing.check_currency(pricing.currency)
-    scorer = None if headline_model is None else _headline_scorer(headline_model)
-    with one_blas_thread():
-        site = None if crawl is None else _site(pages, crawl, progress, address)
-        if site and max_keywords is None:
-            settings = replace(
-                settings, max_keywords=min(max(_KEYWORDS, _A_PAGE * len(site.pages)), MAX_KEYWORDS)
-            )
-        # What the account has is found as well, and takes no new keyword's place.
-        roomy = replace(
-            settings, max_keywords=min(settings.max_keywords + len(chain.existing or ()), MAX_KEYWORDS)
+    return plan_pages(pages, options, Pricing.of(prices, options.currency, options.exchange_rate))
+
+
+@one_blas_thread()
+def plan_pages(
+    pages: PageInput, options: PlanOptions, pricing: Pricing, earlier: Outline | None = None
+) -> Plan:
+    """Run every stage. The edits of an `earlier` plan are made again before the bids are set."""
+    inputs = open_inputs(options, pricing.currency)
+
+    # Read
+    landing = _read(pages, options, spare=len(inputs.existing or ()))
+    area = choose_area(
+        landing.offers, several(options.location), options.microsoft_location_id, landing.is_site
+    )
+
+    # Draft
+    drafts = write_drafts(
+        landing.offers,
+        draft=options.draft,
+        chat_model=options.chat_model,
+        chat_url=options.chat_url,
+        progress=options.progress,
+    )
+
+    # Check
+    checked = [check_draft(draft, offer) for draft, offer in zip(drafts, landing.offers, strict=True)]
+    offers = [draft.offer for draft in checked]
+
+    # Price
+    account = read_account(pricing, options.conversion_value, offers[0].page.language)
+    chosen = select(offers, landing.settings, account)
+    keywords = price_keywords(chosen, area, landing.settings, pricing)
+
+    # Group
+    grouped = group_by_page(checked, keywords, inputs.headline_scorer)
+    negatives, suggested = choose_negatives(
+        offers, grouped.groups, landing.settings, account, landing.repeated
+    )
+    callouts = [line.text for line in checked[0].callouts]
+    outline = Outline(
+        name=campaign_name(offers[0], grouped.groups, landing.is_site, pricing.currency),
+        currency=pricing.currency,
+        languages=tuple(dict.fromkeys(candidate.offer.page.language for candidate in chosen)),
+        area=area,
+        groups=grouped.groups,
+        negatives=negatives,
+        suggested_negatives=suggested,
+        assets=choose_assets(offers, area.locations[0].country, callouts),
+        prices=pricing.source,
+        pages=PageFacts(
+            brand=offers[0].brand,
+            first_url=offers[0].final_url,
+            notes=(*landing.notes, *notes_on_pages(checked)),
+            skipped=landing.skipped,
+            without_group=grouped.without_group,
+            lines=grouped.lines + checked[0].callouts,
+            dropped=tuple(dropped for draft in checked for dropped in draft.dropped),
+        ),
+        search_terms=account.advice,
+        protected=account.protected,
+    )
+    if earlier:
+        outline = price_new_keywords(with_edits_of(earlier, outline), pricing)
+
+    # Bid
+    outline = with_inputs(outline, options, inputs, landing.only_page)
+    return build_plan(with_room_for(outline, landing.max_keywords))
+
+
+def with_inputs(outline: Outline, options: PlanOptions, inputs: Inputs, page: Page | None = None) -> Outline:
+    """Apply what needs no pages: the advertiser's settings, account, visitor model, audience and bidder."""
+    outline = with_options(outline, options)
+    if inputs.visitors:
+        outline = replace(outline, conversions=modelled_conversions(inputs.visitors, outline))
+    if inputs.existing is not None:
+        outline = inputs.existing.compared(outline)
+    outline = tidy(outline)
+    check(outline)
+    if inputs.index:
+        outline = with_audience(outline, inputs.index, options, page)
+    return with_bidder(outline, options)
+
+
+@dataclass(frozen=True)
+class _LandingPages:
+    """What the read stage gives."""
+
+    offers: Sequence[Offer]
+    max_keywords: int
+    settings: KeywordSettings
+    """With room for the keywords that the account has as well, which take no new keyword's place."""
+    notes: Sequence[str]
+    is_site: bool = False
+    repeated: str = ""
+    """The text that was taken out of a site's pages, as they all have it."""
+    skipped: tuple[SkippedPage, ...] = ()
+
+    @property
+    def only_page(self) -> Page | None:
+        first, *others = self.offers
+        return None if others else replace(first.page, url=first.final_url)
+
+
+def _read(pages: PageInput, options: PlanOptions, spare: int) -> _LandingPages:
+    address = None if options.final_url is None else checked_final_url(options.final_url)
+
+    def settings(most: int) -> KeywordSettings:
+        return KeywordSettings(
+            phrases(options.include), phrases(options.exclude), min(most + spare, MAX_KEYWORDS)
         )
-        if site:
-            offers, notes = find_offers(site.pages, None, site.brand if brand is None else brand, roomy)
-            offers = list(map(site.placed, offers))
-        else:
-            offers, notes = find_offers(pages, address, brand, roomy)
-        account = read_account(loaded.export, pricing, conversion_value, offers[0].page.language)
-        plan = assemble(offers, pricing, roomy, account, scorer, site.repeated if site else None)
-    basis = replace(plan.basis, price_files=loaded.files, notes=(*notes, *plan.basis.notes))
-    plan = replace(plan, basis=_with_site(basis, site) if site else basis)
-    plan = with_conversions(plan, chain.visitors, conversion_value, conversion_rate)
-    if chain.existing is not None:
-        plan = with_room_for(chain.existing.compared(plan), settings.max_keywords)
-    only = replace(offers[0].page, url=offers[0].final_url) if len(offers) == 1 else None
-    return settled(chain.with_display(plan, only))
 
+    if options.crawl is None:
+        most = options.max_keywords or _KEYWORDS
+        offers, notes = find_offers(pages, address, options.brand, settings(most))
+        return _LandingPages(offers, most, settings(most), notes)
 
-def _site(
-    pages: PageInput, limit: int, progress: Callable[[int, int], None] | None, live: str | None
-) -> "Site":
     from clickworth.campaign.offers.site import read_site
 
-    return read_site(pages, limit, progress, live)
-
-
-def _with_site(basis: Basis, site: "Site") -> Basis:
+    site = read_site(pages, options.crawl, options.progress, address)
+    most = options.max_keywords or min(max(_KEYWORDS, _KEYWORDS_A_PAGE * len(site.pages)), MAX_KEYWORDS)
+    brand = site.brand if options.brand is None else options.brand
+    offers, notes = find_offers(site.pages, None, brand, settings(most))
     skipped = tuple(SkippedPage(page.url, page.reason, page.detail) for page in site.skipped[:_SKIPPED_KEPT])
-    return replace(basis, notes=site.notes + basis.notes, skipped=skipped)
-
-
-def _phrases(options: str | Sequence[str]) -> list[str]:
-    return [
-        phrase for text in ([options] if isinstance(options, str) else options) for phrase in listed(text)
-    ]
-
-
-def _headline_scorer(model: "str | os.PathLike[str] | HeadlineModel") -> HeadlineScorer:
-    from clickworth.headlines import HeadlineModel
-
-    loaded = model if isinstance(model, HeadlineModel) else HeadlineModel.load(Path(model))
-    if loaded.is_shipped:
-        raise ClickworthError(
-            "The shipped headline model knows viral news, not ads. Make your own with `headlines fit`."
-        )
-    return lambda headlines: loaded.calibration.sharpness * loaded.score(headlines)
+    placed = list(map(site.placed, offers))
+    return _LandingPages(placed, most, settings(most), (*site.notes, *notes), True, site.repeated, skipped)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from clickworth.bidding import bid_report
 from clickworth.campaign.export.folder import BIDDER_FILE, write_plan
+from clickworth.campaign.options import BidderSettings
 from clickworth.campaign.pipeline import plan_campaign
-from clickworth.campaign.plan import BidderSettings
 from clickworth.config import Config, read_config
 from clickworth.demo.exchange import play_auctions
 from clickworth.errors import ClickworthError

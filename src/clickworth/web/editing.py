@@ -4,12 +4,16 @@ from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
 
-from clickworth.campaign.budget.price_sources import PlanPrices
+import msgspec
+
+from clickworth.campaign.ads.assets import Assets
+from clickworth.campaign.budget.pricing import PlanPrices
 from clickworth.campaign.editing.edits import Edit
 from clickworth.campaign.editing.saved import edit_plan, read_plan
+from clickworth.campaign.export.explanations import bid_reason, keyword_origin, left_out_reason, strategy_name
 from clickworth.campaign.export.folder import plan_files
 from clickworth.campaign.export.report import proviso, rough_count
-from clickworth.campaign.plan import Ad, AdGroup, Plan
+from clickworth.campaign.plan import SETTINGS, Ad, AdGroup, Plan
 from clickworth.errors import ClickworthError
 from clickworth.platforms import limits
 from clickworth.platforms.display import USERS_FILE
@@ -19,9 +23,8 @@ from clickworth.storage import write_atomically
 from clickworth.web.errors import Conflict, Missing
 from clickworth.web.forms import PlanForm
 from clickworth.web.jobs import Job
-from clickworth.web.plan_forms import AdText, Group, PlanEdit, PlanView, TextLimit
+from clickworth.web.plan_forms import AdText, Group, PlanEdit, PlanView, ShownNegative, TextLimit
 from clickworth.web.store import JobStore
-from clickworth.web.wording import in_fields, in_labels
 
 _AD_LIMITS = {
     "headlines": TextLimit(
@@ -43,11 +46,9 @@ def edit(job: Job, change: PlanEdit) -> bytes:
     with job.lock("edit"):
         plan, revision = _load(job)
         ads = {name: _ad(new.ad) for name, new in change.ads.items()}
-        prices = _prices(job, plan.basis.price_currency) if change.add else None
-        try:
-            edited = edit_plan(plan, Edit(**change.model_dump(exclude={"ads"}), ads=ads), prices=prices)
-        except ClickworthError as error:
-            raise ClickworthError(in_fields(str(error), PlanForm)) from error
+        assets = change.assets and msgspec.convert(change.assets.model_dump(), Assets)
+        edit = Edit(**change.model_dump(exclude={"ads", "assets"}), ads=ads, assets=assets)
+        edited = edit_plan(plan, edit, prices=_prices(job, plan.prices.currency) if change.add else None)
         _refuse_clashes(plan, edited, change)
         save(job, edited, revision + 1)
         return _view(edited, revision + 1)
@@ -58,8 +59,6 @@ def export(job: Job, name: str) -> bytes:
         plan, _ = _load(job)
     if not plan.keywords and name.endswith("-ads.csv"):
         raise ClickworthError("No keyword is ticked, so there is nothing to import. Tick or add some.")
-    if name == "report.html":
-        plan = replace(plan, notes=in_labels(plan.notes, PlanForm))
     if name not in (files := plan_files(plan)):
         raise Missing(f"A plan has no such file. It has: {', '.join(files)}.")
     return files[name]()
@@ -69,6 +68,12 @@ def save(job: Job, plan: Plan, revision: int) -> None:
     # The number first: if the plan then fails to follow, no two plans share one.
     write_atomically(job.folder / "revision", b"%d" % revision)
     write_atomically(job.folder / "plan.json", plan.to_json().encode())
+
+
+def saved_json(job: Job) -> bytes:
+    """Give the plan as it now stands, to be planned again."""
+    with job.lock("edit"):
+        return _load(job)[0].to_json().encode()
 
 
 def _load(job: Job) -> tuple[Plan, int]:
@@ -110,9 +115,27 @@ def _prices(job: Job, currency: str) -> PlanPrices | None:
     return PlanPrices(PriceModel.load(saved) if saved.exists() else PriceModel.shipped(), export)
 
 
-def _group(group: AdGroup) -> Group:
-    keywords = [asdict(keyword) | {"is_in_account": keyword.is_in_account} for keyword in group.keywords]
-    return Group(name=group.name, keywords=keywords, ad=asdict(group.ad))
+def _group(group: AdGroup, plan: Plan) -> Group:
+    keywords = [
+        asdict(k)
+        | {"is_in_account": k.left_out == "in_account", "came_from": keyword_origin(k)}
+        | {"reason": left_out_reason(k) or bid_reason(k, plan)}
+        for k in group.keywords
+    ]
+    return Group(name=group.name, keywords=keywords, ad=asdict(group.ad), is_brand=group.is_brand)
+
+
+def _negatives(plan: Plan) -> list[ShownNegative]:
+    states = {
+        "imported": plan.negatives,
+        "held back": plan.lifted_negatives,
+        "suggested": plan.suggested_negatives,
+    }
+    return [
+        ShownNegative(text=n.typed, reason=n.reason, state=state, blocks=plan.conflicts.get(n.typed))
+        for state, negatives in states.items()
+        for n in negatives
+    ]
 
 
 def _view(plan: Plan, revision: int) -> bytes:
@@ -123,10 +146,16 @@ def _view(plan: Plan, revision: int) -> bytes:
         currency=plan.currency,
         decimals=decimals(plan.currency),
         budget=plan.budget,
-        groups=[_group(group) for group in plan.all_groups],
+        groups=[_group(group, plan) for group in plan.all_groups],
+        settings={name: getattr(plan, name) for name in SETTINGS},
+        own_settings=[name for name in SETTINGS if getattr(plan.overrides, name) is not None],
+        strategy=strategy_name(plan),
+        locations=[location.name for location in plan.area.locations],
+        negatives=_negatives(plan),
+        assets=asdict(plan.assets),
         clicks=f"{rough_count(outcome.low)}–{rough_count(outcome.high)}",
         proviso=proviso(plan),
-        notes=[in_fields(note, PlanForm) for note in plan.notes],
+        notes=list(plan.notes),
         ad_limits=_AD_LIMITS,
         files=list(plan_files(plan)),
     )

@@ -1,9 +1,12 @@
 """What each kind of job takes. A field has the name of the command's option, and a file is an upload's id."""
 
-from typing import Annotated, ClassVar, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
+from clickworth.campaign.options import OPTIONS as PLAN_OPTIONS
+from clickworth.options import Option
 from clickworth.web.limits import MOST_FILES, MOST_LINES
 
 Kind = Literal["plan", "prices", "headlines", "readout", "visitors", "index", "audience"]
@@ -50,34 +53,47 @@ class Form(Strict):
         return False
 
 
-class PlanForm(Form):
+_Phrases = Annotated[Lines | Text, AfterValidator(lambda texts: [texts] if isinstance(texts, str) else texts)]
+_TYPES: dict[str, tuple[Any, Any]] = {
+    "amount": (Amount | None, None),
+    "share": (Amount | None, None),
+    "count": (Count | None, None),
+    "text": (Text | None, None),
+    "texts": (Annotated[_Phrases | None, AfterValidator(lambda texts: texts or [])], []),
+    "file": (Annotated[Files, Field(max_length=1)], []),
+    "files": (Files, []),
+}
+_MODELS = {
+    "visitor_model": (
+        Id | None,
+        Field(None, description="A visitors job, for the conversion rate and value."),
+    ),
+    "audience": (IndexName | None, None),
+}
+
+
+def form_of(options: Mapping[str, Option]) -> type[Form]:
+    """Make a form with a field for each declared option that the web page offers."""
+
+    def field(name: str, option: Option) -> tuple[Any, Any]:
+        if option.kind == "model":
+            return _MODELS[name]
+        kind, default = (Literal[option.choices] | None, None) if option.choices else _TYPES[option.kind]
+        kind = Annotated[float, Field(ge=0, lt=1e12)] | None if option.may_be_zero else kind
+        return kind, Field(default, title=option.label, description=option.help)
+
+    fields: dict[str, Any] = {name: field(name, option) for name, option in options.items() if option.on_web}
+    return create_model("Options", __base__=Form, **fields)
+
+
+class PlanForm(form_of(PLAN_OPTIONS)):  # type: ignore[misc]
     kind = "plan"
-    urls: Urls = []
+    urls: Urls = []  # noqa: RUF012
     pages: Files = Field([], description="Saved pages or tables of pages.")
-    crawl: Count | None = Field(None, description="Plan up to this many of the site's pages.")
-    prices: Files = []
-    budget: Amount | None = None
-    final_url: Text | None = None
-    location: Text | None = None
-    microsoft_location_id: Count | None = None
-    brand: Text | None = None
-    include: Lines = []
-    exclude: Lines = []
-    max_keywords: Count | None = None
-    max_cpc: Amount | None = None
-    bid_scale: Amount | None = None
-    conversion_value: Amount | None = None
-    conversion_rate: Amount | None = None
-    currency: Text | None = None
-    exchange_rate: Amount | None = None
-    existing: Files = Field([], description="Exports of your account. Only what is new is proposed.")
-    visitor_model: Id | None = Field(None, description="A visitors job, for the conversion rate and value.")
-    audience: IndexName | None = None
-    audience_size: Text | None = None
-    opt_out: Files = []
     saved_plan: Annotated[Files, Field(max_length=1)] = Field(
-        [], description="A plan.json, in place of pages."
+        [], description="A plan.json or plan.xlsx to go on from. With pages, they are planned afresh."
     )
+    earlier_plan: Id | None = Field(None, description="Likewise, a plan job whose edits are to be kept.")
 
     def is_long(self) -> bool:
         return self.crawl is not None
@@ -148,4 +164,6 @@ class AudienceForm(Form):
     start: Text | None = None
 
 
-FORMS: dict[str, type[Form]] = {form.kind: form for form in Form.__subclasses__()}
+FORMS: dict[str, type[Form]] = {
+    form.kind: form for form in (PlanForm, *Form.__subclasses__()) if hasattr(form, "kind")
+}

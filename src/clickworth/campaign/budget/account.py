@@ -9,7 +9,6 @@ import polars as pl
 from clickworth.campaign.budget.pricing import Pricing
 from clickworth.campaign.plan import SearchTermAdvice
 from clickworth.campaign.search_terms import review_search_terms
-from clickworth.prices import PriceTable
 from clickworth.text.phrases import close_variant
 
 _log = logging.getLogger(__name__)
@@ -24,13 +23,14 @@ class Account:
     excluded: tuple[str, ...] = ()
     """Search terms that the account already has a negative for."""
     advice: SearchTermAdvice | None = None
+    protected: tuple[str, ...] = ()
+    """Its live keywords and converting searches."""
 
 
-def read_account(
-    export: PriceTable | None, pricing: Pricing, conversion_value: float | None, language: str
-) -> Account:
-    if export is None:
-        return Account(dict(pricing.model.known.select("keyword", "volume").iter_rows()))
+def read_account(pricing: Pricing, conversion_value: float | None, language: str) -> Account:
+    """Gather the volumes and the results that came with the prices."""
+    if (export := pricing.prices.export) is None:
+        return Account(pricing.volumes())
     frame = export.frame.with_columns(pl.col("cost") * pricing.rate)
     wanted = frame.filter(~pl.col("excluded"))
     advice = None
@@ -41,8 +41,9 @@ def read_account(
     converted = wanted.filter("converted").select("keyword", pl.col("conversions").fill_null(0))
     # A negative for one wording does not speak against another that converts.
     proven = {close_variant(term, language) for term in converted["keyword"]}
+    is_live = pl.col("added") if export.is_search_terms else pl.col("clicks").is_not_null()
     return Account(
-        dict(wanted.select("keyword", "volume").iter_rows()),
+        pricing.volumes(),
         dict(converted.iter_rows()),
         tuple(
             term
@@ -50,4 +51,5 @@ def read_account(
             if close_variant(term, language) not in proven
         ),
         advice,
+        tuple(frame.filter(pl.col("converted") | is_live)["keyword"]),
     )

@@ -1,28 +1,30 @@
 """What of a plan is new to an account."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from hashlib import sha256
 
 import polars as pl
 
-from clickworth.campaign.editing.checksums import checksum
 from clickworth.campaign.plan import (
-    BLOCKED,
     EXCLUDED,
-    IN_ACCOUNT,
     INHERITED,
-    UNTICKED,
+    AccountFacts,
     AdGroup,
-    Hold,
     Negative,
-    Plan,
+    Outline,
     PlannedKeyword,
-    Running,
+    RunningCampaign,
 )
-from clickworth.campaign.targeting.negatives import blocking_test, is_usual
-from clickworth.errors import ClickworthError
+from clickworth.campaign.targeting.markets import countries_of, pays_in
+from clickworth.campaign.targeting.negatives import is_guess
+from clickworth.campaign.targeting.places import country_name
+from clickworth.errors import ClickworthError, Message
+from clickworth.platforms.account import Account, read_account
 from clickworth.platforms.limits import CAMPAIGN_NAME_LENGTH, MAX_NEGATIVES, keyword_problem, negative_text
+from clickworth.platforms.matching import NegativeIndex
+from clickworth.tables import TableSource
 from clickworth.text.phrases import normal, words
 
 _APART = " - new keywords"
@@ -42,140 +44,201 @@ class _Place:
 
 
 class Existing:
-    """An account's keywords and negatives, from the rows of `read_existing`."""
+    """An account's keywords and negatives, arranged for comparing a plan with them."""
 
-    def __init__(self, rows: pl.DataFrame) -> None:
-        self._places = {
-            _Place(*row) for row in rows.filter(~pl.col("is_removed"))["campaign", "group"].rows()
-        }
-        self._listed = {normal(name) for name in rows.filter(~pl.col("is_negative"))["campaign"].drop_nulls()}
-        self._currencies = sorted(rows["currency"].drop_nulls().unique())
+    def __init__(self, account: Account) -> None:
+        self._account = account
         self._keywords: defaultdict[str, list[_Place]] = defaultdict(list)
         self._negatives: defaultdict[Negative, list[_Place]] = defaultdict(list)
         self._texts_in: defaultdict[_Place, list[str]] = defaultdict(list)
-        self._removed: set[str] = set()
-        self._withdrawn: set[str] = set()
-        keywords = rows.drop_nulls("text").drop("currency")
-        for campaign, group, text, is_negative, is_exact, is_removed in keywords.iter_rows():
-            if is_negative and not is_removed:
-                negative = Negative(negative_text(text), "Exact" if is_exact else "Phrase", INHERITED)
-                self._negatives[negative].append(_Place(campaign, group))
-            elif not is_removed:
-                self._keywords[text].append(_Place(campaign, group))
-                self._texts_in[_Place(campaign, group)].append(text)
-            else:
-                (self._withdrawn if is_negative else self._removed).add(text)
+        is_removed = pl.col("status") == "removed"
+        for text, *place in account.keywords.filter(~is_removed)[
+            "keyword", "campaign", "ad_group"
+        ].iter_rows():
+            self._keywords[text].append(_Place(*place))
+            self._texts_in[_Place(*place)].append(text)
+        negatives = account.negatives.filter(~pl.col("removed"))["text", "match", "campaign", "ad_group"]
+        for text, match, *place in negatives.iter_rows():
+            self._negatives[Negative(negative_text(text), match or "Phrase", INHERITED)].append(
+                _Place(*place)
+            )
+        self._index = NegativeIndex(self._negatives)
+        self._removed = set(account.keywords.filter(is_removed)["keyword"])
+        self._withdrawn = set(account.negatives.filter("removed")["text"])
+        self._places = {_Place(*row) for row in account.places["campaign", "ad_group"].iter_rows()}
+
+    @classmethod
+    def read(cls, sources: TableSource | Sequence[TableSource], currency: str) -> "Existing":
+        """Read an account's exports, for a plan in this currency."""
+        account = read_account(sources)
+        if not account.lists_keywords:
+            template = (
+                "{source} is a search-term report, which shows only some of the account's keywords. Give the "
+                "keyword report or an Editor export as {@existing}, and this file as {@prices}."
+            )
+            raise ClickworthError(Message(template, source=account.sources[0]))
+        # An account reads the amounts as its own, and would take a bid of 300 yen for 300 dollars.
+        if account.currency not in (None, currency):
+            template = (
+                "The account is in {own}, and the plan in {plan}. Plan the pages with {@currency} {own}, and "
+                "{@exchange_rate} if the prices are in {plan}."
+            )
+            raise ClickworthError(Message(template, own=account.currency, plan=currency))
+        return cls(account)
 
     def __len__(self) -> int:
         return len(self._keywords)
 
-    def check_currency(self, currency: str) -> None:
-        """An account reads the amounts as its own, and would take a bid of 300 yen for 300 dollars."""
-        if self._currencies and currency not in self._currencies:
-            raise ClickworthError(
-                f"The account is in {self._currencies[0]}, and the plan in {currency}. Plan the pages with "
-                f"--currency {self._currencies[0]}, and --exchange-rate if the prices are in {currency}."
-            )
-
-    def compared(self, plan: Plan) -> Plan:
-        """With what the account has or excludes marked as left out. It is yet to be settled."""
-        campaigns = tuple(sorted({place.campaign for place in self._places if place.campaign}))
-        plan = self._joined(replace(plan, basis=replace(plan.basis, campaigns=campaigns)))
-        known = {key: text for text in reversed(self._keywords) for key in _keys(plan, text)}
-        removed = set(map(plan.search_key, self._removed))
-        routing = self._routing(plan)
-        blockers = blocking_test(self._negatives, plan.languages)
+    def compared(self, outline: Outline) -> Outline:
+        """Mark what the account has or excludes as left out, and take over its negatives."""
+        outline = self._joined(outline)
+        known = {key: text for text in reversed(self._keywords) for key in _keys(outline, text)}
+        removed = set(map(outline.search_key, self._removed))
+        routing = self._routing(outline)
 
         def marked(keyword: PlannedKeyword, group: AdGroup) -> PlannedKeyword:
-            held: Hold | None = "removed" if plan.search_key(keyword.text) in removed else None
-            keyword = replace(keyword, held_by="location" if keyword.held_by == "location" else held)
-            if same := next((known[key] for key in _keys(plan, keyword.text) if key in known), None):
-                wording = "" if keyword.text in self._keywords else f" as {same!r}"
-                return replace(keyword, left_out=IN_ACCOUNT + wording)
-            if keyword.left_out == UNTICKED:
+            keyword = replace(keyword, was_removed=outline.search_key(keyword.text) in removed)
+            if same := next((known[key] for key in _keys(outline, keyword.text) if key in known), None):
+                return replace(keyword, left_out="in_account", left_out_by=same)
+            if keyword.left_out == "unticked":
                 return keyword
-            here = _Place(plan.name, group.name)
-            against = (n for n in blockers(keyword.text) if self._counts(n, keyword, here, routing, plan))
+            here = _Place(outline.name, group.name)
+            against = (
+                n
+                for n in self._index.blocking(keyword.text)
+                if self._counts(n, keyword, here, routing, outline)
+            )
             negative = next(against, None)
-            return replace(keyword, left_out=f"{BLOCKED} {negative.text!r}" if negative else None)
+            return replace(
+                keyword, left_out="blocked" if negative else None, left_out_by=negative and negative.text
+            )
 
-        groups = tuple(replace(g, keywords=tuple(marked(k, g) for k in g.keywords)) for g in plan.all_groups)
-        own = [n for n in (*plan.negatives, *plan.lifted_negatives) if self._is_welcome(n, plan)]
-        inherited = [] if plan.running else list(self._inherited(routing))[: MAX_NEGATIVES - len(own)]
-        return replace(plan, groups=groups, left_out=(), negatives=(*own, *inherited), lifted_negatives=())
+        groups = tuple(replace(g, keywords=tuple(marked(k, g) for k in g.keywords)) for g in outline.groups)
+        is_running = outline.running(outline.name) is not None
+        own = [negative for negative in outline.negatives if self._is_welcome(negative, is_running)]
+        inherited = [] if is_running else list(self._inherited(routing))[: MAX_NEGATIVES - len(own)]
+        return replace(
+            outline,
+            groups=groups,
+            negatives=(*own, *inherited),
+            protected=tuple(dict.fromkeys([*outline.protected, *self._account.protected()])),
+        )
 
-    def _is_welcome(self, negative: Negative, plan: Plan) -> bool:
+    def _is_welcome(self, negative: Negative, is_running: bool) -> bool:
         """A negative that the account has removed is not brought back, unless the advertiser asks for it.
 
         Most exports omit what was removed, and a negative cannot arrive paused, so a running campaign
-        gets none of the usual ones.
+        gets none that is only a guess.
         """
-        if plan.running and is_usual(negative):
+        if is_running and is_guess(negative):
             return False
         return negative.reason == EXCLUDED or not (
             negative.reason == INHERITED or negative.text in self._withdrawn
         )
 
-    def _joined(self, plan: Plan) -> Plan:
-        """Rows that name what exists would overwrite it, so the plan learns what its campaign has."""
-        places = [p for p in self._places if p.campaign and normal(p.campaign) == normal(plan.name)]
-        if any(p.campaign is None or (p.group is None and p in places) for p in self._texts_in):
+    def _joined(self, outline: Outline) -> Outline:
+        """Rows that name what exists would overwrite it, so the plan learns what its campaigns have."""
+        own_names = {normal(outline.name), normal(outline.brand_campaign_name)}
+        if any(
+            p.campaign is None or (p.group is None and normal(p.campaign) in own_names)
+            for p in self._texts_in
+        ):
             # The export does not say where its keywords are. Only a name that is new each time is safe.
-            ending = f"{_APART} {checksum(sorted(self._keywords))[:4]}"
-            name = plan.name.partition(_APART)[0][: CAMPAIGN_NAME_LENGTH - len(ending)]
-            return replace(plan, name=name + ending, running=None)
-        if not places:
-            return replace(plan, running=None)
-        if normal(plan.name) not in self._listed:
-            raise ClickworthError(
-                f"The account has the campaign {plan.name!r}, but the export lists only its negatives, so an "
-                "import could overwrite its ad groups. Give its keyword report too, with another --existing."
+            ending = f"{_APART} {sha256(repr(sorted(self._keywords)).encode()).hexdigest()[:4]}"
+            outline = replace(
+                outline, name=outline.name.partition(_APART)[0][: CAMPAIGN_NAME_LENGTH - len(ending)] + ending
             )
-        whole = _Place(places[0].campaign, None)
-        running = Running(
-            name=whole.campaign or plan.name,
-            groups=tuple(sorted(place.group for place in places if place.group)),
-            keywords=tuple(text for text, at in self._keywords.items() if any(map(whole.holds, at))),
-            negatives=tuple(negative for negative, at in self._negatives.items() if whole in at),
+        campaigns = sorted({place.campaign for place in self._places if place.campaign})
+        own_names = {normal(outline.name), normal(outline.brand_campaign_name)}
+        running = tuple(self._running(name) for name in campaigns if normal(name) in own_names)
+        unread = self._account.unread_lists
+        users = Counter(
+            self._account.lists.drop_nulls("campaign").unique(["list_name", "campaign"])["list_name"]
         )
-        names = {normal(name): name for name in running.groups}
+        facts = AccountFacts(
+            tuple(campaigns),
+            running,
+            unread,
+            tuple(name for name in unread if 2 * users[name] >= len(campaigns)),
+            self._is_currency_known(outline, campaigns),
+        )
+        names = {normal(name): name for campaign in running for name in (campaign.name, *campaign.groups)}
         groups = tuple(
-            replace(group, name=names.get(normal(group.name), group.name)) for group in plan.all_groups
+            replace(group, name=names.get(normal(group.name), group.name)) for group in outline.groups
         )
-        return replace(plan, name=running.name, groups=groups, left_out=(), running=running)
+        return replace(
+            outline, name=names.get(normal(outline.name), outline.name), groups=groups, account=facts
+        )
 
-    def _routing(self, plan: Plan) -> set[Negative]:
+    def _running(self, name: str) -> RunningCampaign:
+        whole = _Place(name, None)
+        groups = sorted(place.group for place in self._places if place.campaign == name and place.group)
+        keywords = tuple(text for text, at in self._keywords.items() if any(map(whole.holds, at)))
+        if not keywords and any(whole.holds(place) for at in self._negatives.values() for place in at):
+            template = (
+                "The account has the campaign {name!r}, but the export lists only its negatives, "
+                "so an import "
+                "could overwrite its ad groups. Add its keyword report to {@existing}."
+            )
+            raise ClickworthError(Message(template, name=name))
+        return RunningCampaign(
+            name, tuple(groups), keywords, tuple(n for n, at in self._negatives.items() if whole in at)
+        )
+
+    def _is_currency_known(self, outline: Outline, campaigns: Sequence[str]) -> bool:
+        """An export that states none is refused if the ads are for a country that uses another."""
+        is_named = any(f"(Search, {outline.currency})" in name for name in campaigns)
+        if self._account.currency or outline.overrides.currency or is_named:
+            return True
+        countries = countries_of(self._account.locations) or [
+            place.country for place in outline.area.locations
+        ]
+        ((country, _),) = Counter(countries).most_common(1)
+        if not pays_in(country, outline.currency):
+            template = (
+                "The plan is in {own}, but the account's export states no currency, and the ads "
+                "are for {country}. "
+                "Give the account's {@currency}, with {@exchange_rate} if it is not that of the prices."
+            )
+            raise ClickworthError(Message(template, own=outline.currency, country=country_name(country)))
+        return False
+
+    def _routing(self, outline: Outline) -> set[Negative]:
         """Negatives that only steer searches to the right campaign, as "-brand" does in the general ones.
 
         The account bids elsewhere on what they block, or they block most of this plan: it is the right one.
         """
-        blockers = blocking_test(self._negatives, plan.languages)
-        keywords = [keyword.text for keyword in plan.all_keywords]
-        counts = Counter(negative for text in keywords for negative in blockers(text))
+        keywords = [keyword.text for keyword in outline.keywords]
+        counts = Counter(negative for text in keywords for negative in self._index.blocking(text))
         routing = {
             negative
             for negative, count in counts.items()
             if 2 * count > len(keywords) > 2 and all(place.campaign for place in self._negatives[negative])
         }
         for text, homes in self._keywords.items():
-            for negative in blockers(text):
+            for negative in self._index.blocking(text):
                 if not all(any(p.holds(home) for p in self._negatives[negative]) for home in homes):
                     routing.add(negative)
         return routing
 
     def _counts(
-        self, negative: Negative, keyword: PlannedKeyword, here: _Place, routing: set[Negative], plan: Plan
+        self,
+        negative: Negative,
+        keyword: PlannedKeyword,
+        here: _Place,
+        routing: set[Negative],
+        outline: Outline,
     ) -> bool:
         places = self._negatives[negative]
         if any(place.holds(here) for place in places):
             return True
-        if negative in routing or keyword.origin == "included":
+        if negative in routing or keyword.origin == "included" or keyword.text in outline.overrides.placed:
             return False
         # A group's negative speaks only of that group's subject.
-        subject = plan.search_key(keyword.text)[0] - plan.search_key(negative.text)[0]
+        subject = outline.search_key(keyword.text)[0] - outline.search_key(negative.text)[0]
         return any(
             place.group is None
-            or any(subject & plan.search_key(text)[0] for text in self._texts_in.get(place, ()))
+            or any(subject & outline.search_key(text)[0] for text in self._texts_in.get(place, ()))
             for place in places
         )
 
@@ -187,14 +250,16 @@ class Existing:
                 yield negative
 
 
-def _keys(plan: Plan, text: str) -> tuple[object, object]:
+def _keys(outline: Outline, text: str) -> tuple[object, object]:
     """Close variants share one, and so do "e-bike" and "ebike"."""
-    return plan.search_key(text), plan.search_key("".join(words(text)))
+    return outline.search_key(text), outline.search_key("".join(words(text)))
 
 
-def with_room_for(plan: Plan, most: int) -> Plan:
-    """With only the best `most` of the new keywords."""
-    new = [k for k in plan.keywords if k.left_out is None]
-    beyond = set(sorted(new, key=lambda k: (k.origin != "included", -k.score))[most:])
-    groups = (replace(g, keywords=tuple(k for k in g.keywords if k not in beyond)) for g in plan.groups)
-    return replace(plan, groups=tuple(group for group in groups if group.keywords))
+def with_room_for(outline: Outline, most: int) -> Outline:
+    """Keep the advertiser's own keywords, and the best of the other new ones up to `most` in all."""
+    own = {*outline.overrides.placed, *outline.overrides.bids}
+    new = [keyword for keyword in outline.keywords if keyword.left_out is None and keyword.text not in own]
+    ranked = sorted(new, key=lambda keyword: (keyword.origin != "included", -keyword.score))
+    beyond = {keyword for keyword in ranked[most:] if keyword.origin != "included"}
+    groups = (replace(g, keywords=tuple(k for k in g.keywords if k not in beyond)) for g in outline.groups)
+    return replace(outline, groups=tuple(g for g in groups if g.keywords or g.name in outline.overrides.ads))

@@ -1,15 +1,16 @@
 """The plan as a configuration for the bidder, which buys display impressions on ad exchanges."""
 
-import json
 import re
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
-from clickworth.campaign.plan import BidderSettings, Plan
-from clickworth.errors import ClickworthError
+import tomli_w
+
+from clickworth.campaign.options import BIDDER_OPTIONS, BidderSettings
+from clickworth.campaign.plan import Outline
+from clickworth.errors import ClickworthError, Message
 from clickworth.platforms.display import USERS_FILE
-from clickworth.platforms.limits import LARGEST_AMOUNT
 from clickworth.platforms.money import rounded
 
 _KEYWORDS = 20
@@ -23,15 +24,13 @@ _HEADING = """\
 """
 
 
-def bidder_toml(plan: Plan) -> bytes:
-    settings = _settings(plan)
-    (campaign,) = settings.pop("campaign")
-    lines = [*map(_line, settings.items()), "", "[[campaign]]", *map(_line, campaign.items())]
-    return "\n".join([_HEADING, *lines, ""]).encode()
+def bidder_toml(plan: Outline) -> bytes:
+    """Write the configuration."""
+    return f"{_HEADING}\n{tomli_w.dumps(_settings(plan))}".encode()
 
 
-def check_bidder(plan: Plan) -> None:
-    """By the bidder's own rules, so that the file loads."""
+def check_bidder(plan: Outline) -> None:
+    """Check the configuration by the bidder's own rules, so that the file loads."""
     import msgspec
 
     from clickworth.config.bidding import Bidding
@@ -42,35 +41,34 @@ def check_bidder(plan: Plan) -> None:
         raise ClickworthError(f"The bidder would refuse its configuration: {error}.") from error
 
 
-def check_bidder_options(bidder: BidderSettings) -> None:
-    """Neither money nor a banner is ever made up."""
+def check_bidder_settings(bidder: BidderSettings) -> None:
+    """Refuse settings that lack something: neither money nor a banner is ever made up."""
     needed = {
-        "--bidder-budget (a day, spent as well as --budget)": bidder.budget,
-        "--creative WIDTHxHEIGHT=URL (your banner)": bidder.creatives,
-        "--public-url (where exchanges reach your server)": bidder.public_url,
+        "{@bidder_budget} (a day, spent as well as {@budget})": bidder.budget,
+        "{@creative} (your banner, as WIDTHxHEIGHT=URL)": bidder.creatives,
+        "{@public_url} (where exchanges reach your server)": bidder.public_url,
     }
     if missing := [option for option, value in needed.items() if not value]:
-        raise ClickworthError(f"The bidder's configuration needs {' and '.join(missing)}.")
-    if not all(
-        0 < amount < LARGEST_AMOUNT for amount in (bidder.budget, bidder.max_cpm) if amount is not None
-    ):
-        raise ClickworthError("--bidder-budget and --max-cpm must be numbers above 0.")
+        raise ClickworthError(Message(f"The bidder's configuration needs {' and '.join(missing)}."))
+    for name, amount in (("bidder_budget", bidder.budget), ("max_cpm", bidder.max_cpm)):
+        BIDDER_OPTIONS[name].check(name, amount)
     _creatives(bidder.creatives, "")
 
 
-def _settings(plan: Plan) -> dict[str, Any]:
-    bidder, value = plan.bidder, plan.basis.conversion_value
+def _settings(plan: Outline) -> dict[str, Any]:
+    bidder, value = plan.bidder, plan.conversion_value
     assert bidder
-    check_bidder_options(bidder)
+    check_bidder_settings(bidder)
     if not (value and plan.break_even):
-        raise ClickworthError(
-            "The bidder needs to know what a click is worth. Give --visitor-model, "
-            "or --conversion-value and --conversion-rate."
+        template = (
+            "The bidder needs to know what a click is worth. Give {@visitor_model}, "
+            "or {@conversion_value} and {@conversion_rate}."
         )
-    groups = [group for group in plan.all_groups if group.keywords]
+        raise ClickworthError(Message(template))
+    first = max(plan.all_groups, key=lambda group: bool(group.keywords))
     address, audience = _without_placeholders(plan.landing_page), plan.audience
     campaign = {
-        "id": re.sub(r"[^a-z0-9]+", "-", plan.basis.brand.lower()).strip("-")[:60] or "campaign",
+        "id": re.sub(r"[^a-z0-9]+", "-", plan.pages.brand.lower()).strip("-")[:60] or "campaign",
         "landing_page": bidder.saved_page or address,
         "final_url": address if bidder.saved_page else None,
         "daily_budget": bidder.budget,
@@ -81,10 +79,10 @@ def _settings(plan: Plan) -> dict[str, Any]:
         ),
         "conversion_value": value,
         "conversion_rate": round(plan.break_even / value, 9),
-        "countries": [plan.location.country],
+        "countries": list(dict.fromkeys(location.country for location in plan.area.locations)),
         "keywords": [k.text for k in sorted(plan.wanted_keywords, key=lambda k: -k.score)[:_KEYWORDS]],
         "audience": USERS_FILE if audience and audience.users_csv and not audience.off_subject else None,
-        "creatives": _creatives(bidder.creatives, groups[0].ad.headlines[0]),
+        "creatives": _creatives(bidder.creatives, first.ad.headlines[0]),
     }
     top = {"public_url": bidder.public_url, "currency": plan.currency, "visitor_model": bidder.visitor_model}
     return _given(top) | {"campaign": [_given(campaign)]}
@@ -98,10 +96,11 @@ def _creatives(creatives: Sequence[str], alt: str) -> list[dict[str, Any]]:
     tables = []
     for number, creative in enumerate(creatives, 1):
         if not (parts := _CREATIVE.fullmatch(creative)):
-            raise ClickworthError(
-                f"--creative takes a size and an image, like 300x250=https://example.com/a.png, "
-                f"not {creative[:100]!r}."
+            template = (
+                "{@creative} takes a size and an image, like 300x250=https://example.com/a.png, not "
+                "{given!r}."
             )
+            raise ClickworthError(Message(template, given=creative[:100]))
         size = {"width": int(parts[1]), "height": int(parts[2])}
         tables.append({"id": f"banner-{number}", **size, "image": parts[3], "alt": alt})
     return tables
@@ -112,17 +111,3 @@ def _without_placeholders(url: str) -> str:
     parts = urlsplit(url)
     query = "&".join(pair for pair in parts.query.split("&") if not _PLACEHOLDER.search(pair))
     return parts._replace(query=query).geturl()
-
-
-def _line(setting: tuple[str, Any]) -> str:
-    key, value = setting
-    if isinstance(value, list) and (len(value) > 1 or key == "creatives"):
-        return "\n".join([f"{key} = [", *(f"    {_toml(item)}," for item in value), "]"])
-    return f"{key} = {_toml(value)}"
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return f"{{ {', '.join(map(_line, value.items()))} }}"
-    # JSON's strings and numbers are TOML's too, but for one control character.
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -7,8 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from clickworth.campaign.export.bidder import bidder_toml
-from clickworth.campaign.export.import_files import google_ads_csv, microsoft_ads_csv, negatives_csv
+from clickworth.campaign.export.google import google_ads_csv, negatives_csv
+from clickworth.campaign.export.microsoft import microsoft_ads_csv
 from clickworth.campaign.export.report import plan_report
+from clickworth.campaign.export.workbook import plan_workbook
 from clickworth.campaign.plan import Plan
 from clickworth.errors import ClickworthError
 from clickworth.platforms.display import TARGET_FILES, USERS_FILE, Targets
@@ -23,6 +25,7 @@ PLAN_FILES: dict[str, Callable[[Plan], bytes]] = {
     "microsoft-ads.csv": microsoft_ads_csv,
     "negatives.csv": negatives_csv,
     "keywords.csv": lambda plan: csv_bytes(plan.to_frame(), bom=True),
+    "plan.xlsx": plan_workbook,
     "plan.json": lambda plan: plan.to_json().encode(),
 }
 
@@ -46,7 +49,7 @@ def check_plan_folder(folder: Path, read_from: Path | None = None, inputs: Itera
     check_folder(folder, PLAN_FILES, [read_from] if read_from else [])
     for path in inputs:
         if path.name in PLAN_FILES and path.resolve().parent == folder.resolve():
-            raise ClickworthError(f"{path} would be replaced by the new plan's. Name another folder with -o.")
+            raise ClickworthError(f"{path} would be replaced by the new plan's. Name another folder.")
 
 
 def write_plan(

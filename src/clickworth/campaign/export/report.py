@@ -2,16 +2,20 @@
 
 import math
 from collections import Counter
+from collections.abc import Container
 from functools import partial
 from urllib.parse import urlsplit
 
 from clickworth.campaign.budget.market import CLICK_RATE, PAID_SHARE
 from clickworth.campaign.budget.pricing import OTHER_KEYWORDS
-from clickworth.campaign.plan import AdGroup, Outcome, Plan
+from clickworth.campaign.export import explanations
+from clickworth.campaign.notes import notes_on
+from clickworth.campaign.plan import AdGroup, ClickEstimate, Plan
 from clickworth.platforms.money import written
 from clickworth.prices import SOURCES
 from clickworth.rendering.charts import Axis, Line, line_chart
 from clickworth.rendering.html import render
+from clickworth.text.counts import counted
 
 _UNFOLDED_GROUPS = _SHOWN_GROUPS = 12
 _SOURCES = SOURCES | {
@@ -20,6 +24,7 @@ _SOURCES = SOURCES | {
 
 
 def plan_report(plan: Plan) -> str:
+    """Write the report. It is for a client, so it names no option."""
     lowest = min((min(keyword.low, keyword.bid) for keyword in plan.keywords), default=1)
     highest = max((max(keyword.high, keyword.bid) for keyword in plan.keywords), default=1)
     pages: dict[str, list[AdGroup]] = {}
@@ -33,6 +38,11 @@ def plan_report(plan: Plan) -> str:
     return render(
         "campaign/export/templates/plan.html",
         plan=plan,
+        notes=[note.text for note in notes_on(plan)],
+        explain=explanations,
+        campaign_of={group.name: campaign for campaign in plan.campaigns for group in campaign.groups},
+        backing={line.text: line.backing for line in plan.pages.lines},
+        role_of=partial(_role_of, plan, {plan.search_key(keyword.text) for keyword in plan.keywords}),
         pages=pages,
         is_folded=len(pages) > 1 and len(plan.groups) > _UNFOLDED_GROUPS,
         left_out=[keyword for group in plan.left_out for keyword in group.keywords],
@@ -51,7 +61,7 @@ def plan_report(plan: Plan) -> str:
 
 
 def text_summary(plan: Plan) -> str:
-    """For a terminal."""
+    """Sum a plan up for a terminal."""
     if not plan.groups:
         return f"{plan.name}\n\nNothing new: the account has or excludes every keyword.\n"
     shown, outcome = plan.groups[:_SHOWN_GROUPS], plan.forecast.outcome
@@ -65,11 +75,31 @@ def text_summary(plan: Plan) -> str:
         lines.append(f"  and {len(plan.groups) - len(shown)} more")
     budget = f"{written(plan.budget, plan.currency)} {plan.currency}"
     clicks = f"{rough_count(outcome.low)} to {rough_count(outcome.high)} clicks"
-    return "\n".join([*lines, "", f"Budget {budget} a day: {clicks}, {proviso(plan)}.", ""])
+    lines += ["", f"{explanations.strategy_name(plan)}. {_assets_summary(plan)}"]
+    lines += [f"Budget {budget} a day: {clicks}, {proviso(plan)}."]
+    if plan.brand_budget:
+        lines += [f"Of that, {written(plan.brand_budget, plan.currency)} is for the brand's own campaign."]
+    return "\n".join([*lines, ""])
+
+
+def _assets_summary(plan: Plan) -> str:
+    assets = plan.assets
+    counts = {
+        "sitelink": len(assets.sitelinks),
+        "callout": len(assets.callouts),
+        "negative": len(plan.negatives),
+    }
+    return f"{', '.join(counted(count, name) for name, count in counts.items())}."
+
+
+def _role_of(plan: Plan, keys: Container[object], search: str) -> str:
+    if plan.search_key(search) in keys:
+        return "keyword"
+    return "negative" if any(negative.text == search for negative in plan.negatives) else "no"
 
 
 def _budget_chart(plan: Plan) -> str:
-    curve = (Outcome(0, 0, 0, 0, 0), *plan.forecast.curve)
+    curve = (ClickEstimate(0), *plan.forecast.curve)
     edges = [(p.budget, p.high) for p in reversed(curve)] + [(p.budget, p.low) for p in curve]
     lines = [
         Line("Likely clicks", [(p.budget, p.clicks) for p in curve]),
@@ -82,7 +112,7 @@ def _budget_chart(plan: Plan) -> str:
 
 
 def proviso(plan: Plan) -> str:
-    """What the forecast of clicks rests on, to follow the figure."""
+    """Say what the forecast of clicks rests on, in words that follow the figure."""
     forecast = plan.forecast
     if all(keyword.paused for keyword in plan.keywords):
         return "as every keyword is paused"
@@ -93,5 +123,5 @@ def proviso(plan: Plan) -> str:
 
 
 def rough_count(count: float) -> str:
-    """With no more digits than a forecast deserves."""
+    """Write a count with no more digits than a forecast deserves."""
     return f"{count:.1f}" if count < 3 else f"{float(f'{count:.2g}'):,.0f}"

@@ -6,7 +6,7 @@ from functools import partial
 
 from clickworth.campaign.offers.final_url import checked_final_url
 from clickworth.campaign.offers.offer import Offer
-from clickworth.campaign.options import Settings
+from clickworth.campaign.options import KeywordSettings
 from clickworth.errors import ClickworthError
 from clickworth.keywords import extract_keywords
 from clickworth.keywords.landing import find_brand
@@ -20,7 +20,7 @@ _MANY_PAGES, _CANDIDATES_AMONG_MANY = 5, 30
 
 
 def find_offers(
-    pages: PageInput, address: str | None, brand: str | None, settings: Settings
+    pages: PageInput, address: str | None, brand: str | None, settings: KeywordSettings
 ) -> tuple[list[Offer], list[str]]:
     """And a note, if some pages are of no use."""
     sources = page_sources(pages)

@@ -1,173 +1,108 @@
-"""Searches to stay out of. No negative blocks one of the campaign's own keywords."""
+"""Searches to stay out of. No negative blocks a keyword of the plan, nor a search that the account wants."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from clickworth.campaign.budget.account import Account
-from clickworth.campaign.offers.offer import Candidate, Offer
-from clickworth.campaign.plan import EXCLUDED, Negative, Plan, SearchTermAdvice
+from clickworth.campaign.offers.offer import Offer
+from clickworth.campaign.options import KeywordSettings
+from clickworth.campaign.plan import EXCLUDED, INHERITED, AdGroup, Negative, Outline, SearchTermAdvice
+from clickworth.campaign.targeting.trade_negatives import propose_negatives
 from clickworth.platforms.limits import keyword_problem, negative_text
-from clickworth.text.phrases import close_variant, stemmer, words
+from clickworth.platforms.matching import NegativeIndex
 
-# On a large site, one page or another has any word.
-_SOME_PAGES = 0.05
-# For each kind of searcher: the words that mark them, and words that show that a page wants them after all.
-_UNWANTED = {
-    "job seekers": {
-        "en": (
-            "job, jobs, careers, salary, internship, resume",
-            "career staffing recruit recruitment talent",
-        ),
-        "de": ("job, jobs, stellenangebote, gehalt, praktikum", "karriere personal bewerbung"),
-        "es": ("empleo, sueldo, salario, vacantes", "trabajo reclutamiento"),
-        "fr": ("emploi, salaire, recrutement", "carrière intérim"),
-        "it": ("offerte di lavoro, stipendio, tirocinio", "carriera reclutamento"),
-        "nl": ("vacature, vacatures, salaris", "werving uitzendbureau"),
-        "pt": ("emprego, vagas, salário, estágio", "carreira recrutamento"),
-    },
-    "people who will not pay": {
-        "en": ("free, torrent, pirated", ""),
-        "de": ("kostenlos, gratis", ""),
-        "es": ("gratis, gratuito", ""),
-        "fr": ("gratuit, gratuite", ""),
-        "it": ("gratis, gratuito", ""),
-        "nl": ("gratis", ""),
-        "pt": ("grátis, gratuito", ""),
-    },
-    "people who do it themselves": {
-        "en": ("diy, homemade, how to make", "craft kit supplies recipe"),
-        "de": ("selber machen, selber bauen, diy", "basteln bausatz"),
-        "es": ("casero, diy", "manualidades receta"),
-        "fr": ("fait maison, diy", "bricolage recette"),
-        "it": ("fai da te", "bricolage ricetta"),
-        "nl": ("zelf maken, diy", "klussen recept"),
-        "pt": ("caseiro, diy", "artesanato receita"),
-    },
-    "second-hand buyers": {
-        "en": ("second hand, craigslist, ebay", "used refurbished vintage preowned resale"),
-        "de": ("gebraucht, kleinanzeigen, ebay", "generalüberholt"),
-        "es": ("segunda mano, wallapop", "usado reacondicionado"),
-        "fr": ("leboncoin, seconde main", "occasion reconditionné"),
-        "it": ("usato, ebay", "ricondizionato"),
-        "nl": ("tweedehands, marktplaats", "gebruikt"),
-        "pt": ("usado, olx", "recondicionado"),
-    },
-    "people looking up a word": {
-        "en": ("wikipedia, definition, meaning", "dictionary"),
-        "de": ("wikipedia, definition, bedeutung", "wörterbuch"),
-        "es": ("wikipedia, definición, significado", "diccionario"),
-        "fr": ("wikipedia, définition", "dictionnaire"),
-        "it": ("wikipedia, definizione, significato", "dizionario"),
-        "nl": ("wikipedia, betekenis", "woordenboek"),
-        "pt": ("wikipedia, definição, significado", "dicionário"),
-    },
-}
+_WASTED, _ALREADY_EXCLUDED = "wasted money", "already excluded"
 
 
 def choose_negatives(
     offers: Sequence[Offer],
-    chosen: Sequence[Candidate],
-    exclude: Iterable[str],
+    groups: Sequence[AdGroup],
+    settings: KeywordSettings,
     account: Account,
-    site_wide: str = "",
-) -> list[Negative]:
-    """`site_wide` is the text that was taken out of the pages because they all have it."""
-    wanted = [Negative(negative_text(phrase), "Phrase", EXCLUDED) for phrase in exclude]
-    negatives: dict[str, Negative] = {}
-    for negative in (*wanted, *_from_account(account), *_usual(offers, site_wide)):
-        if not keyword_problem(negative.text):
-            negatives.setdefault(negative.text, negative)
-    blocking: set[Negative] = set()
-    for language in {own.offer.page.language for own in chosen}:
-        blockers = _blockers(negatives.values(), language)
-        blocking.update(
-            n for own in chosen if own.offer.page.language == language for n in blockers(own.text)
-        )
-    return [negative for negative in negatives.values() if negative not in blocking]
+    repeated: str,
+) -> tuple[tuple[Negative, ...], tuple[Negative, ...]]:
+    """Give the negatives to import, and the doubtful ones to suggest. `repeated` is a site's shared text."""
+    proposed = propose_negatives(offers, [k.text for group in groups for k in group.keywords], repeated)
+    sure, doubtful = (
+        [Negative(p.text, p.match, p.reason) for p in proposed if p.is_sure == is_sure]
+        for is_sure in (True, False)
+    )
+    own = (Negative(negative_text(phrase)) for phrase in settings.exclude)
+    usable = (n for n in (*own, *_from_results(account), *sure) if not keyword_problem(n.text))
+    return tuple(_distinct(usable)), tuple(doubtful)
 
 
-def is_usual(negative: Negative) -> bool:
-    return negative.reason in _UNWANTED
+def is_guess(negative: Negative) -> bool:
+    """Say whether a negative rests on neither the advertiser's word nor the account's results."""
+    return negative.reason not in (EXCLUDED, INHERITED, _WASTED, _ALREADY_EXCLUDED)
 
 
-def usable_negatives(plan: Plan) -> tuple[tuple[Negative, ...], tuple[Negative, ...]]:
-    """The plan's negatives that block none of its campaign's keywords, and those that do."""
-    distinct: dict[tuple[str, str], Negative] = {}
-    for negative in (*plan.negatives, *plan.lifted_negatives):
-        distinct.setdefault((negative.text, negative.match), negative)
-    keywords = [keyword.text for keyword in plan.keywords]
-    if plan.running:
-        keywords += plan.running.keywords
-        for negative in plan.running.negatives:
-            distinct.pop((negative.text, negative.match), None)
-    lifted = blocked_keywords(distinct.values(), keywords, plan.languages)
-    usable = tuple(n for n in distinct.values() if n not in lifted)
-    return usable, tuple(n for n in distinct.values() if n in lifted)
+def unwanted_test(account: Account, language: str) -> Callable[[str], bool]:
+    """Make a test of whether the account has excluded a phrase, or its results speak against it."""
+    index = NegativeIndex(_from_results(account), variants=language)
+    return lambda phrase: bool(index.blocking(phrase))
+
+
+@dataclass(frozen=True)
+class VettedNegatives:
+    """A plan's negatives, sorted by whether they are safe to import."""
+
+    usable: tuple[Negative, ...]
+    lifted: tuple[Negative, ...]
+    suggested: tuple[Negative, ...]
+    conflicts: dict[str, str]
+    """For each negative that blocks a wanted search, as it is typed, one such search."""
+
+
+def vet_negatives(outline: Outline, keywords: Sequence[str]) -> VettedNegatives:
+    """Hold back what blocks one of the `keywords`, or the account's searches without the user's consent."""
+    running = outline.running(outline.name)
+    had = {negative.typed for negative in running.negatives} if running else set()
+    negatives = [negative for negative in _distinct(outline.negatives) if negative.typed not in had]
+    had.update(negative.typed for negative in negatives)
+    suggested = [negative for negative in outline.suggested_negatives if negative.typed not in had]
+    in_plan = blocked_keywords(negatives + suggested, keywords, outline.languages)
+    in_account = blocked_keywords(negatives + suggested, outline.protected, outline.languages)
+
+    def is_usable(negative: Negative) -> bool:
+        is_chosen = negative.text in outline.overrides.block_anyway
+        return negative not in in_plan and (negative not in in_account or is_chosen)
+
+    return VettedNegatives(
+        tuple(filter(is_usable, negatives)),
+        tuple(negative for negative in negatives if not is_usable(negative)),
+        tuple(filter(is_usable, suggested)),
+        {n.typed: in_plan.get(n) or in_account[n] for n in negatives if n in in_plan or n in in_account},
+    )
 
 
 def blocked_keywords(
     negatives: Collection[Negative], keywords: Sequence[str], languages: Sequence[str]
 ) -> dict[Negative, str]:
-    """For each negative that blocks a keyword, one that it blocks."""
-    blockers = blocking_test(negatives, languages)
-    return {negative: keyword for keyword in keywords for negative in blockers(keyword)}
+    """Find, for each negative that blocks a keyword, the first that it blocks.
+
+    The account's own negatives are judged as the platforms do. New ones must spare close variants too.
+    """
+    inherited = NegativeIndex(negative for negative in negatives if negative.reason == INHERITED)
+    new = [negative for negative in negatives if negative.reason != INHERITED]
+    first, *others = (NegativeIndex(new, variants=language) for language in languages)
+    blocked: dict[Negative, str] = {}
+    for keyword in keywords:
+        widely = (n for n in first.blocking(keyword) if all(n in index.blocking(keyword) for index in others))
+        for negative in (*inherited.blocking(keyword), *widely):
+            blocked.setdefault(negative, keyword)
+    return blocked
 
 
-def blocking_test(
-    negatives: Collection[Negative], languages: Sequence[str]
-) -> Callable[[str], list[Negative]]:
-    """Those that block a phrase, whichever of the languages it is in."""
-    first, *others = (_blockers(negatives, language) for language in languages)
-    return lambda phrase: [n for n in first(phrase) if all(n in blockers(phrase) for blockers in others)]
-
-
-def unwanted_test(account: Account, language: str) -> Callable[[str], bool]:
-    """Whether the account has excluded a phrase, or its results speak against it."""
-    blockers = _blockers(_from_account(account), language)
-    return lambda phrase: bool(blockers(phrase))
-
-
-def _blockers(negatives: Iterable[Negative], language: str) -> Callable[[str], list[Negative]]:
-    """Those that block a phrase. Judged more widely than platforms do, so close variants are safe."""
-    stem = stemmer(language)
-    exact: defaultdict[frozenset[str], list[Negative]] = defaultdict(list)
-    # Each under one of its words, so that a phrase meets only the negatives that may block it.
-    partial: defaultdict[str, list[tuple[set[str], Negative]]] = defaultdict(list)
+def _distinct(negatives: Iterable[Negative]) -> list[Negative]:
+    first: dict[str, Negative] = {}
     for negative in negatives:
-        if negative.match == "Exact":
-            exact[close_variant(negative.text, language)].append(negative)
-        elif needed := set(map(stem, words(negative.text))):
-            partial[max(needed, key=lambda word: (len(word), word))].append((needed, negative))
-
-    def blockers(phrase: str) -> list[Negative]:
-        stems = set(map(stem, words(phrase)))
-        return exact.get(close_variant(phrase, language), []) + [
-            n for word in sorted(stems) for needed, n in partial.get(word, ()) if needed <= stems
-        ]
-
-    return blockers
+        first.setdefault(negative.typed, negative)
+    return list(first.values())
 
 
-def _from_account(account: Account) -> Iterator[Negative]:
+def _from_results(account: Account) -> Iterator[Negative]:
     advice = account.advice or SearchTermAdvice()
-    yield from (
-        Negative(negative_text(word.text), "Phrase", "wasted money") for word in advice.wasteful_words
-    )
-    yield from (Negative(negative_text(term.text), "Exact", "wasted money") for term in advice.wasteful_terms)
-    yield from (Negative(negative_text(term), "Exact", "already excluded") for term in account.excluded)
-
-
-def _usual(offers: Sequence[Offer], site_wide: str) -> Iterator[Negative]:
-    for language in dict.fromkeys(offer.page.language for offer in offers):
-        said = close_variant(site_wide, language)
-        for reason, lists in _UNWANTED.items():
-            marks, signs = lists.get(language, ("", ""))
-            phrases = [phrase for phrase in marks.split(", ") if phrase]
-            topics = [*phrases, *signs.split()]
-            if not any(offer.variant(topic) <= offer.prominent_stems for offer in offers for topic in topics):
-                # "free shipping" anywhere on a page makes "free" a word that its buyers may type.
-                for phrase in phrases:
-                    stems = close_variant(phrase, language)
-                    uses = sum(stems <= offer.stems for offer in offers)
-                    if uses < _SOME_PAGES * len(offers) and not stems <= said:
-                        yield Negative(phrase, "Phrase", reason)
+    yield from (Negative(negative_text(word.text), "Phrase", _WASTED) for word in advice.wasteful_words)
+    yield from (Negative(negative_text(term.text), "Exact", _WASTED) for term in advice.wasteful_terms)
+    yield from (Negative(negative_text(term), "Exact", _ALREADY_EXCLUDED) for term in account.excluded)

@@ -8,7 +8,7 @@ from itertools import filterfalse, zip_longest
 
 from clickworth.campaign.budget.account import Account
 from clickworth.campaign.offers.offer import Candidate, Offer
-from clickworth.campaign.options import Settings
+from clickworth.campaign.options import KeywordSettings
 from clickworth.campaign.targeting.best_page import signpost_test, to_best_pages
 from clickworth.campaign.targeting.export_keywords import ExportKeywords
 from clickworth.campaign.targeting.negatives import unwanted_test
@@ -30,7 +30,7 @@ _ALWAYS_KEPT_ON_A_SITE = 2
 _FEW = 3
 
 
-def select(offers: Sequence[Offer], settings: Settings, account: Account) -> list[Candidate]:
+def select(offers: Sequence[Offer], settings: KeywordSettings, account: Account) -> list[Candidate]:
     """The user's phrases, those that have converted, then the best of the pages and the export by turns."""
     languages = {offer.page.language for offer in offers}
     excluded = {language: excluder(settings.exclude, language) for language in languages}

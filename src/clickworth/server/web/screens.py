@@ -7,6 +7,7 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
+from clickworth.campaign.options import OPTIONS as PLAN_OPTIONS
 from clickworth.config import Config
 from clickworth.rendering.html import render
 from clickworth.server.http import Refusal
@@ -31,6 +32,7 @@ def pages(config: Config) -> APIRouter:
         "is_demo": (config.data / SYNTHETIC_MARK).exists(),
         "accepted": ",".join(f".{suffix}" for suffix in [*SUFFIXES, "gz"]),
         "follows_visitors": config.visitor_model is not None,
+        "plan_options": PLAN_OPTIONS,
         "has_campaigns": bool(config.campaign),
     }
 

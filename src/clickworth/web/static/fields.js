@@ -71,7 +71,7 @@ export const FIELD_TYPES = {
   text: single(String),
   number: single(Number),
   percent: single((text) => text / 100, (share) => +(100 * share).toPrecision(10)),
-  lines: single((text) => text.split("\n").map((line) => line.trim()).filter(Boolean), (lines) => lines.join("\n")),
+  lines: single((text) => text.split("\n").map((line) => line.trim()).filter(Boolean), (lines) => [lines].flat().join("\n")),
   urls: addresses,
   files: filesField,
   tick,

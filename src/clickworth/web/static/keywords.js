@@ -87,7 +87,7 @@ function keywordCell(row, tick) {
   const onchange = (event) => tick([row], event.target.checked);
   const box = element("input", { type: "checkbox", id: `tick ${row.text}`, onchange });
   Object.assign(box, { checked: !row.left_out, disabled: row.is_in_account });
-  const remarks = row.left_out ? [row.left_out !== UNTICKED && row.left_out] : [
+  const remarks = row.left_out ? [row.left_out !== UNTICKED && row.reason] : [
     row.cannot_pay ? "cannot pay" : row.limited_by === "max_cpc" && "capped",
     row.paused && (PAUSED_FOR[row.limited_by] ?? "paused"),
   ];
