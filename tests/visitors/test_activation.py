@@ -96,6 +96,21 @@ class TestLists:
         with pytest.raises(ClickworthError, match="cents"):
             export_customers(cents, model=counts, customers=table_of(["u1"]), platform="meta")
 
+    def test_the_command_asks_the_store_and_logs_no_contact(self, cli, counts, shop, tmp_path, monkeypatch):
+        monkeypatch.chdir(tmp_path)
+        counts.save("model")
+        shop.write_csv("shop.csv")
+        table_of(["u1", "u2", "u3"]).write_csv("customers.csv")
+        shop.filter(user_id="u2").with_columns(timestamp=datetime.now(UTC)).write_csv("live.csv")
+        assert (cli("events", "load", "live.csv").code, cli("events", "erase", "u2").code) == (0, 0)
+        command = ["visitors", "export", "shop.csv", "--model", "model", "--customers", "customers.csv"]
+        found = cli(*command, "--for", "google", "--holdout", "0", "-o", "list.csv")
+        assert set(pl.read_csv("list.csv")["Email"]) == {sha("u1@example.com"), sha("u3@example.com")}
+        assert "1 erased or opted out" in found.err
+        assert "at least 100" in found.err
+        assert "@" not in found.err
+        assert cli(*command, "--for", "google", "-o", "customers.csv").code == 2
+
 
 class TestOfflineConversions:
     def test_each_order_goes_to_the_last_click_of_its_platform(self, cli, tmp_path):
