@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from clickworth.pages import read_pages as read_pages
     from clickworth.prices import PriceModel as PriceModel
     from clickworth.prices import read_prices as read_prices
+    from clickworth.review.files import write_review as write_review
+    from clickworth.review.pipeline import review_account as review_account
     from clickworth.visitors import VisitorModel as VisitorModel
     from clickworth.visitors.activation.conversions import offline_conversions as offline_conversions
     from clickworth.visitors.activation.lift import measure_lift as measure_lift
@@ -70,9 +72,11 @@ _HOMES = {
     "read_pages": "pages",
     "read_plan": "campaign.editing.saved",
     "read_prices": "prices",
+    "review_account": "review.pipeline",
     "revise_plan": "campaign.editing.saved",
     "replay_auctions": "bidding.replay",
     "write_plan": "campaign.export.folder",
+    "write_review": "review.files",
 }
 __all__ = list(_HOMES)
 

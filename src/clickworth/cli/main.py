@@ -17,6 +17,7 @@ from clickworth.cli import (
     page,
     plan,
     prices,
+    review,
     serve,
     visitors,
 )
@@ -26,6 +27,7 @@ from clickworth.runtime import send_notes_to
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(plan.app)
+app.add_typer(review.app)
 app.add_typer(serve.app)
 app.add_typer(demo.app)
 app.add_typer(page.app)

@@ -15,6 +15,8 @@ from clickworth.config import Config, read_config
 from clickworth.demo.exchange import play_auctions
 from clickworth.errors import ClickworthError
 from clickworth.live import VisitorStore
+from clickworth.review.files import write_review
+from clickworth.review.pipeline import review_account
 from clickworth.server.web.screens import SYNTHETIC_MARK
 from clickworth.storage import write_atomically, writing
 from clickworth.synthetic.inputs import HEADLINES, PHRASES, Inputs, write_inputs
@@ -64,13 +66,16 @@ def _build(folder: Path) -> Demo:
     log.info("Making up a shop, its visitors and an ad exchange. Everything in this demo is synthetic.")
     inputs = write_inputs(folder / "inputs")
     write_atomically(folder / "README.txt", _NOTICE)
-    log.info("1/5 Pricing phrases, ranking headlines and reading out their tests")
+    log.info("1/6 Pricing phrases, ranking headlines and reading out their tests")
     record(data, "prices", title="Synthetic phrases", phrases=list(PHRASES), prices=[inputs.prices])
     write_atomically(data / SYNTHETIC_MARK, _NOTICE)
     record(data, "headlines", title="Synthetic headlines", headlines=list(HEADLINES))
     record(data, "readout", title="Synthetic headline tests", table=[inputs.headline_tests])
     plan_id = _chain(folder, data, inputs)
-    log.info("5/5 Following the visitors, and bidding in the auctions of yesterday and today")
+    log.info("5/6 Reviewing eight weeks of the shop's search ads")
+    with _quietly():
+        write_review(review_account([inputs.search_terms, inputs.account]), folder / "review")
+    log.info("6/6 Following the visitors, and bidding in the auctions of yesterday and today")
     with _quietly():
         config = read_config(folder / BIDDER_FILE)
         with VisitorStore.open(config) as visitors:
@@ -83,7 +88,7 @@ def _build(folder: Path) -> Demo:
 
 def _chain(folder: Path, data: Path, inputs: Inputs) -> str:
     """An audience and a visitor model, joined in a plan. Returns the plan's id on the page."""
-    log.info("2/5 Finding an audience among the readers of other sites")
+    log.info("2/6 Finding an audience among the readers of other sites")
     index = record(data, "index", title="Synthetic readers", pages=[inputs.articles], visits=[inputs.visits])
     record(
         data,
@@ -93,9 +98,9 @@ def _chain(folder: Path, data: Path, inputs: Inputs) -> str:
         pages=[inputs.landing_page],
         converters=[inputs.converters],
     )
-    log.info("3/5 Learning which of the shop's visitors will buy")
+    log.info("3/6 Learning which of the shop's visitors will buy")
     visitors = record(data, "visitors", title="Synthetic shop visitors", events=[inputs.events], horizon="7d")
-    log.info("4/5 Planning the search campaign, and writing the bidder's configuration")
+    log.info("4/6 Planning the search campaign, and writing the bidder's configuration")
     shown = record(
         data,
         "plan",

@@ -30,7 +30,8 @@ class Account:
     """The search-term reports' rows: `term`, the `keyword` and `match` that it met, its results, and whether
     it is `added`, `excluded` or an Amazon product (`is_product`)."""
     keywords: pl.DataFrame
-    """The rows that list a keyword: `keyword, match, status, bid, id, final_url` and any results."""
+    """The rows that list a keyword: `keyword, match, status, bid, id, final_url`, any results, and whether
+    it was written with the plus signs of modified broad match (`is_modified`)."""
     negatives: pl.DataFrame
     """`text, match, list_name, removed`. One without a campaign is in a shared list or the whole account."""
     places: pl.DataFrame
@@ -207,7 +208,9 @@ def _describe(report: Report) -> None:
     negatives = report.negatives.filter(~pl.col("removed"))["text"].n_unique()
     if report.keywords.is_empty() and report.negatives.is_empty():
         _log.warning("%s lists no keywords. Check that it is the whole account's export.", report.source)
-    _log.info("%s has %s keywords and %s negatives.", report.source, f"{keywords:,}", f"{negatives:,}")
+    _log.info(
+        "%s has %s and %s.", report.source, counted(keywords, "keyword"), counted(negatives, "negative")
+    )
 
 
 def _places(reports: Sequence[Report]) -> pl.DataFrame:

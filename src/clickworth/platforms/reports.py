@@ -286,6 +286,7 @@ def _criteria(rows: pl.DataFrame) -> pl.DataFrame:
         _match("text"),
         text=bare_keywords(rows["text"].str.replace(r"^-\s*", "")),
         is_negative=is_negative,
+        is_modified=pl.col("text").str.contains(r"(?:^|\s)\+\w"),
         status=_status(pl.coalesce("keyword_status", "status")),
     )
 
@@ -299,6 +300,7 @@ def _keywords(rows: pl.DataFrame) -> pl.DataFrame:
         "bid",
         "id",
         "final_url",
+        "is_modified",
         "start",
         "end",
         *RESULTS,

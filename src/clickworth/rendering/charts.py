@@ -1,7 +1,7 @@
-"""Line charts as inline SVG, for pages that must open offline."""
+"""Charts as inline SVG, for pages that must open offline."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from markupsafe import Markup
@@ -10,7 +10,8 @@ from clickworth.rendering.html import render
 
 _WIDTH, _HEIGHT = 720, 380
 _LEFT, _RIGHT, _TOP, _BOTTOM = 64, 700, 12, 332
-_MOST_STEPS = 5
+_COLUMNS_BOX = {"width": 500, "height": 190, "left": 56, "bottom": 162}
+_MOST_STEPS, _MOST_LABELS, _WIDEST_COLUMN = 5, 6, 56
 # After the accent come Okabe and Ito's colours, which stay apart for colour-blind readers.
 _COLOURS = ("#0b6b63", "#d55e00", "#0072b2", "#e69f00", "#cc79a7", "#56b4e9", "#7a5195", "#8c6d31")
 _GREYS = ("#3d4752", "#9aa4af")
@@ -65,6 +66,38 @@ def line_chart(lines: Sequence[Line], x: Axis, y: Axis) -> Markup:
             x_ticks=[(left(tick), x.form.format(tick)) for tick in x_ticks],
             y_ticks=[(top(tick), y.form.format(tick)) for tick in y_ticks],
             box={"width": _WIDTH, "height": _HEIGHT, "left": _LEFT, "right": _RIGHT, "bottom": _BOTTOM},
+        )
+    )
+
+
+def column_chart(
+    values: Sequence[tuple[str, float | None]], y: Axis, write: Callable[[float], str]
+) -> Markup:
+    """A small figure with a column for each labelled value, which `write` words for its tooltip."""
+    box, ticks = _COLUMNS_BOX, _ticks(max(max(value or 0 for _, value in values), 0))
+    slot = (box["width"] - box["left"] - _TOP) / len(values)
+
+    def top(value: float) -> float:
+        return round(box["bottom"] - (box["bottom"] - _TOP) * max(value, 0) / ticks[-1], 1)
+
+    columns = [
+        {
+            "label": label,
+            "text": "none" if value is None else write(value),
+            "middle": round(box["left"] + slot * (place + 0.5), 1),
+            "top": top(value or 0),
+        }
+        for place, (label, value) in enumerate(values)
+    ]
+    return Markup(
+        render(
+            "rendering/templates/columns.html",
+            columns=columns,
+            width=round(min(0.7 * slot, _WIDEST_COLUMN)),
+            every=math.ceil(len(values) / _MOST_LABELS),
+            y=y,
+            y_ticks=[(top(tick), y.form.format(tick)) for tick in ticks],
+            box=box,
         )
     )
 

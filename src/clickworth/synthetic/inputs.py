@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from importlib.resources import files
 from pathlib import Path
 from random import Random
@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from clickworth.storage import write_atomically
+from clickworth.synthetic.account import editor_export, search_terms_report
 from clickworth.synthetic.people import ARTICLES, Person, make_people, shop_events, web_visits
 from clickworth.synthetic.requests import plain_request
 from clickworth.tables import write_table
@@ -34,6 +35,8 @@ class Inputs:
         self.landing_page = self.shop[0]
         self.prices = folder / "synthetic-prices.csv"
         self.headline_tests = folder / "synthetic-headline-tests.csv"
+        self.search_terms = folder / "synthetic-search-terms.csv"
+        self.account = folder / "synthetic-editor-export.csv"
         self.articles = folder / "synthetic-articles.csv"
         self.visits = folder / "synthetic-visits.csv"
         self.events = folder / "synthetic-events.csv"
@@ -52,6 +55,8 @@ def write_inputs(folder: Path) -> Inputs:
     inputs, now = Inputs(folder), datetime.now(UTC)
     for path in (*inputs.shop, inputs.prices, inputs.headline_tests):
         write_atomically(path, (files("clickworth.synthetic") / "shop" / path.name).read_bytes())
+    write_atomically(inputs.search_terms, search_terms_report(now.date() - timedelta(1)))
+    write_atomically(inputs.account, editor_export())
     people, random = population(), Random(_SEED + 1)
     events = shop_events(people, now, random)
     write_table(events, inputs.events)

@@ -4,6 +4,8 @@ A list is one text with spaces between its words, or an array if its entries are
 
 | List | Holds |
 |---|---|
+| `buying_modifiers` | Words that buyers add to a search without changing what they want |
+| `colours_and_sizes` | Colours, sizes and the like, which choose among the variants of a product |
 | `common` | The commonest words of running text, by which the language is recognised |
 | `near_me` | What searchers add to find a thing nearby, the usual one first |
 | `before_places`, `before_origins`, `after_street_names` | What marks a place, an origin or a street |
