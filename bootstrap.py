@@ -10,7 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-EVERYTHING = (".[classic,cluster,server,train,dev]", "torch==2.13.0")
+EVERYTHING = (".[assistant,classic,cluster,server,train,dev]", "torch==2.13.0")
 
 
 def run(*arguments: str) -> None:

@@ -163,7 +163,7 @@ def test_a_big_site_gives_categories_and_products_before_its_blog(site):
     kept = site.crawl(16)
     assert {f"/collections/{kind}" for kind in kinds} <= set(kept)
     assert all(f"/products/{name}" in kept for names in kinds.values() for name in names[:3])
-    assert "138 more: raise --crawl" in site.found.notes[0]
+    assert "138 more, which a larger crawl" in site.found.notes[0]
     assert len(site.crawl(300)) == 154
     assert not set(posts) & set(site.asked)
 

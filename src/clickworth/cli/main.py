@@ -14,6 +14,7 @@ from clickworth.cli import (
     events,
     headlines,
     keywords,
+    mcp,
     page,
     plan,
     prices,
@@ -29,6 +30,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.add_typer(plan.app)
 app.add_typer(review.app)
 app.add_typer(serve.app)
+app.add_typer(mcp.app)
 app.add_typer(demo.app)
 app.add_typer(page.app)
 app.add_typer(keywords.app)

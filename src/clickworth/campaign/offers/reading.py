@@ -7,7 +7,7 @@ from functools import partial
 from clickworth.campaign.offers.final_url import checked_final_url
 from clickworth.campaign.offers.offer import Offer
 from clickworth.campaign.options import KeywordSettings
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.keywords import extract_keywords
 from clickworth.keywords.landing import find_brand
 from clickworth.pages import Page, PageInput, map_pages, page_sources
@@ -22,7 +22,7 @@ _MANY_PAGES, _CANDIDATES_AMONG_MANY = 5, 30
 def find_offers(
     pages: PageInput, address: str | None, brand: str | None, settings: KeywordSettings
 ) -> tuple[list[Offer], list[str]]:
-    """And a note, if some pages are of no use."""
+    """Read each page's offer. Pages that have none are left out, and counted in a note."""
     sources = page_sources(pages)
     # Some are lost as close variants or to the platforms' rules.
     top = settings.max_keywords + settings.max_keywords // 2 + 10
@@ -31,7 +31,7 @@ def find_offers(
     offers = list(map_pages(offer, sources))
     if address and len({offer.page.url or offer.page.id for offer in offers}) > 1:
         raise ClickworthError(
-            "--final-url would send the ads of several pages to one address. Plan them apart."
+            Message("{@final_url} would send the ads of several pages to one address. Plan them apart.")
         )
     skipped = len(sources) - len(offers)
     return offers, [f"{skipped} of the {len(sources)} pages could not be used."] if skipped else []
@@ -46,9 +46,8 @@ def read_offer(
 ) -> Offer:
     """Find one page's address, brand, best keywords and selling points."""
     if not (final_url or page.url):
-        raise ClickworthError(
-            f"{page.id} does not say its own address. Give the ads' address with --final-url."
-        )
+        problem = "{page} does not say its own address. Give the ads' address with {@final_url}."
+        raise ClickworthError(Message(problem, page=page.id))
     if len(page.text) < _PLACEHOLDER_LENGTH and _PLACEHOLDER.search(f"{page.title}\n{page.text}"):
         raise ClickworthError(f"{page.id} is a placeholder, with no offer to advertise yet.")
     keywords = tuple(extract_keywords(page, top=top, method="landing", exclude=exclude))

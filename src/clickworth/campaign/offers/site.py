@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from clickworth.campaign.drafts.evidence import makes_a_claim
 from clickworth.campaign.offers.final_url import checked_final_url
 from clickworth.campaign.offers.offer import Offer
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.keywords.landing import find_brand
 from clickworth.pages import Page, PageInput, page_sources
 from clickworth.pages.crawl.crawler import Crawl, Progress, crawl
@@ -59,10 +59,12 @@ def read_site(
     If the site is a copy, `live` is the address that its pages are to have.
     """
     if isinstance(limit, bool) or not isinstance(limit, int) or not 1 <= limit <= MAX_PAGES:
-        raise ClickworthError(f"--crawl is a number of pages from 1 to {MAX_PAGES:,}, not {limit!r}.")
+        problem = "{@crawl} is a number of pages from 1 to {most:,}, not {limit!r}."
+        raise ClickworthError(Message(problem, most=MAX_PAGES, limit=limit))
     starts = _addresses(start)
     if len(starts) > limit:
-        raise ClickworthError(f"--crawl {limit} must include the {len(starts)} pages that you name.")
+        problem = "{@crawl} {limit} must include the {count} pages that you name."
+        raise ClickworthError(Message(problem, limit=limit, count=len(starts)))
     told = 0
 
     def tell(done: int, total: int) -> None:
@@ -76,7 +78,8 @@ def read_site(
     found = crawl(starts, limit, tell, live or "")
     if not found.pages:
         causes = (found.stopped, *(skipped.detail for skipped in found.skipped))
-        raise ClickworthError(f"No page of the site could be used. {next(filter(None, causes), '')}".strip())
+        cause = next(filter(None, causes), "None has an offer.")
+        raise ClickworthError(Message("No page of the site could be used. {cause}", cause=cause))
     # One campaign has one country, and templates differ in what they declare.
     region = next((page.region for page in found.pages if page.region), "")
     first = found.pages[0].url
@@ -114,13 +117,11 @@ def _addresses(start: PageInput) -> list[str]:
     urls = []
     for source in page_sources(start):
         if not isinstance(source, Address):
-            raise ClickworthError(
-                f"--crawl starts from a web address, and {source.id} is not one. "
-                "To plan saved pages, give their folder without --crawl."
-            )
+            problem = "{@crawl} starts from a web address, and {page} is not one. Saved pages need no crawl."
+            raise ClickworthError(Message(problem, page=source.id))
         urls.append(source.url)
     if not urls:
-        raise ClickworthError("--crawl needs the address of a site.")
+        raise ClickworthError(Message("{@crawl} needs the address of a site."))
     return list(dict.fromkeys(urls))
 
 
@@ -138,7 +139,7 @@ def _notes(found: Crawl, limit: int) -> Iterator[str]:
     if found.stopped:
         yield f"{read} It ended early. {found.stopped}"
     elif found.unread and count == limit:
-        yield f"{read} It found {found.unread:,} more: raise --crawl to include them."
+        yield f"{read} It found {found.unread:,} more, which a larger crawl would include."
     elif found.unread:
         yield f"{read} Most others were of no use, so it left {found.unread:,} addresses untried."
     elif count == 1 and limit > 1:

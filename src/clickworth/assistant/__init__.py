@@ -1,0 +1,1 @@
+"""Tools for chat assistants, served over the Model Context Protocol."""
