@@ -10,7 +10,8 @@ from clickworth.campaign.targeting.places import Location, country_code, country
 from clickworth.errors import ClickworthError, Message
 from clickworth.platforms.limits import keyword_problem, keyword_text
 from clickworth.text.languages import entries
-from clickworth.text.places import find_places, place_key
+from clickworth.text.phrases import stemmer, words
+from clickworth.text.places import find_places, place_key, regions_of
 
 if TYPE_CHECKING:
     from clickworth.campaign.offers.offer import Offer
@@ -115,14 +116,28 @@ def page_country(offer: "Offer") -> tuple[Location | None, bool]:
 
 
 def _trades(offer: "Offer", area: Area, keywords: Sequence[str]) -> list[str]:
-    """Take the targeted places off the keywords, and drop those that name the brand or another town."""
+    """Take the targeted places off the keywords, and keep what the page leads with and names no town."""
+    page = offer.page
     own = [part for location in area.locations for part in (location.town, *location.name.split(", ")[1:])]
-    own += [*entries("near_me", offer.page.language)]
-    lead = "|".join(entries("before_places", offer.page.language)) or "(?!)"
+    own += [state.region_code for state in regions_of(area.locations[0].country) if state.name in own]
+    own += entries("near_me", page.language)
+    lead = "|".join(entries("before_places", page.language)) or "(?!)"
     names = "|".join(re.escape(name.lower()) for name in own if name) or "(?!)"
-    place = re.compile(rf"\b(?:(?:{lead}) )?(?:{names})(?: [a-z]{{2}}$)?\b")
+    place = re.compile(rf"\b(?:(?:{lead}) )?(?:{names})\b")
     bare = [" ".join(place.sub(" ", k).split()) for k in keywords if not offer.names_brand(k)]
-    bare = [text for text in dict.fromkeys(bare) if 0 < len(text.split()) <= _LONGEST_TRADE]
+    said = [
+        f" {_stems(line, page.language)} "
+        for line in (*offer.titles, page.description, *(h.text for h in page.headings))
+    ]
+    bare = [
+        text
+        for rank, text in enumerate(dict.fromkeys(bare))
+        if 0 < len(text.split()) <= _LONGEST_TRADE
+        and (not rank or any(f" {_stems(text, page.language)} " in line for line in said))
+        and not any(
+            offer.variant(text) <= offer.variant(word) for word in entries("vague_alone", page.language)
+        )
+    ]
     spans = {
         text: {" ".join(place_key(text).split()[at : at + n]) for at in range(_LONGEST_TRADE) for n in (1, 2)}
         for text in bare
@@ -135,6 +150,10 @@ def _trades(offer: "Offer", area: Area, keywords: Sequence[str]) -> list[str]:
         )
     }
     return [text for text in bare if nearby.isdisjoint(spans[text])]
+
+
+def _stems(text: str, language: str) -> str:
+    return " ".join(map(stemmer(language), words(text)))
 
 
 def _resolved(typed: Sequence[str], country: str, kept: Sequence[Location] = ()) -> tuple[Location, ...]:

@@ -10,6 +10,7 @@ from clickworth.campaign.targeting.places import countries_by_key
 from clickworth.text.frequencies import RAREST, word_frequencies
 from clickworth.text.languages import word_list
 from clickworth.text.places import Place, find_places, place_key, regions_of
+from clickworth.text.tagging import is_english_word
 
 Zone = Literal["title", "description", "heading", "address", "served", "text"]
 
@@ -21,7 +22,8 @@ _POSTCODE_AFTER = re.compile(
     r"|[ ,-]+\d{4,6}\b(?<!\b20[0-3]\d)(?<!\b19\d\d)"
 )
 _POSTCODE_BEFORE = re.compile(r"(?:^|[,|–-] ?|\d\w? )(?!20[0-3]\d |19\d\d )\d{4,5}(?: ?[A-Z]{2})?,? $")
-_LONGEST_NAME, _WELL_KNOWN, _CITY, _BARE = 4, 150_000, 1_000_000, 0.6
+_LONGEST_NAME, _WELL_KNOWN, _CITY = 4, 150_000, 1_000_000
+_BARE, _DICTIONARY_WORD = 0.6, 0.25
 # A place's name makes up about this share of running text for each of its people: Denver, Leeds and Perth
 # all fit. A name that is much commoner than that, as "Mobile" and "Murphy" are, mostly means something else.
 _SHARE_PER_PERSON, _FEWEST_PEOPLE, _PAIR_SHARE = 2e-11, 3000, 0.02
@@ -46,6 +48,8 @@ class Mention:
     """A postcode stands beside it."""
     is_qualified: bool = False
     """Its region or country follows it."""
+    is_bare: bool = False
+    """Nothing beside it says that it is a place, so it may as well name a sofa."""
 
 
 @dataclass(frozen=True)
@@ -138,9 +142,14 @@ class _Reader:
         follows = line.keys[end] if end < len(line.keys) and line.gap(end) == " " else ""
         if follows in word_list("after_street_names", self.language):
             return None, end
-        if zone in ("address", "served"):
-            chance = 1.0 if start == 0 else chance
-        elif has_postcode or (before in word_list("before_places", self.language) and line.gap(start) == " "):
+        is_placed = has_postcode or (
+            before in word_list("before_places", self.language) and line.gap(start) == " "
+        )
+        is_listed = zone in ("address", "served")
+        if is_listed:
+            is_whole_part = not follows and (start == 0 or "," in line.gap(start))
+            chance = 1.0 if is_whole_part else chance * _IN_LONGER_NAME
+        elif is_placed:
             is_ordinary = chance < _ORDINARY_WORD**2 or (key in self.lower_case and chance < _ORDINARY_WORD)
             chance = max(chance * _AFTER_PREPOSITION, 0 if is_ordinary else _LEAST_AFTER_PREPOSITION)
         elif f" {key} " in self.brand:
@@ -150,7 +159,10 @@ class _Reader:
                 zone == "text" and start and line.gap(start) == " " and line.words[start - 1][0].istitle()
             )
             chance *= _IN_LONGER_NAME if is_surname else _BARE
-        return Mention(zone, tuple(places), min(chance, 1.0), is_address), end
+        is_bare = not (is_placed or is_listed)
+        if is_bare and self.language == "en" and is_english_word(key):  # "Pest", "Buffalo"
+            chance *= _DICTIONARY_WORD
+        return Mention(zone, tuple(places), min(chance, 1.0), is_address, is_bare=is_bare), end
 
     def _chance(self, places: list[Place]) -> float:
         """Compare how often the name is written with how often its places would make it so."""

@@ -27,7 +27,7 @@ from clickworth.campaign.targeting.places import (
 )
 from clickworth.campaign.targeting.trades import WEIGHTS, nearby_odds
 from clickworth.storage.models import load_model
-from clickworth.text.languages import entries
+from clickworth.text.languages import pattern
 from clickworth.text.places import Place, dialling_area, distance_km
 
 if TYPE_CHECKING:
@@ -45,8 +45,9 @@ _VOTES: dict[Zone, float] = {
 _LEAD: tuple[Zone, ...] = ("title", "description")
 _PHONE_VOTES, _NEIGHBOUR, _SAME_REGION, _ABROAD, _ABROAD_IF_UNSURE = 2, 0.6, 0.3, 0.05, 0.5
 _NEAR_KM, _LEAST_VOTES, _CLEAR_LEAD, _LEAST_CHANCE = 50, 0.65, 1.5, 0.02
+_UNKNOWN_TRADE = 0.5
 _USUAL_RADIUS, _WIDEST_RADIUS = {"mi": 15, "km": 25}, {"mi": 40, "km": 65}
-_MAX_NAMES, _MAX_CENTRES, _CANDIDATES, _TRADE_KEYWORDS = 150, 8, 6, 8
+_MAX_NAMES, _MAX_TOWNS, _MAX_CENTRES, _CANDIDATES, _TRADE_KEYWORDS = 80, 20, 8, 6, 8
 _STATED_RADIUS = re.compile(
     r"(?i)\b(?:serv\w+|cover\w*|travel\w*)\b[^.]{0,60}?"
     r"\b(\d{1,3})[ -](mi|km|kilomet)\w* (?:radius|of|from|around)\b"
@@ -84,6 +85,8 @@ class _Name:
     fit: NDArray[np.float64]
     """How well each place fits the name, by its size and country."""
     votes: dict[Zone, float]
+    is_bare: bool
+    """No mention has a preposition, a region or a postcode beside it."""
 
     @property
     def total(self) -> float:
@@ -131,7 +134,7 @@ class Evidence:
     @property
     def is_for_travellers(self) -> bool:
         """A hotel or a tour names its town, and sells to people who are elsewhere."""
-        return self._says("for_travellers", self.offer.titles)
+        return self._says("for_travellers", self.offer.titles) > 0
 
     def signs(self) -> dict[str, float]:
         """Measure each sign of a local or a national business, mostly from 0 to 1."""
@@ -139,25 +142,32 @@ class Evidence:
         towns = [name for name in self.names if not name.is_region]
         lead = [*offer.titles, page.description]
         generic = [k.text for k in offer.keywords if not offer.names_brand(k.text)][:_TRADE_KEYWORDS]
-        trade = float(np.quantile(nearby_odds(generic), 0.65)) if generic and page.language == "en" else 0.0
-        in_title = max((name.chance_in("title") for name in towns), default=0)
+        # Towns' names lift a phrase's odds, and are counted apart.
+        named = {word for name in self.names for word in name.places[0].key.split() if name.total > 1}
+        generic = [" ".join(word for word in text.split() if word not in named) for text in generic]
+        odds = (
+            nearby_odds(list(filter(None, generic)))
+            if any(generic) and page.language == "en"
+            else [_UNKNOWN_TRADE]
+        )
+        trade = float(np.clip(np.quantile(odds, 0.65), -4, 4)) / 3
+        regions = [name for name in self.names if name.is_region]
+        most_votes = max((name.total * name.fit.max() for name in towns if not name.is_bare), default=0)
         return {
-            "local trade": float(np.clip(trade, -2, 2)) / 2,
-            "town in title": in_title,
-            "town in description": max((name.chance_in("description") for name in towns), default=0),
-            "region in title": max(
-                (name.chance_in("title") for name in self.names if name.is_region), default=0
+            "local trade": trade,
+            "town in lead": max(
+                (n.chance_in(zone) for n in towns if not n.is_bare for zone in _LEAD), default=0
             ),
-            "address": max((name.chance_in("address") for name in towns), default=0),
+            "name in lead, by trade": trade
+            * max((n.chance_in(z) for n in self.names for z in _LEAD), default=0),
+            "region in title": max((n.chance_in("title") for n in regions if not n.is_bare), default=0),
+            "one town stands out": min(math.log1p(most_votes) / 2.5, 1),
             "premises": self.contact.has_premises,
-            "one place stands out": min(
-                math.log1p(max((n.total * n.fit.max() for n in towns), default=0)) / 2, 1
-            ),
-            "local phone": any(not phone.is_toll_free for phone in self.phones[:1]),
-            "toll-free phone": any(phone.is_toll_free for phone in self.phones),
+            "local phone": any(not phone.is_toll_free for phone in self.phones),
             "serves nearby": self._says("serves_nearby", [*lead, *lines]),
-            "leads with afar": self._says("serves_afar", lead),
+            "leads with afar": self._says("serves_afar", lead) + self._says("serves_remotely", lead),
             "serves afar": self._says("serves_afar", lines),
+            "serves firms": self._says("serves_firms", [*lead, *lines]),
             "ships": self._says("ships_goods", [*lead, *lines]),
             "priced product": any(product.price for product in page.products),
         }
@@ -165,10 +175,14 @@ class Evidence:
     def area(self) -> ServiceArea:
         """Settle where a local business serves."""
         towns = [
-            name for name in self.names if not name.is_region and name.total * name.fit.max() >= _LEAST_VOTES
+            n
+            for n in self.names[:_MAX_TOWNS]
+            if not n.is_region and n.total * n.fit.max() >= _LEAST_VOTES / 2
         ]
-        support = [self._support(name) for name in towns]
-        ranked = sorted(zip(towns, support, strict=True), key=lambda pair: -self._rank(*pair))
+        supported = [(name, self._support(name)) for name in towns]
+        ranked = sorted(
+            (pair for pair in supported if pair[1].max() >= _LEAST_VOTES), key=lambda pair: -self._rank(*pair)
+        )
         if not ranked:
             return self._region()
         (name, votes), *others = ranked
@@ -213,7 +227,8 @@ class Evidence:
 
     @cached_property
     def _dialled(self) -> Place | None:
-        return dialling_area(self.phones[0].international) if self.phones else None
+        numbers = [phone.international for phone in self.phones if not phone.is_toll_free]
+        return dialling_area(numbers[0]) if numbers else None
 
     def _radius(self, name: _Name, centre: Place) -> Location:
         """Take the radius that the page states, or else one that reaches most of the towns that it names."""
@@ -243,8 +258,10 @@ class Evidence:
         hints += [self._dialled] if self._dialled else []
         return ServiceArea(True, (), tuple(dict.fromkeys(map(full_name, hints))))
 
-    def _says(self, phrases: str, texts: Sequence[str]) -> bool:
-        return bool(_any_of(phrases, self.offer.page.language).search("\n".join(texts).lower()))
+    def _says(self, phrases: str, texts: Sequence[str]) -> float:
+        """Count the different phrases of a list that the texts use, each for less than the last."""
+        found = pattern(phrases, self.offer.page.language).findall("\n".join(texts).lower())
+        return math.log1p(len(set(found)))
 
 
 def _names(mentions: Sequence[Mention], home: set[str], abroad: float) -> list[_Name]:
@@ -259,6 +276,7 @@ def _names(mentions: Sequence[Mention], home: set[str], abroad: float) -> list[_
             )
             zone: Zone = "address" if mention.is_address and mention.zone not in _LEAD else mention.zone
             chances.setdefault(places, {}).setdefault(zone, []).append(mention.chance)
+    placed = {mention.places[0].key for mention in mentions if not mention.is_bare}
     names = []
     for places, zones in chances.items():
         is_exact = places[0].key in exact
@@ -275,7 +293,7 @@ def _names(mentions: Sequence[Mention], home: set[str], abroad: float) -> list[_
             zone: _VOTES[zone] * max(max(own), 0.5 * is_exact) * (1 + math.log(len(own)) / 2)
             for zone, own in zones.items()
         }
-        names.append(_Name(places, fit, votes))
+        names.append(_Name(places, fit, votes, places[0].key not in placed))
     return sorted(names, key=lambda name: -name.total * name.fit.max())[:_MAX_NAMES]
 
 
@@ -305,11 +323,6 @@ def _kilometres(some: Sequence[Place], others: Sequence[Place]) -> NDArray[np.fl
 
 def _same_region(some: Sequence[Place], others: Sequence[Place]) -> NDArray[np.bool_]:
     return np.array([[(a.country, a.region) == (b.country, b.region) for b in others] for a in some])
-
-
-@cache
-def _any_of(phrases: str, language: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(entries(phrases, language)) or '(?!)'})\b")
 
 
 @cache

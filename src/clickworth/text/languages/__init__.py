@@ -9,12 +9,13 @@ A list is one text with spaces between its words, or an array if its entries are
 | `common` | The commonest words of running text, by which the language is recognised |
 | `near_me` | What searchers add to find a thing nearby, the usual one first |
 | `before_places`, `before_origins`, `after_street_names` | What marks a place, an origin or a street |
-| `serves_nearby`, `serves_afar`, `ships_goods`, `for_travellers` | Patterns for whom a business serves |
+| `serves_*`, `ships_goods`, `for_travellers` | Patterns for whom a business serves |
 | `next_steps`, `never_linked`, `vague_links` | Patterns for links that a sitelink prefers, avoids, rewords |
 | `snippet_headers` | The platforms' own; those for services and for types come first |
 | `service_words`, `not_in_lists` | Patterns that mark a service, and a text that names no thing for sale |
 | `not_*`, `maybe_*`, `wants_*`, `about_*` | Negative keywords by kind: see `trade_negatives.py` |
-| `never_buyers`, `any_trade` | Negatives that hold even if a page uses them; words of no one trade |
+| `never_buyers` | Negatives that hold even if a page uses the word |
+| `any_trade`, `vague_alone` | Words of no one trade; words that name a trade only with another |
 | `page_*` | Patterns for what sites call each kind of page, as `pages.crawl.names` spells them |
 | `legalese`, `cookie_notices`, `rights_reserved`, `controls` | Patterns for small print and buttons |
 | `variants`, `months` | Words by which the pages of one product, or of one calendar, differ |
