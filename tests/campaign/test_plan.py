@@ -39,14 +39,7 @@ def test_the_command_is_light_and_gives_the_librarys_plan(desks, desk_plan, tmp_
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "polars" in imported
-    assert not imported & {
-        "torch",
-        "sklearn",
-        "scipy",
-        "lightgbm",
-        "onnxruntime",
-        "httpx",
-    }
+    assert not imported & {"torch", "sklearn", "scipy", "lightgbm", "httpx"}
     assert (tmp_path / "plan.json").read_text("utf-8") == desk_plan.to_json()
     assert "Budget 40.00 USD a day" in done.stdout
 

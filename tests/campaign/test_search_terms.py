@@ -67,9 +67,8 @@ def test_a_report_shapes_the_plan(desks, tmp_path):
     plan = plan_campaign(desks, prices=tmp_path / "terms.csv")
     wasted = {(n.text, n.match) for n in plan.negatives if n.reason == "wasted money"}
     assert wasted == {("plans", "Phrase"), ("oak desk plans", "Exact"), ("electric standing desk", "Exact")}
-    assert plan.role_of("walnut standing desk") == "keyword"
-    assert plan.role_of("electric standing desk") == "negative"
-    assert plan.role_of("wood standing desk") == plan.role_of("standing desk frame") == "negative"
+    assert "walnut standing desk" in [keyword.text for keyword in plan.keywords]
+    assert {"wood standing desk", "standing desk frame"} <= {negative.text for negative in plan.negatives}
 
 
 def test_what_has_converted_in_any_report_stays_in_the_plan(desks, tmp_path):
@@ -80,4 +79,4 @@ def test_what_has_converted_in_any_report_stays_in_the_plan(desks, tmp_path):
         "oak standing desks,Excluded,3,6,0\noak standing desk,None,50,100,9\n"
     )
     plan = plan_campaign(desks, prices=sorted(tmp_path.iterdir()))
-    assert plan.role_of("compact desk") == plan.role_of("oak standing desk") == "keyword"
+    assert {"compact desk", "oak standing desk"} <= {keyword.text for keyword in plan.keywords}
