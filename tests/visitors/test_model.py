@@ -13,6 +13,7 @@ from sklearn.metrics import roc_auc_score
 
 from clickworth.errors import ClickworthError
 from clickworth.visitors import VECTOR, VisitorModel
+from clickworth.visitors.events.reading import read_events
 
 CUTS = [datetime(2024, 3, day, tzinfo=UTC) for day in (10, 15, 20, 25, 30)]
 SAVED = Path(__file__).parent / "saved"
@@ -34,6 +35,10 @@ def outcomes(model, log):
         spent = ahead.group_by("user_id").agg(spent=pl.sum("value"))
         parts.append(model.score(log, at=cut).join(spent, "user_id", "left").fill_null(0))
     return pl.concat(parts)
+
+
+def test_a_log_that_was_read_once_is_scored_as_its_source(model, other_shoppers):
+    assert_frame_equal(model.score_log(read_events(other_shoppers)), model.score(other_shoppers))
 
 
 def test_it_finds_the_buyers_among_new_visitors_and_adds_up(model, other_shoppers):

@@ -95,10 +95,10 @@ class PlanOptions:
         "JSON with lists of keywords, headlines, descriptions and callouts, to be checked against the page.")
     chat_model: str | None = option(
         "Ads", "text", "NAME", "Chat model",
-        "Ask this model for the draft. The page's text is sent to it.", on_web=False)
+        "Ask this model for the draft. The page's text is sent to it.")
     chat_url: str | None = option(
         "Ads", "text", "URL", "Chat server",
-        "Its OpenAI-compatible server. A key is read from CLICKWORTH_CHAT_KEY.", on_web=False)
+        "Its OpenAI-compatible server. A key is read from CLICKWORTH_CHAT_KEY.")
     headline_model: "str | os.PathLike[str] | HeadlineModel | None" = option(
         "Ads", "model", "MODEL", "Headline model", "Your own model, to help pick headlines.", on_web=False)
 

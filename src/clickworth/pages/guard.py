@@ -102,6 +102,27 @@ class PublicTransport(httpx.AsyncBaseTransport):
             await transport.aclose()
 
 
+class BlockingPublicTransport(httpx.HTTPTransport):
+    """What `PublicTransport` does, for a blocking client that calls one host."""
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        host = request.url.raw_host.decode("ascii")
+        *earlier, last = (
+            httpx.Request(
+                request.method,
+                request.url.copy_with(host=address),
+                headers=request.headers,
+                stream=request.stream,
+                extensions={**request.extensions, "sni_hostname": host},
+            )
+            for address in asyncio.run(_public_addresses(host))
+        )
+        for pinned in earlier:
+            with suppress(httpx.ConnectError, httpx.ConnectTimeout):
+                return super().handle_request(pinned)
+        return super().handle_request(last)
+
+
 async def _public_addresses(host: str) -> list[str]:
     addresses = _literal(host) or await _looked_up(host)
     if not all(map(is_public, addresses)):

@@ -26,7 +26,7 @@ from clickworth.visitors.evaluation.check import ModelCheck, check_model
 from clickworth.visitors.evaluation.report import Evaluation
 from clickworth.visitors.events import rules
 from clickworth.visitors.events.buckets import Bucket, deal_log, events_in
-from clickworth.visitors.events.reading import EventLog, EventSource, event_sources, read_events
+from clickworth.visitors.events.reading import Conversions, EventLog, EventSource, event_sources, read_events
 from clickworth.visitors.events.stages import Stage
 from clickworth.visitors.live import LiveVisitors
 from clickworth.visitors.network import simulation
@@ -71,7 +71,8 @@ class VisitorModel:
     >>> VisitorModel.fit(orders, horizon="30d").score(orders, top=3).columns
     ['user_id', 'probability', 'value', 'segment', 'last_seen']
 
-    `events` is a file, a folder, a frame or a list of dicts, or a list of these.
+    `events` is a file, a folder, a frame or a list of dicts, or a list of these. To read a log only once,
+    give what `read_events` made of it to `fit`, `cross_validate` and `score_log`.
     `at` is a time in any usual spelling, by default that of the log's last event. Later events are ignored.
     `columns` maps a column's name to your header for it.
     """
@@ -89,7 +90,7 @@ class VisitorModel:
     @classmethod
     def fit(
         cls,
-        events: EventSource,
+        events: EventSource | EventLog,
         *,
         horizon: str | timedelta | None = None,
         conversion: str | Sequence[str] | None = None,
@@ -99,7 +100,7 @@ class VisitorModel:
         """Learn from a log who converts within the `horizon`, and how much they spend."""
         if method not in _METHODS:
             raise ClickworthError(f"There is no method {method!r}. Use one of: {', '.join(_METHODS)}.")
-        read = read_events(events, columns, conversions=conversion).without_strays()
+        read = _training_log(events, columns, conversion)
         length, conversions = (
             fitting.choose_horizon(read, horizon),
             fitting.choose_conversions(read, conversion),
@@ -111,14 +112,14 @@ class VisitorModel:
     @classmethod
     def cross_validate(
         cls,
-        events: EventSource,
+        events: EventSource | EventLog,
         *,
         horizon: str | timedelta | None = None,
         conversion: str | Sequence[str] | None = None,
         columns: Columns = None,
     ) -> Evaluation:
         """Fit every model on the earlier part of the log, and compare them on the rest."""
-        read = read_events(events, columns, conversions=conversion).without_strays()
+        read = _training_log(events, columns, conversion)
         length = fitting.choose_horizon(read, horizon)
         return comparison.cross_validate(read, length, fitting.choose_conversions(read, conversion))
 
@@ -218,6 +219,11 @@ class VisitorModel:
                 if (done := done + scores.height) >= wanted:
                     break
 
+    def score_log(self, events: EventLog) -> pl.DataFrame:
+        """Give the rows of `score` for a log that has been read, as of its last event."""
+        scores = self._score_table(self._outlooks(events.frame, events.end))
+        return _with_segments(scores.sort(_BY_VALUE.columns, descending=_BY_VALUE.descending), 0, len(scores))
+
     def totals(self, scores: pl.DataFrame) -> Totals:
         """Add up any rows of `score`: their expected buyers and spend, with ranges that allow for seasons."""
         return self._totals(sums_of(scores))
@@ -293,14 +299,18 @@ class VisitorModel:
 
     @staticmethod
     def _scores(outlooks: Outlooks) -> PartResult:
-        scores = pl.concat(
+        scores = VisitorModel._score_table(outlooks)
+        yield "sums", sums_of(scores)
+        yield from _BY_VALUE.blocks(scores)
+
+    @staticmethod
+    def _score_table(outlooks: Outlooks) -> pl.DataFrame:
+        return pl.concat(
             pl.DataFrame(
                 {"user_id": users, "probability": found.probability, "value": found.value, "last_seen": last}
             )
             for users, last, found in outlooks
         )
-        yield "sums", sums_of(scores)
-        yield from _BY_VALUE.blocks(scores)
 
     @staticmethod
     def _vectors(outlooks: Outlooks) -> PartResult:
@@ -363,19 +373,17 @@ class VisitorModel:
         return found
 
     def _answer(self, answer: Callable[[Outlooks], PartResult], time: int, bucket: Bucket) -> PartResult:
-        frame, tracker = rules.until(events_in(bucket), time), self._predictor.tracker
+        frame = rules.until(events_in(bucket), time)
         if frame.is_empty():
             return
-        histories = tracker.vocabulary.histories(EventLog(frame, None))
         yield from zip(("all", "recent"), self._tallies(frame, time), strict=True)
-        yield from answer(
-            (
-                batch.users,
-                batch.steps["time"][batch.starts + batch.lengths - 1],
-                self._predictor.outlook(tracker.replay(batch), time),
-            )
-            for batch in histories.batches(_VISITORS_AT_ONCE)
-        )
+        yield from answer(self._outlooks(frame, time))
+
+    def _outlooks(self, events: pl.DataFrame, time: int) -> Outlooks:
+        tracker = self._predictor.tracker
+        for batch in tracker.vocabulary.histories(EventLog(events, None)).batches(_VISITORS_AT_ONCE):
+            last_seen = batch.steps["time"][batch.starts + batch.lengths - 1]
+            yield batch.users, last_seen, self._predictor.outlook(tracker.replay(batch), time)
 
     def _tallies(self, events: pl.DataFrame, time: int) -> tuple[pl.DataFrame, pl.DataFrame]:
         recent = events.select("time", "event", "value").filter(pl.col("time") > time - _RECENT)
@@ -407,6 +415,11 @@ class VisitorModel:
             log.warning(
                 "The log runs %s past what the model learned from. Evaluate it, or fit it again.", spell(age)
             )
+
+
+def _training_log(events: EventSource | EventLog, columns: Columns, conversion: Conversions) -> EventLog:
+    read = events if isinstance(events, EventLog) else read_events(events, columns, conversions=conversion)
+    return read.without_strays()
 
 
 def _with_segments(scores: pl.DataFrame, before: int, visitors: int) -> pl.DataFrame:

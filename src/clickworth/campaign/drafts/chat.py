@@ -26,11 +26,14 @@ from clickworth.campaign.drafts.evidence import money
 from clickworth.campaign.drafts.files import MAX_BYTES, parse_json, to_draft
 from clickworth.campaign.offers.offer import Offer
 from clickworth.errors import ClickworthError, Message
+from clickworth.pages.guard import BlockingPublicTransport, PrivateAddress, is_guarded
 from clickworth.storage.writes import write_atomically
 from clickworth.text.counts import counted
 from clickworth.text.hosts import is_loopback, is_web_address
 
 KEY_VARIABLE = "CLICKWORTH_CHAT_KEY"
+URL_VARIABLE = "CLICKWORTH_CHAT_URL"
+"""The operator's own chat server, which may be private even where other addresses must be public."""
 ATTEMPTS = 3
 AT_ONCE = 4
 TIMEOUT_SECONDS = 180.0
@@ -85,6 +88,7 @@ class ChatWriter:
         self._model, self._endpoint = model, parts._replace(path=path, fragment="").geturl()
         self._shown = f"{parts.scheme}://{parts.netloc}{path}"  # a query may hold a secret
         self._is_local = is_loopback(parts.hostname or "")
+        self._is_guarded = is_guarded() and url != os.environ.get(URL_VARIABLE)
         # OpenAI's key goes to OpenAI alone.
         own = os.environ.get("OPENAI_API_KEY", "") if parts.hostname == "api.openai.com" else ""
         self._key = (os.environ.get(KEY_VARIABLE) or own).strip()
@@ -110,7 +114,12 @@ class ChatWriter:
             )
             headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
             # A proxy from the environment must not see what is meant for this machine.
-            client = httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS, trust_env=not self._is_local)
+            client = httpx.Client(
+                headers=headers,
+                timeout=TIMEOUT_SECONDS,
+                transport=BlockingPublicTransport() if self._is_guarded else None,
+                trust_env=not (self._is_local or self._is_guarded),
+            )
             pool = ThreadPoolExecutor(AT_ONCE)
             try:
                 asked = {pool.submit(self._draft, client, requests[number]): number for number in wanted}
@@ -200,6 +209,12 @@ class ChatWriter:
                         raise NoDraft("The reply is far too long.")
                     if time.monotonic() > deadline:
                         raise httpx.ReadTimeout("")
+        except PrivateAddress as error:
+            advice = (
+                "{@chat_url} is a private address, which this server does not call. "
+                "Ask its operator to set {variable} to it, or to set allow_private_urls."
+            )
+            raise PrivateAddress(Message(advice, variable=URL_VARIABLE)) from error
         except httpx.ConnectError as error:
             advice = "Cannot reach {url}: {cause}. Check {@chat_url}, and that the server is running."
             raise ClickworthError(Message(advice, url=self._shown, cause=error)) from error

@@ -204,7 +204,7 @@ class Trainer:
         for epoch in range(1, _MAX_EPOCHS + 1):
             self.epoch(lessons, taught, optimiser)
             loss = self._check(lessons, *checked)
-            log.info("  epoch %d: loss %.4f on held-out visitors", epoch, loss)
+            log.debug("  epoch %d: loss %.4f on held-out visitors", epoch, loss)
             # The last epochs are slow ones in any case, to let the weights settle.
             if loss > best * (1 - _MIN_GAIN) or epoch >= _MAX_EPOCHS - _SLOWDOWNS:
                 slowdowns += 1
