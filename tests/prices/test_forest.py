@@ -46,5 +46,5 @@ def test_each_pooling_learns_and_survives_saving(market, pooling, tmp_path):
 
 
 def test_pooling_belongs_to_the_forest(market):
-    with pytest.raises(ClickworthError, match="belong to --method forest"):
+    with pytest.raises(ClickworthError, match="belong to the `method` forest"):
         PriceModel.fit(market, pooling="idf")

@@ -240,3 +240,24 @@ def test_a_damaged_model_is_named(model, tmp_path):
     np.savez(file, **arrays | {"known": arrays["known"][:50]})
     with pytest.raises(ClickworthError, match="damaged"):
         PriceModel.load(tmp_path)
+
+
+@pytest.mark.parametrize("times", [1 / 30, 30])
+@pytest.mark.parametrize(("currency", "rate"), [("USD", 1), ("GBP", 0.7)])
+def test_one_odd_price_does_not_set_all_the_others(times, currency, rate):
+    keywords = ["standing desk", "electric standing desk", "office chair"]
+    usual = PriceModel.shipped().predict(keywords)["cpc"] * rate
+    model = PriceModel.fit([{"keyword": keywords[0], "cpc": usual[0] * times, "currency": currency}])
+    rows = model.predict(keywords)
+    assert rows["source"].to_list() == ["estimate", "shipped_model", "shipped_model"]
+    assert (rows["cpc"] / usual)[1:].is_between(0.5, 2).all()
+    assert "lean on the shipped model" in model.describe()
+
+
+@pytest.mark.parametrize("rows", [5, 120])
+def test_an_export_on_another_subject_does_not_price_a_lawyer(market, rows):
+    usual = PriceModel.shipped().predict("car accident lawyer")["cpc"].item()
+    model = PriceModel.fit(market.head(rows), method="static")
+    (lawyer,) = model.predict("car accident lawyer").rows(named=True)
+    assert lawyer["source"] == "shipped_model"
+    assert usual / 2 < lawyer["cpc"] < usual * 2

@@ -165,7 +165,8 @@ def _on_prices(plan: Plan) -> Iterator[Note]:
     elif SHIPPED_MODEL in sources:
         count = sum(keyword.source == SHIPPED_MODEL for keyword in plan.keywords)
         yield Note(
-            f"The export says too little about {counted(count, 'keyword')}, which US data of 2020 priced."
+            f"The export has too few or too unlike keywords to price {counted(count, 'keyword')}. US data of "
+            "2020 stands in, which is rough."
         )
     if guessed := [keyword.text for keyword in plan.keywords if keyword.source == OTHER_KEYWORDS]:
         yield Note(

@@ -142,7 +142,7 @@ def predict(
     """Price keywords, each with an 80% range and its source."""
     from clickworth.prices import SOURCES
     from clickworth.prices.model import chosen_model
-    from clickworth.prices.sources import GENERIC_GUESS
+    from clickworth.prices.sources import GENERIC_GUESS, SHIPPED_MODEL
 
     if not keywords and table is None:
         raise ClickworthError("Name some keywords, or give a table of them with --from.")
@@ -156,5 +156,5 @@ def predict(
 
     emit(map(shown, pricer.predict_frames(keywords or [], table, overrides, language, cluster)), form, output)
     note(pricer.describe())
-    if GENERIC_GUESS in sources:
-        note(f"{GENERIC_GUESS}: {SOURCES[GENERIC_GUESS]}")
+    if (rough := SHIPPED_MODEL if pricer.method else GENERIC_GUESS) in sources:
+        note(f"{rough}: {SOURCES[rough]}")

@@ -1,7 +1,6 @@
-"""The last step of the user's model: how far to trust the kernel, and how wide a range must be.
+"""How far to trust the kernel over the table's general level, and how wide a range must be.
 
-With few rows, the answer is the shipped model shifted to the user's level. Everything here is set on
-predictions for keywords that were left out.
+Everything here is set on predictions for keywords that were left out.
 """
 
 from dataclasses import dataclass, replace
@@ -18,10 +17,6 @@ _RANGE_ROWS = 20
 _HALF_RANGE = 1.2816
 """Of an 80% range, in standard deviations."""
 MIN_ROWS_TO_CHECK = 20
-# The shipped model orders keywords within a niche poorly, but knows how far apart two niches lie.
-_FAR_SLOPE = 0.8
-_FAR_HALF_RANGE = 1.5
-_UNRELATED, _RELATED_LIMITS = 0.15, (0.3, 0.5)
 
 
 @dataclass(frozen=True)
@@ -31,18 +26,16 @@ class Evidence:
     kernel: Floats
     """The distance down to the range's low end, the log price, and the distance up to its high end."""
     shipped: Floats
-    likeness: Floats
-    """To the nearest known keyword, from 0 to 1."""
 
 
 @dataclass(frozen=True)
 class Blend:
+    """A mix of the kernel's answer and of the table's level, tilted by the shipped model."""
+
     level: float
     shipped_level: float
     slope: float
     deviation: float
-    related: float
-    """The likeness under which a phrase starts to count as foreign to the table."""
     trust: float = 0.0
     down: float = 1.0
     up: float = 1.0
@@ -51,16 +44,13 @@ class Blend:
         offset = evidence.shipped - self.shipped_level
         below, middle, above = evidence.kernel.T
         middle = self.trust * middle + (1 - self.trust) * (self.level + self.slope * offset)
-        novelty = ((self.related - evidence.likeness) / (self.related - _UNRELATED)).clip(0, 1)
-        middle += novelty**2 * max(_FAR_SLOPE - self.slope, 0) * offset
         usual = _HALF_RANGE * self.deviation
-        halves = (self.trust * np.array([below, above]) + (1 - self.trust) * usual) * [[self.down], [self.up]]
-        below, above = halves + novelty * np.maximum(np.hypot(usual, _FAR_HALF_RANGE) - halves, halves / 4)
-        return np.column_stack([middle - below, middle, middle + above])
+        below, above = self.trust * np.array([below, above]) + (1 - self.trust) * usual
+        return np.column_stack([middle - self.down * below, middle, middle + self.up * above])
 
 
 def fit_blend(left_out: Evidence, truth: Floats, groups: int) -> Blend:
-    """`groups` is the number of keywords that are no variants of each other."""
+    """Fit the mix and its range. `groups` is the number of keywords that are no variants of each other."""
     blend = _shifted(left_out, truth, groups)
     trusts = np.linspace(0, 1, 11)
     best = trusts[np.argmin([_error(replace(blend, trust=trust), left_out, truth) for trust in trusts])]
@@ -80,10 +70,7 @@ def _shifted(left_out: Evidence, truth: Floats, groups: int) -> Blend:
     slope = float(np.clip((covariance + _SLOPE_ROWS * _NICHE_SLOPE) / (spread + _SLOPE_ROWS), 0, 1))
     rest = truth - slope * offset
     variance = (groups * rest.var() + _DEVIATION_ROWS * _DEVIATION**2) / (groups - 1 + _DEVIATION_ROWS)
-    related = float(np.clip(np.quantile(left_out.likeness, 0.1), *_RELATED_LIMITS))
-    return Blend(
-        float(np.median(rest)), shipped_level, slope, float(variance * (1 + 1 / groups)) ** 0.5, related
-    )
+    return Blend(float(np.median(rest)), shipped_level, slope, float(variance * (1 + 1 / groups)) ** 0.5)
 
 
 def _error(blend: Blend, left_out: Evidence, truth: Floats) -> float:

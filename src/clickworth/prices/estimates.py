@@ -20,13 +20,19 @@ NEAREST = 3
 
 @dataclass(frozen=True)
 class Estimates:
+    """An estimator's answers for some phrases."""
+
     log_prices: Floats
     """For each phrase: the low end of the 80% range, the likely price, and the high end."""
     nearest: Rows
     """For each phrase, the rows of the known keywords that are most like it."""
+    is_shipped: NDArray[np.bool_]
+    """For each phrase, whether its price comes mostly from the shipped model."""
 
 
 class Estimator(Protocol):
+    """A method that has been fitted to a user's prices."""
+
     def estimate(self, phrases: Sequence[str]) -> Estimates: ...
 
     def describe(self) -> str:

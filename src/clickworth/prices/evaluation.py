@@ -14,7 +14,9 @@ MIN_KEYWORDS = 10
 _Z_95 = 1.96
 
 
-def cross_validate(keywords: Sequence[str], prices: Floats, method: Method) -> dict[str, Floats]:
+def cross_validate(
+    keywords: Sequence[str], prices: Floats, method: Method, currency: str
+) -> dict[str, Floats]:
     """Log prices (low, likely, high) of each keyword by the method and by the median, from the other folds.
 
     Close variants share a fold, or the score would reward remembering. The forest keeps its classic report
@@ -26,7 +28,7 @@ def cross_validate(keywords: Sequence[str], prices: Floats, method: Method) -> d
     model, median = np.empty((2, len(keywords), 3))
     for fold in range(count):
         seen, unseen = np.flatnonzero(folds != fold).tolist(), np.flatnonzero(folds == fold).tolist()
-        fitted = method.fit([keywords[row] for row in seen], prices[seen])
+        fitted = method.fit([keywords[row] for row in seen], prices[seen], currency)
         model[unseen] = fitted.estimate([keywords[row] for row in unseen]).log_prices
         median[unseen] = median_range(prices[seen])
     return {method.name: model, "median": median}

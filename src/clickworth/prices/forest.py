@@ -46,7 +46,8 @@ class Forest:
             vectors = self.pooler.pool(phrases[start : start + _BATCH])
             middles.append(np.log(_leaf_prices(self.nodes, vectors).mean(axis=1)))
             nearest.append(nearest_rows(vectors.astype(np.float64) @ self._known.T))
-        return Estimates(np.concatenate(middles)[:, None] + self.range_offsets, np.concatenate(nearest))
+        log_prices = np.concatenate(middles)[:, None] + self.range_offsets
+        return Estimates(log_prices, np.concatenate(nearest), np.zeros(len(phrases), bool))
 
     def describe(self) -> str:
         return "Other keywords are priced by the classic random forest."

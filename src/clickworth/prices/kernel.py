@@ -81,14 +81,20 @@ def _step(values: NDArray[np.floating]) -> Floats:
 
 
 def _wording_kernel(some: NDArray[np.floating], known: Vectors) -> NDArray[np.floating]:
-    return np.asarray(np.exp(_WORDING_DECAY * (some @ known.T - 1)))
+    kernel = some @ known.T
+    kernel -= 1
+    kernel *= _WORDING_DECAY
+    return np.exp(kernel, out=kernel)
 
 
 def _curve_kernel(
     some: NDArray[np.floating], known: NDArray[np.floating], ladder: Ladder
 ) -> NDArray[np.floating]:
-    distances = (some**2).sum(axis=1)[:, None] + (known**2).sum(axis=1) - 2 * some @ known.T
-    return np.asarray(np.exp(-_CURVE_DECAY * ladder.gap / ladder.deviation * distances))
+    """Two more columns on each side make one product give the squared distances."""
+    left = np.column_stack([-2 * some, (some**2).sum(axis=1), np.ones_like(some[:, 0])])
+    right = np.column_stack([known, np.ones_like(known[:, 0]), (known**2).sum(axis=1)])
+    kernel = (-_CURVE_DECAY * ladder.gap / ladder.deviation * left) @ right.T
+    return np.exp(kernel, out=kernel)
 
 
 def _solve(
@@ -100,7 +106,7 @@ def _solve(
     system = kernel + _CONSTANT
     system[np.diag_indices_from(system)] += noise
     with one_blas_thread():  # again, as SciPy has just brought a BLAS of its own
-        factor = cholesky(system.T, lower=True, overwrite_a=True)
+        factor = cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
         root, _ = lapack.strtri(factor, lower=True, overwrite_c=True)
     weights = root.T @ (root @ targets)
     misses = weights / np.einsum("ij,ij->j", root, root)[:, None]

@@ -12,14 +12,14 @@ from typing import TypeAlias, cast
 import numpy as np
 import polars as pl
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.platforms.keyword_rows import bare_keywords, read_keywords
 from clickworth.prices import evaluation, shipped
 from clickworth.prices.batch import priced
 from clickworth.prices.estimates import Estimator, Floats, variant_key
 from clickworth.prices.exports import PriceSources, PriceTable, read_prices
 from clickworth.prices.methods import Method
-from clickworth.prices.sources import ESTIMATE, KINDS, OWN_MODEL, PAID, PLANNER_BID
+from clickworth.prices.sources import ESTIMATE, KINDS, OWN_MODEL, PAID, PLANNER_BID, SHIPPED_MODEL
 from clickworth.storage import Stored, load_model, save_model
 from clickworth.tables import TableSource
 from clickworth.text.counts import counted
@@ -36,7 +36,12 @@ _KINDS_IN_WORDS = {PAID: "prices paid", PLANNER_BID: "Keyword Planner bids", EST
 
 @dataclass(frozen=True, eq=False)
 class PriceModel:
-    """Make one with `shipped`, `fit` or `load`."""
+    """Prices a click on any keyword. Make one with `shipped`, `fit` or `load`.
+
+    >>> model = PriceModel.fit([{"keyword": "oak desk", "cpc": 2.4}, {"keyword": "pine desk", "cpc": 1.8}])
+    >>> model.predict(["oak desks", "car accident lawyer"])["source"].to_list()
+    ['estimate', 'shipped_model']
+    """
 
     currency: str
     currency_stated: bool
@@ -52,6 +57,7 @@ class PriceModel:
 
     @classmethod
     def shipped(cls) -> "PriceModel":
+        """Give the model that needs no export: rough US prices, for English keywords."""
         return cls(shipped.CURRENCY, True, pl.DataFrame(schema=_KNOWN))
 
     @classmethod
@@ -67,7 +73,9 @@ class PriceModel:
         chosen, table = Method(method, pooling, vectors), _table(sources)
         useful = pl.col("cpc").is_not_null() | pl.col("volume").is_not_null()
         known = table.frame.filter(useful).select(*_KNOWN)
-        return cls(table.currency, table.currency_stated, known, method, chosen.fit(*_priced(known)))
+        return cls(
+            table.currency, table.currency_stated, known, method, chosen.fit(*_priced(known), table.currency)
+        )
 
     @classmethod
     def cross_validate(
@@ -78,17 +86,17 @@ class PriceModel:
         pooling: str = "mean",
         vectors: str | Path | None = None,
     ) -> pl.DataFrame:
-        """The error to expect of `fit` on these exports, beside that of their median price."""
+        """Measure the error to expect of `fit` on these exports, beside that of their median price."""
         chosen, table = Method(method, pooling, vectors), _table(sources)
         keywords, prices = _priced(table.frame)
         groups = evaluation.check_enough(keywords, table.source)
-        predictions = evaluation.cross_validate(keywords, prices, chosen)
+        predictions = evaluation.cross_validate(keywords, prices, chosen, table.currency)
         if table.currency == shipped.CURRENCY:
             predictions["shipped"] = cls.shipped()._log_prices(keywords)
         return evaluation.report(predictions, prices, groups, table.currency)
 
     def evaluate(self, sources: PriceSources | PriceTable) -> pl.DataFrame:
-        """This model's error on those of the exports' keywords that it has not seen, beside the median's."""
+        """Measure this model's error on the exports' keywords that it has not seen, beside the median's."""
         table = _table(sources)
         if table.currency != self.currency:
             raise ClickworthError(f"{table.source} is in {table.currency}, and the model in {self.currency}.")
@@ -105,7 +113,7 @@ class PriceModel:
     def predict(
         self, keywords: Keywords, *, language: str | None = None, cluster: str | None = None
     ) -> pl.DataFrame:
-        """`keyword, cpc, low, high, currency, source, no_bid_chance, nearest`, in the order given.
+        """Price keywords, in order, as `keyword, cpc, low, high, currency, source, no_bid_chance, nearest`.
 
         `keywords` is one keyword, several, or a frame or a `Path` with a keyword column.
         `low` to `high` is an 80% range. Without a `language`, each keyword is judged on its own.
@@ -122,12 +130,12 @@ class PriceModel:
         language: str | None,
         cluster: str | None,
     ) -> Iterator[pl.DataFrame]:
-        """The rows of `predict` as they come, for `keywords` and then for those in `table`."""
+        """Yield the rows of `predict` as they come, for `keywords` and then for those in `table`."""
         price = partial(PriceModel._predict, self, _language_code(language))
         return priced(price, _keyword_series(keywords), table, columns, cluster)
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Workers get it, and a stopped job knows it again, without what it has cached."""
+        """Pickle the model without its caches, so that a resumed job recognises it."""
         return PriceModel, (self.currency, self.currency_stated, self._rows, self.method, self._estimator)
 
     def _predict(self, code: str | None, given: pl.Series) -> pl.DataFrame:
@@ -137,7 +145,8 @@ class PriceModel:
             found, names = self._estimator.estimate(phrases), self._priced_rows["keyword"]
             own = pl.DataFrame(np.exp(found.log_prices), ["low", "cpc", "high"], orient="row")
             nearest = names.gather(found.nearest.ravel()).reshape(found.nearest.shape).arr.to_list()
-            rows = rows.with_columns(*own, source=pl.lit(OWN_MODEL), nearest=nearest)
+            source = pl.Series(np.where(found.is_shipped, SHIPPED_MODEL, OWN_MODEL).tolist(), dtype=pl.String)
+            rows = rows.with_columns(*own, source=source, nearest=nearest)
             rows = _prefer_known(rows, self._known_prices(phrases, code or "en"))
         return (
             rows.with_columns(keyword=given, currency=pl.lit(self.currency))
@@ -155,7 +164,7 @@ class PriceModel:
         )
 
     def describe(self) -> str:
-        """What the model learned from and how rough it is, for a reader who is no statistician."""
+        """Say in plain words what the model learned from, and how rough it is."""
         if self._estimator is None:
             return shipped.DESCRIPTION
         kinds = " and ".join(
@@ -168,6 +177,7 @@ class PriceModel:
         )
 
     def save(self, path: str | Path) -> None:
+        """Save the model as a folder, which holds the export's keywords and prices."""
         settings, arrays = ({}, {}) if self._estimator is None else self._estimator.state()
         known = io.BytesIO()
         self._rows.write_parquet(known)
@@ -177,16 +187,19 @@ class PriceModel:
 
     @classmethod
     def load(cls, path: str | Path) -> "PriceModel":
+        """Open a model that `save` wrote."""
         stored = load_model(path, KIND, _VERSION)
         try:
             known = pl.read_parquet(io.BytesIO(stored.arrays["known"].tobytes()))
-            method, settings = stored.settings["method"], stored.settings["estimator"]
+            method, settings, currency = (
+                stored.settings[name] for name in ("method", "estimator", "currency")
+            )
             estimator = (
-                Method(method).restore(*_priced(known), settings, dict(stored.arrays)) if method else None
+                Method(method).restore(*_priced(known), currency, settings, dict(stored.arrays))
+                if method
+                else None
             )
-            return cls(
-                stored.settings["currency"], stored.settings["currency_stated"], known, method, estimator
-            )
+            return cls(currency, stored.settings["currency_stated"], known, method, estimator)
         except (KeyError, TypeError, pl.exceptions.PolarsError) as error:
             raise ClickworthError(
                 f"{path} is damaged ({error}). Restore it or fit the model again."
@@ -215,16 +228,17 @@ class PriceModel:
 
 
 def chosen_model(source: Path | None, columns: Mapping[str, str], currency: str | None) -> PriceModel:
-    """What `--model` names: an export to fit on, a saved model, or by default the shipped one."""
+    """Fit a model to an export, load a saved one, or with no source give the shipped one."""
     if source and source.is_file():
         model = PriceModel.fit(read_prices(source, columns=columns, currency=currency))
     else:
         model = PriceModel.load(source) if source else PriceModel.shipped()
     if currency and currency.upper() != model.currency:
-        raise ClickworthError(
-            f"This model's prices are in {model.currency}, and are not converted. "
-            f"For {currency}, give an export of your own with --model."
+        template = (
+            "This model's prices are in {own}, and are not converted. For {wanted}, give your own export "
+            "with {@model}."
         )
+        raise ClickworthError(Message(template, own=model.currency, wanted=currency))
     return model
 
 

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from clickworth.errors import ClickworthError, require_extra
+from clickworth.errors import ClickworthError, Message, require_extra
 from clickworth.prices.estimates import Arrays
 from clickworth.text.phrases import words
 from clickworth.text.vectors import Vectors, sum_rows
@@ -123,7 +123,7 @@ def fit_pooler(keywords: Sequence[str], pooling: str, vectors: str | Path | None
     if pooling != "doc2vec":
         return WordMean.over(keywords, pooling, None if vectors is None else str(Path(vectors).resolve()))
     if vectors is not None:
-        raise ClickworthError("doc2vec learns its own vectors. Leave out --vectors.")
+        raise ClickworthError(Message("doc2vec learns its own vectors. Leave out {@vectors}."))
     return Doc2Vec.over(keywords)
 
 

@@ -15,6 +15,6 @@ SOURCES = {
     PLANNER_BID: "The geometric mean of Keyword Planner's low and high top-of-page bids.",
     ESTIMATE: "The estimate in your own export, such as a keyword tool's.",
     OWN_MODEL: "Predicted from the prices of similar keywords in your own export.",
-    SHIPPED_MODEL: "Predicted from US prices of 2020, without any data of yours. Rough.",
+    SHIPPED_MODEL: "Predicted from US prices of 2020, for want of similar keywords of yours. Rough.",
     GENERIC_GUESS: "Only a typical US price of 2020: the shipped model knows nothing but English words.",
 }

@@ -16,7 +16,7 @@ def split(keywords: Sequence[str], limit: int) -> tuple[Floats, Rows]:
 
     Returns the cuts, a binary tree stored level by level, and each keyword's topic.
     """
-    vectors = embed(keywords, _DIMENSIONS)
+    vectors = embed(keywords if len(keywords) > limit else [], _DIMENSIONS)
     parts, cuts = [np.arange(len(keywords))], []
     while max(map(len, parts)) > limit:
         halves = []

@@ -42,7 +42,10 @@ class Wording:
 
     def contrasts(self, centres: Mapping[str, Vectors], weights: Mapping[str, float]) -> Vectors:
         """Unit vectors of what sets each phrase apart from a table. Among socks, "socks" says nothing."""
-        parts = [unit(self.views[name] - centres[name]) * weight**0.5 for name, weight in weights.items()]
+        parts = []
+        for name, weight in weights.items():
+            parts.append(part := np.subtract(self.views[name], centres[name], dtype=np.float32))
+            part *= weight**0.5 / np.sqrt(np.einsum("ij,ij->i", part, part)).clip(1e-9)[:, None]
         return np.hstack(parts)
 
 
