@@ -21,13 +21,15 @@ _GERMAN_HEADERS = set("suchbegriff klicks kosten durchschncpc klickpreis suchvol
 _MICRO = 1e6
 
 
-def columns_named(names: str) -> list[Column]:
+def columns_named(names: str, *, in_accounts: bool = False) -> list[Column]:
     """Give the columns with these names, split by spaces, each with all of its known headers."""
-    return [_column(name, _LAYOUTS["columns"][name]) for name in names.split()]
+    unused = ("money",) if in_accounts else ("money", "in_accounts")
+    return [_column(name, unused) for name in names.split()]
 
 
-def _column(name: str, spellings: Mapping[str, Any]) -> Column:
-    aliases = [alias for key, listed in spellings.items() if key != "money" for alias in listed.split(";")]
+def _column(name: str, unused: Sequence[str]) -> Column:
+    spellings = _LAYOUTS["columns"][name]
+    aliases = [alias for key, listed in spellings.items() if key not in unused for alias in listed.split(";")]
     micros = [f"{alias} micros" for alias in (name, *aliases)] if name in _MONEY else []
     return Column(name, (*aliases, *micros))
 
@@ -44,6 +46,13 @@ def platform_of(table: Table) -> str | None:
         if not keys.isdisjoint(map(header_key, headers.split(";"))):
             return str(platform)
     return None
+
+
+def is_organic(table: Table) -> bool:
+    """Say whether a table is Search Console's, whose clicks are not paid for."""
+    keys = set(map(header_key, table.all_headers))
+    titles = map(header_key, _LAYOUTS["columns"]["keyword"]["search_console"].split(";"))
+    return "cost" not in table and (not keys.isdisjoint(titles) or {"ctr", "position"} <= keys)
 
 
 def as_list(sources: TableSource | Sequence[TableSource]) -> Sequence[TableSource]:

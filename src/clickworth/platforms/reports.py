@@ -15,7 +15,7 @@ from clickworth.platforms.keyword_rows import (
     is_other_terms,
     is_total_row,
 )
-from clickworth.platforms.layouts import CELLS, columns_named, platform_of, read_export, says
+from clickworth.platforms.layouts import CELLS, columns_named, is_organic, platform_of, read_export, says
 from clickworth.platforms.matching import BROAD, EXACT, PHRASE
 from clickworth.platforms.periods import row_periods
 from clickworth.tables import Table, TableSource
@@ -35,7 +35,7 @@ _OTHERS = (
     "currency impressions clicks cost avg_cpc conversions conversion_value bid group_bid list_size "
     "day week month start_date end_date"
 )
-_COLUMNS = columns_named(f"{_TEXT} {_OTHERS}")
+_COLUMNS = columns_named(f"{_TEXT} {_OTHERS}", in_accounts=True)
 _SIGNS_OF_AN_ACCOUNT = (
     "campaign",
     "ad_group",
@@ -74,6 +74,11 @@ class Report:
 def read_report(source: TableSource, overrides: Mapping[str, str], currency: str | None) -> Report:
     """Read a search-term, keyword or negative report, an Editor export, a bulk file or an API dump."""
     table = _table(source, overrides)
+    if is_organic(table):
+        raise ClickworthError(
+            f"{table.source} is from Search Console, so its clicks are not from ads. Give the ad account's "
+            "search-term or keyword report."
+        )
     is_search_terms = table.text("search_term").count() > 0 or (
         "keyword" not in table and "search_term" in table
     )
@@ -220,7 +225,7 @@ def _cells(table: Table, is_search_terms: bool) -> pl.DataFrame:
 
 
 def _terms(rows: pl.DataFrame, platform: str | None) -> pl.DataFrame:
-    state = pl.col("added").str.normalize("NFKC")
+    state = pl.coalesce("added", "status").str.normalize("NFKC")
     is_product = says("search_term", "product_code")
     return rows.select(
         bare_keywords(rows["search_term"]).alias("term"),
