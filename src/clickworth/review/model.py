@@ -24,12 +24,14 @@ _WORD, _MEANING, _INTERCEPT = 0.42, 0.4, 3.0
 _PLACES = {("platform",): 0.3, ("campaign",): 0.08, ("campaign", "ad_group"): 0.06, ("keyword",): 0.07}
 # The mean and deviation of each measure's coefficient. The means are what real accounts have in common.
 _MEASURES = {
-    "length": (0.35, 0.07),
-    "typicality": (2.0, 0.3),
-    "price": (0.1, 0.1),
+    "length": (0.27, 0.15),
+    "typicality": (1.7, 0.4),
+    "price": (0.25, 0.2),
     "clicks": (0.01, 0.04),
     "click_rate": (0.15, 0.06),
 }
+# Beyond this many deviations a prior pulls no harder, so a campaign that truly differs is not held back.
+_TAIL = 2.0
 _SHAPE = 3.0
 _SHAPES = np.geomspace(0.5, 18, 11)
 _STEPS = 50
@@ -108,7 +110,8 @@ class RateModel:
             errors = ((expected - won) * _SHAPE / (_SHAPE + expected)).astype(np.float32)
             slope = np.concatenate([errors @ sparse, errors @ meaning @ table, errors @ dense])
             misfit = (won + _SHAPE) @ np.log1p(expected / _SHAPE) - won @ logs
-            return misfit + weights @ weights / 2, (slope + weights) * steps
+            distance = np.hypot(1, weights / _TAIL)
+            return misfit + _TAIL**2 * (distance - 1).sum(), (slope + weights / distance) * steps
 
         best = minimize(
             loss,
