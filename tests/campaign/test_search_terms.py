@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 
 from clickworth import plan_campaign
-from clickworth.campaign.search_terms import review_search_terms
+from clickworth.review.advice import search_term_advice
 
 ROWS = [
     ("standing desk", 1000, 2000.0, 50.0, True),
@@ -18,37 +18,37 @@ ROWS = [
 def review(rows, value=None):
     columns = ["keyword", "clicks", "cost", "conversions", "added"]
     report = pl.DataFrame(rows, schema=columns, orient="row").with_columns(excluded=False)
-    return review_search_terms(report, value, "en")
+    return search_term_advice(report, value, "en")
 
 
 def texts(results):
-    return [result.text for result in results]
+    return [text for text, *_ in results]
 
 
 def test_waste_needs_evidence_and_converting_terms_are_proposed():
     advice = review(ROWS)
-    assert texts(advice.wasteful_terms) == ["oak desk plans", "electric standing desk"]
+    assert texts(advice.wasteful_terms) == ["electric standing desk"]
     assert texts(advice.wasteful_words) == ["plans"]
     assert texts(advice.new_converting_terms) == ["walnut standing desk"]
 
 
 def test_close_variants_share_their_luck():
     advice = review([*ROWS[:2], ("standing desks", 200, 400.0, 0.0, False)])
-    assert (advice.wasteful_terms, advice.wasteful_words) == ((), ())
+    assert (advice.wasteful_terms, advice.wasteful_words) == ([], [])
 
 
 def test_a_valuable_conversion_raises_the_patience():
     assert not review(ROWS, value=5000).wasteful_terms
 
 
-def test_terms_that_all_convert_alike_are_hardly_ever_condemned():
+def test_terms_that_all_convert_alike_are_not_condemned():
     random = np.random.default_rng(0)
     clicks = random.integers(1, 200, 1000)
     rows = [
         (f"term{i}", n, 2.0 * n, float(random.binomial(n, 0.04)), False)
         for i, n in enumerate(clicks.tolist())
     ]
-    assert len(review(rows).wasteful_terms) <= 10
+    assert review(rows).wasteful_terms == []
 
 
 def test_a_report_shapes_the_plan(desks, tmp_path):
@@ -66,7 +66,7 @@ def test_a_report_shapes_the_plan(desks, tmp_path):
     )
     plan = plan_campaign(desks, prices=tmp_path / "terms.csv")
     wasted = {(n.text, n.match) for n in plan.negatives if n.reason == "wasted money"}
-    assert wasted == {("plans", "Phrase"), ("oak desk plans", "Exact"), ("electric standing desk", "Exact")}
+    assert wasted == {("plans", "Phrase"), ("electric standing desk", "Exact")}
     assert "walnut standing desk" in [keyword.text for keyword in plan.keywords]
     assert {"wood standing desk", "standing desk frame"} <= {negative.text for negative in plan.negatives}
 

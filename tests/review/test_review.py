@@ -209,6 +209,30 @@ def test_a_converting_search_joins_the_group_that_fits_it():
     assert (change.text, change.places[0].ad_group) == ("office chair mesh", "Seats")
 
 
+@pytest.mark.parametrize(("target", "bid"), [(40, 1.5), (22, 1.1)])
+def test_a_new_keyword_keeps_the_bid_that_won_its_clicks_if_it_is_worth_it(target, bid):
+    listed = export(("Desks", "Wood", "desk", "Phrase")).with_columns(pl.lit(1.5).alias("Max CPC"))
+    review = review_account([frame(GOOD, Keyword="desk"), listed], target_cpa=target)
+    assert [change.new_bid for change in review.of_kind("add")] == pytest.approx([bid] * 4, abs=0.03)
+
+
+def test_a_new_word_is_listed_only_if_its_searches_cost_enough_to_look_at():
+    small = [
+        ("zebra desk", 1, 0.2, 0.0),
+        *((f"{wood} coffin", 1, 0.3, 0.0) for wood in ("oak", "pine", "ash")),
+    ]
+    assert texts(review_account(frame(GOOD + small)), "check") == ["ash coffin", "oak coffin", "pine coffin"]
+
+
+def test_without_a_sign_of_the_offer_a_page_is_asked_for():
+    assert any("Add a landing page" in note for note in review_account(frame(JOBS)).notes)
+
+
+def test_a_conflict_is_among_the_ten_actions(shop):
+    top = review_report(shop).partition("What matters most")[2].partition("Where the money went")[0]
+    assert (top.count('class="tag '), top.count('class="tag conflict')) == (10, 1)
+
+
 def test_conflicts_and_duplicates_respect_levels_and_match_types():
     review = review_account(
         export(
@@ -246,6 +270,7 @@ def test_a_bid_that_no_file_shows_is_not_written():
     review = review_account(keywords(STEADY).drop("Max. CPC"), target_cpa=10)
     assert len(review.of_kind("lower")) == 4
     assert lines(import_files(review)["changes.csv"]) == []
+    assert "No import file can make 4 of these" in review.summary
 
 
 def test_placeholder_values_are_no_revenue():

@@ -109,13 +109,18 @@ def read_account(
 
 
 def _one_currency(reports: Sequence[Report]) -> str | None:
-    stated = {report.currency: report.source for report in reports if report.currency}
-    if len(stated) > 1:
-        found = "; ".join(f"{source} is in {code}" for code, source in stated.items())
+    """A bare "$" is left open, since many currencies write it."""
+    shown = {report.currencies: report.source for report in reports if report.currencies}
+    possible = [code for code in next(iter(shown), ()) if all(code in codes for codes in shown)]
+    if shown and not possible:
+        found = "; ".join(
+            f"{source} is in {codes[0]}{' or the like' if codes[1:] else ''}"
+            for codes, source in shown.items()
+        )
         raise ClickworthError(
             f"Reports in different currencies cannot be added up: {found}. Give those of one."
         )
-    return next(iter(stated), None)
+    return possible[0] if len(possible) == 1 else None
 
 
 def _with_platforms(reports: Sequence[Report]) -> list[Report]:

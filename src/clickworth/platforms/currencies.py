@@ -78,6 +78,11 @@ def currency_of(table: Table, money: Sequence[str], given: str | None) -> tuple[
     return code or _ASSUMED, stated
 
 
+def shared_sign(table: Table, money: Sequence[str]) -> tuple[str, ...]:
+    """List the currencies that a sign such as "$" in the `money` columns may stand for."""
+    return next((_SHARED_SIGNS[sign] for sign in sorted(_marks(table, money) & _SHARED_SIGNS.keys())), ())
+
+
 def _marks(table: Table, money: Sequence[str]) -> set[str]:
     """Collect codes and signs from the currency column, and the headers and cells that hold money."""
     if "cpc_dollars" in money:  # a currency column beside it describes the local price

@@ -89,7 +89,7 @@ def _is_average_in_micros(table: Table) -> bool:
         return False
     if "cost" in table and "clicks" in table:
         implied = table.numbers("avg_cpc", whole=True) * table.numbers("clicks", whole=True)
-        return implied.sum() > _MICRO**0.5 * table.numbers("cost", whole=True).sum() > 0
+        return float(implied.sum()) > _MICRO**0.5 * float(table.numbers("cost", whole=True).sum()) > 0
     is_beside_micros = any("micros" in header.lower() for header in table.all_headers)
     return is_beside_micros or table.headers["avg_cpc"].startswith("metrics")
 
@@ -108,7 +108,7 @@ def _is_batch(record: Mapping[str, Any]) -> bool:
 
 
 def _flat(record: Mapping[str, Any], prefix: str = "", depth: int = 4) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         if depth and isinstance(value, Mapping):
             flat |= _flat(value, f"{prefix}{key}.", depth - 1)

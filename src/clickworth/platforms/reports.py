@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from clickworth.errors import ClickworthError, Message
-from clickworth.platforms.currencies import currency_of
+from clickworth.platforms.currencies import currency_of, shared_sign
 from clickworth.platforms.keyword_rows import (
     NO_KEYWORD,
     TAKEN_FOR_A_FORMULA,
@@ -60,7 +60,8 @@ class Report:
 
     source: str
     platform: str | None
-    currency: str | None
+    currencies: tuple[str, ...]
+    """Those that it can be in: the one that it states, all that write its sign, or none if it shows none."""
     terms: pl.DataFrame
     keywords: pl.DataFrame
     negatives: pl.DataFrame
@@ -90,13 +91,13 @@ def read_report(source: TableSource, overrides: Mapping[str, str], currency: str
     places = _places(pl.concat([terms, others]))
     others = _without_removed_parents(others)
     criteria = _criteria(others)
-    code = _currency(
+    currencies = _currencies(
         table.filter(cells["keyword"].is_not_null() | cells["search_term"].is_not_null()), currency
     )
     return Report(
         source=table.source,
         platform=platform,
-        currency=code,
+        currencies=currencies,
         terms=_terms(terms, platform),
         keywords=_keywords(criteria.filter(~pl.col("is_negative"))),
         negatives=criteria.filter("is_negative")
@@ -128,11 +129,10 @@ def _table(source: TableSource, overrides: Mapping[str, str]) -> Table:
         ) from error
 
 
-def _currency(table: Table, given: str | None) -> str | None:
-    """A bare "$" is left open, since many currencies write it."""
+def _currencies(table: Table, given: str | None) -> tuple[str, ...]:
     money = [name for name in ("cost", "avg_cpc", "conversion_value") if name in table]
     code, is_stated = currency_of(table, money, given)
-    return code if is_stated else None
+    return (code,) if is_stated else shared_sign(table, money)
 
 
 def _without_totals(table: Table, name: str) -> tuple[Table, pl.DataFrame]:

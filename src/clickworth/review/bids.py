@@ -40,7 +40,7 @@ def bid_changes(evidence: Evidence, structure: Structure, trusts_model: bool) ->
     is_under = evidence.chance_short_of(due / arrived.clip(1e-9)) <= 1 - _CERTAINTY
     is_under &= (sums.conversions >= _FEWEST_TO_RAISE) & (due > 0) & ~traffic.is_brand
     if not trusts_model:
-        doubt = _SIGNIFICANCE / 2 / max(np.count_nonzero(due >= _DUE_TO_LOWER), 1)
+        doubt = _SIGNIFICANCE / 2 / max(int((due >= _DUE_TO_LOWER).sum()), 1)
         is_over &= gammaincc(sums.conversions + 1, due) < doubt
         is_under &= gammainc(sums.conversions.clip(1e-9), due) < doubt
     is_dead = is_over & (sums.conversions == 0) & (evidence.lenient_due() >= _DUE_TO_PAUSE)

@@ -2,12 +2,11 @@
 
 import hashlib
 import json
-import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from clickworth.platforms.import_csv import is_formula
 from clickworth.platforms.money import written
-from clickworth.tables.write import FORMULA_START
 
 Kind = Literal["exclude", "check", "add", "raise", "lower", "pause", "conflict", "duplicate"]
 SEARCHES_SHOWN = 25
@@ -62,7 +61,7 @@ class Change:
 
     def __post_init__(self) -> None:
         names = (self.text, *(name for place in self.places for name in place[1:] if name))
-        if self.by_hand is None and any(re.match(FORMULA_START, name) for name in names):
+        if self.by_hand is None and any(map(is_formula, names)):
             object.__setattr__(self, "by_hand", "A spreadsheet would run one of its names as a formula.")
 
     @property

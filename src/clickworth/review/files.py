@@ -5,9 +5,8 @@ import os
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-import polars as pl
-
 from clickworth.errors import ClickworthError
+from clickworth.platforms.import_csv import import_csv
 from clickworth.platforms.money import decimals
 from clickworth.review.changes import Change, Place
 from clickworth.review.report import review_report
@@ -40,18 +39,22 @@ def import_files(review: Review, ids: Collection[str] | None = None) -> dict[str
     >>> import_files(review, [review.changes[0].id])["changes.csv"].decode().splitlines()[1]
     'Desks,,oak,Campaign Negative Broad,,Removed'
     """
-    chosen = review.chosen(ids)
+    return change_files(review.chosen(ids), review.platforms, review.currency)
+
+
+def change_files(
+    chosen: Sequence[Change], platforms: Collection[str], currency: str | None
+) -> dict[str, bytes]:
+    """Write `import_files` from changes that were stored, with their review's platforms and currency."""
     paused = {_keyword(change) for change in chosen if change.kind == "duplicate"}
     chosen = [change for change in chosen if change.kind == "duplicate" or _keyword(change) not in paused]
     files = {}
-    for number, platform in enumerate(sorted(review.platforms or ["google"], key=_PLATFORMS.index)):
+    for number, platform in enumerate(sorted(platforms or ["google"], key=_PLATFORMS.index)):
         negatives: list[_Row] = []
         others: list[_Row] = []
         for change in chosen:
             rows = negatives if change.kind in ("exclude", "check") else others
-            rows += (
-                _row(change, place, review.currency) for place in change.places if place.platform == platform
-            )
+            rows += (_row(change, place, currency) for place in change.places if place.platform == platform)
         prefix = f"{platform}-" if number else ""
         files[f"{prefix}negatives.csv"] = _csv(negatives, _HEADERS[:4])
         files[f"{prefix}changes.csv"] = _csv(others, _HEADERS)
@@ -71,8 +74,7 @@ def _row(change: Change, place: Place, currency: str | None) -> _Row:
 
 
 def _csv(rows: Sequence[_Row], headers: Sequence[str]) -> bytes:
-    frame = pl.DataFrame(rows, schema=dict.fromkeys(_HEADERS, pl.String), orient="row")
-    return csv_bytes(frame.select(headers), bom=True)
+    return import_csv((dict(zip(headers, row, strict=False)) for row in rows), headers)
 
 
 def check_review_folder(folder: Path, inputs: Iterable[Path] = ()) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from clickworth.errors import ClickworthError, Message
+from clickworth.review.changes import money
 from clickworth.review.model import Rates
 from clickworth.review.traffic import Sums, Traffic
 from clickworth.stats import Floats
@@ -43,6 +44,15 @@ class Goal:
         if has_values:
             return cls(None, max(float(sums.value @ usual) / cost, 1.0), False)
         return cls(cost / float(sums.conversions @ usual), None, False)
+
+    def described(self, currency: str | None) -> str:
+        """Name the goal in a sentence, and where it comes from unless it is stated."""
+        aim = f"{money(self.cpa, currency)} a conversion" if self.cpa else f"a return of {self.roas:,.0%}"
+        if self.is_stated:
+            return aim
+        if self.roas == 1:
+            return f"{aim}, at which the spend just comes back"
+        return f"{aim}, the average outside any brand campaign"
 
     def allowed(self, traffic: Traffic, sums: Sums) -> Floats:
         """Give what a conversion of each item may cost.
@@ -92,7 +102,7 @@ class Evidence:
     def lenient_due(self) -> Floats:
         """Give `due`, lowered as far as the whole account misses the goal. That is no one search's fault."""
         usual = _usual(self.traffic, self.sums)
-        return self.due * min(float(self.sums.conversions @ usual) / max(self.due @ usual, 1e-9), 1)
+        return self.due * min(float(self.sums.conversions @ usual) / max(float(self.due @ usual), 1e-9), 1)
 
 
 def _usual(traffic: Traffic, sums: Sums) -> np.typing.NDArray[np.bool_]:

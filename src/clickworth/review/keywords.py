@@ -51,11 +51,13 @@ def additions(evidence: Evidence, structure: Structure) -> list[tuple[Change, Id
     groups, found = _Groups(structure), []
     for search in new:
         item, text = search["item"], keyword_text(search["text"])
-        place, is_sure = groups.best_for(text, rows.filter(item=item))
+        own = rows.filter(item=item)
+        place, is_sure = groups.best_for(text, own)
         if place is None:
             continue
         clicks, cost, conversions = (search[name] or 0 for name in ("clicks", "cost", "conversions"))
         worth = evidence.rates.mean[item] * evidence.allowed[item]
+        bid = min(max(_HEADROOM * cost / max(clicks, 1), groups.bid_met(own, place)), worth)
         sets_bid = cost and clicks and groups.shows_bids(place) and not structure.bids_automatically(place)
         change = Change(
             kind="add",
@@ -71,7 +73,7 @@ def additions(evidence: Evidence, structure: Structure) -> list[tuple[Change, Id
             conversions=conversions,
             # The search already runs. As a keyword it only gets a bid and an ad of its own.
             stake=0.1 * conversions * evidence.allowed[item],
-            new_bid=rounded(min(_HEADROOM * cost / clicks, worth), currency or "") if sets_bid else None,
+            new_bid=rounded(bid, currency or "") if sets_bid else None,
             by_hand=None if all(place) else "The files do not name a campaign and an ad group for it.",
         )
         found.append((change, np.array([item])))
@@ -112,12 +114,27 @@ class _Groups:
             shown = shown.filter(has_keywords.any().over("platform", "campaign"))
         about = {Place(*row[:3]): [(row[2] or "").lower(), *row[3]] for row in shown.iter_rows()}
         self._about = {place: texts for place, texts in about.items() if structure.runs(place)}
-        self._with_bids = {Place(*row) for row in listed.drop_nulls("bid").select(PLACE).unique().iter_rows()}
+        self._bids: defaultdict[Place, dict[str, float]] = defaultdict(dict)
+        for keyword, bid, *names in (
+            listed.drop_nulls("bid").sort("bid").select("keyword", "bid", *PLACE).rows()
+        ):
+            self._bids[Place(*names)].setdefault(keyword, bid)
         self._vectors = embed([text for texts in self._about.values() for text in texts] or [""])
         self._starts = np.cumsum([0, *map(len, self._about.values())])[:-1]
 
     def shows_bids(self, place: Place) -> bool:
-        return place in self._with_bids
+        return place in self._bids
+
+    def bid_met(self, rows: pl.DataFrame, place: Place) -> float:
+        """Give the bid of the group's keyword that brought most of a search's clicks, or else zero.
+
+        An exact keyword takes the search over, so a lower bid would lose some of those clicks.
+        """
+        bids, met = (
+            self._bids.get(place, {}),
+            rows.sort("clicks", descending=True, nulls_last=True)["keyword"],
+        )
+        return next((bids[keyword] for keyword in met if keyword in bids), 0)
 
     def best_for(self, text: str, rows: pl.DataFrame) -> tuple[Place | None, bool]:
         """Choose a group, and say whether it is in a campaign where the search has converted.

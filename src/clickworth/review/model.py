@@ -120,7 +120,8 @@ class RateModel:
             method="L-BFGS-B",
             options={"maxiter": _STEPS, "maxcor": 5, "ftol": 1e-7},
         )
-        return np.exp(offset + effects(best.x * steps, self._sparse, self._wording.meaning, self._dense))
+        logs: Floats = offset + effects(best.x * steps, self._sparse, self._wording.meaning, self._dense)
+        return np.exp(logs)
 
 
 def _likeliest_shape(expected: Floats, conversions: Floats) -> float:

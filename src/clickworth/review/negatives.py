@@ -100,7 +100,7 @@ def explained(block: Block, evidence: Evidence, currency: str | None) -> Block:
     if block.match != EXACT:
         spent = f"{len(block.items):,} searches with “{block.text}” took {spent}"
     due = amount(evidence.due[block.items].sum())
-    return Block(block.text, block.match, block.items, f"{spent}, where that money should bring {due}.")
+    return Block(block.text, block.match, block.items, f"{spent}, where the goal calls for {due}.")
 
 
 def as_changes(

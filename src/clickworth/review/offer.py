@@ -22,6 +22,8 @@ _MOST_EXAMPLES, _MOST_WORDS, _NEIGHBOURS, _BATCH = 3000, 5000, 3, 2000
 # A word this close to one of the offer's is a synonym or a misspelling of it.
 _AKIN = 0.6
 _FEWEST_EXAMPLES = 3
+# A word is worth a look if its searches cost this share of the whole, or as much as this many usual clicks.
+_SHARE_TO_LOOK, _CLICKS_TO_LOOK = 0.0005, 2
 
 
 class Offer:
@@ -95,19 +97,24 @@ def _nearest(vectors: Vectors, others: Vectors, count: int) -> Floats:
 
 def off_offer(
     traffic: Traffic, relevance: Floats, foreign: list[list[str]], protected: Sequence[str], is_inferred: bool
-) -> list[Block]:
-    """List the searches that cost money, never converted and have words that the offer lacks.
+) -> list[Block] | None:
+    """List the searches that never converted, and have a word that the offer lacks and that costs money.
 
     Among many, those that are closer to the offer than most are left out: a long tail is full of new words.
-    An offer that `is_inferred` from converting searches alone is of no use if it misses half of the cost.
+    An offer that `is_inferred` from converting searches alone is of no use if it misses half of the cost,
+    and then there is no list.
     """
     searches = traffic.items.head(len(relevance)).with_columns(
-        relevance=relevance, is_foreign=pl.Series(list(map(bool, foreign)))
+        relevance=relevance, foreign=pl.Series(foreign, dtype=pl.List(pl.String))
     )
     paid = searches.filter(pl.col("cost") > 0, ~pl.col("is_product"))
-    doubtful = paid.filter("is_foreign", pl.col("conversions").fill_null(0) == 0)
+    doubtful = paid.filter(pl.col("foreign").list.len() > 0, pl.col("conversions").fill_null(0) == 0)
     if is_inferred and 2 * doubtful["cost"].to_numpy().sum() > paid["cost"].to_numpy().sum():
-        return []
+        return None
+    cost, clicks = traffic.column("cost").sum(), traffic.column("clicks").sum()
+    least = cost * min(_SHARE_TO_LOOK, _CLICKS_TO_LOOK / max(clicks, 1))
+    costly = doubtful.explode("foreign").filter(pl.sum("cost").over("foreign") >= least)
+    doubtful = doubtful.join(costly, "item", "semi")
     if doubtful.height > SHORT_LIST:
         doubtful = doubtful.bottom_k(max(SHORT_LIST, doubtful.height // 2), by=["relevance", "item"])
     blocks = exact_blocks(traffic, doubtful["item"].sort().head(20 * SHORT_LIST).to_numpy())

@@ -58,7 +58,7 @@ def review_account(reports: TableSource | Sequence[TableSource], options: Review
     evidence, tested = valued(searches, goal, protected)
     advice = [] if evidence is None else _advice(evidence, tested, structure, protected)
     relevance, doubtful = _off_offer(searches, structure, pages, protected, advice)
-    advice += doubtful
+    advice += doubtful or []
     terms = terms_table(searches, evidence, relevance, advice)
 
     of_keywords, bids_tested = valued(keywords, keywords_goal)
@@ -72,6 +72,7 @@ def review_account(reports: TableSource | Sequence[TableSource], options: Review
         changes=tuple(sorted(changes, key=lambda change: -change.stake)),
         overview=overview,
         goal=goal or keywords_goal,
+        bid_goal=keywords_goal,
         backtest=tested,
         bid_backtest=bids_tested,
         currency=account.currency,
@@ -79,7 +80,7 @@ def review_account(reports: TableSource | Sequence[TableSource], options: Review
             *(rows["platform"].unique() for rows in (account.terms, account.keywords))
         ),
         sources=account.sources,
-        notes=tuple(_notes(structure, overview)),
+        notes=tuple(_notes(structure, overview, knows_offer=doubtful is not None)),
     )
 
 
@@ -115,11 +116,12 @@ def _off_offer(
     pages: Sequence[Page],
     protected: Sequence[str],
     advice: Sequence[tuple[Change, Ids]],
-) -> tuple[Floats, list[tuple[Change, Ids]]]:
+) -> tuple[Floats, list[tuple[Change, Ids]] | None]:
+    """Give the searches' relevance, and those to check, or None if too little shows what is sold."""
     converting = searches.items.filter(pl.col("conversions") > 0, ~pl.col("is_product"))["text"].to_list()
     offer = Offer([*converting, *structure.keyword_texts], pages, structure.language)
     if not (offer.is_known and searches.items.height):
-        return np.zeros(0), []
+        return np.zeros(0), None
     relevance, foreign = offer.compare(searches)
     for _, items in advice:
         for item in items[items < len(foreign)]:
@@ -127,10 +129,12 @@ def _off_offer(
     blocks = off_offer(
         searches, relevance, foreign, [*protected, *converting], not (pages or structure.keyword_texts)
     )
+    if blocks is None:
+        return relevance, None
     return relevance, as_changes("check", blocks, searches, structure)[:SHORT_LIST]
 
 
-def _notes(structure: Structure, overview: Overview) -> Iterator[str]:
+def _notes(structure: Structure, overview: Overview, knows_offer: bool) -> Iterator[str]:
     account, terms = structure.account, structure.account.terms
     if overview.lacks_rows:
         listed = money(overview.listed.cost or 0, account.currency)
@@ -139,17 +143,18 @@ def _notes(structure: Structure, overview: Overview) -> Iterator[str]:
         yield "No file lists search terms. Add a search-term report to get negatives and new keywords."
     elif not terms["clicks"].count() or not terms["cost"].count():
         yield "The search terms lack their clicks or their cost, so their results are not judged."
+    elif not knows_offer:
+        yield "Too little shows what you sell to find searches that are off the offer. Add a landing page."
     if structure.keywords.is_empty():
         yield (
-            "No file lists the keywords, so negatives were checked only against converting searches and the "
-            "keywords that the search terms name. Add a keyword report or an Editor export."
+            "No file lists the keywords, so negatives and new keywords were checked only against what the "
+            "search terms show. Add a keyword report or an Editor export."
         )
-    if (
-        automatic := account.places.filter("automatic")["campaign"]
-        .drop_nulls()
-        .unique(maintain_order=True)
-        .to_list()
-    ):
+    if terms.height and not terms["campaign"].count():
+        yield "The search terms name no campaign, so choose one for the negatives when you import them."
+    if "amazon" in terms["platform"] or "amazon" in account.keywords["platform"]:
+        yield "Amazon cannot import Ads Editor's files. Make their changes in its console."
+    if automatic := list(dict.fromkeys(account.places.filter("automatic")["campaign"].drop_nulls())):
         more = f" and {len(automatic) - 3} more" if len(automatic) > 3 else ""
         yield f"Campaigns on automatic bidding get no bid changes: {', '.join(automatic[:3])}{more}."
     for name in account.unread_lists:

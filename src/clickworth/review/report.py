@@ -25,7 +25,7 @@ _ACTIONS = {
     "conflict": "Conflict",
     "duplicate": "Duplicate",
 }
-_TOP, _PLACES_SHOWN = 10, 12
+_TOP, _TOP_CONFLICTS, _PLACES_SHOWN = 10, 2, 12
 
 
 def review_report(review: Review) -> str:
@@ -65,7 +65,7 @@ def _measures(review: Review) -> list[tuple[str, str, Callable[[float], str]]]:
         ("Spend", "cost", in_money),
         ("Conversions", "conversions", amount),
         ("Cost per conversion", "cpa", in_money),
-        ("Return on spend", "roas", "{:.0%}".format),
+        ("Return on spend", "roas", "{:,.0%}".format),
     ]
     return [measure for measure in measures if getattr(review.overview.total, measure[1]) is not None]
 
@@ -96,9 +96,13 @@ def _outcomes(review: Review) -> list[tuple[str, str, float]]:
 
 
 def _top(review: Review) -> list[Change]:
-    """Conflicts and what is recommended come before what is only to be checked."""
-    changes = sorted(review.changes, key=lambda change: not (change.recommended or change.kind == "conflict"))
-    return changes[:_TOP]
+    """What is recommended comes before what is only to be checked.
+
+    A blocked keyword has no results to show what it is worth, so places are kept for conflicts.
+    """
+    conflicts = review.of_kind("conflict")[:_TOP_CONFLICTS]
+    others = sorted((c for c in review.changes if c not in conflicts), key=lambda c: not c.recommended)
+    return others[: _TOP - len(conflicts)] + conflicts
 
 
 def _marked(change: Change) -> str:

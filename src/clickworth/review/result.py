@@ -28,6 +28,8 @@ class Review(Shown):
     overview: Overview
     goal: Goal | None
     """None without a conversion to judge by."""
+    bid_goal: Goal | None
+    """Unless the goal is stated, keywords are held to their own average, which has the hidden searches."""
     backtest: Backtest | None
     """Of the search terms. None if there are none, or too few conversions."""
     bid_backtest: Backtest | None
@@ -117,11 +119,14 @@ class Review(Shown):
             "paused keyword": advised.count("pause"),
         }
         open_counts = {
-            "off-offer or costly term": len(self.of_kind("check")),
+            "doubtful search term": len(self.of_kind("check")),
+            "possible keyword": sum(not change.recommended for change in self.of_kind("add")),
             "conflict": len(self.of_kind("conflict")),
             "duplicate": len(self.of_kind("duplicate")),
         }
         lines += [self.verdict, f"Recommended: {_listed(counts) or 'no change'}."]
+        if by_hand := len(advised) - len(self.chosen()):
+            lines[-1] += f" No import file can make {by_hand:,} of these: the report says why."
         return "\n".join(lines + ([f"To check: {listed}."] if (listed := _listed(open_counts)) else []))
 
 

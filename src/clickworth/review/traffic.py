@@ -86,7 +86,8 @@ class Traffic:
         clicks = pl.max_horizontal("clicks", (pl.col("conversions") > 0).cast(pl.Float64))
         settled = rows.select(clicks * pl.col("arrived"), pl.col("cost") * pl.col("arrived"), *RESULTS[3:])
         item = rows["item"].to_numpy()
-        return Sums(*(np.bincount(item, cells.fill_null(0), self.items.height) for cells in settled))
+        sums = (np.bincount(item, cells.fill_null(0), self.items.height) for cells in settled)
+        return Sums(*(part.astype(np.float64, copy=False) for part in sums))
 
 
 def _arrived(rows: pl.DataFrame, lag: float) -> pl.Series:

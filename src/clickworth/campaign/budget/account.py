@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from clickworth.campaign.budget.pricing import Pricing
-from clickworth.campaign.plan import SearchTermAdvice
-from clickworth.campaign.search_terms import review_search_terms
+from clickworth.campaign.plan import SearchTermAdvice, TermResult
+from clickworth.review.advice import search_term_advice
 from clickworth.text.phrases import close_variant
 
 _log = logging.getLogger(__name__)
@@ -35,7 +35,8 @@ def read_account(pricing: Pricing, conversion_value: float | None, language: str
     wanted = frame.filter(~pl.col("excluded"))
     advice = None
     if export.is_search_terms and frame["conversions"].sum():
-        advice = review_search_terms(frame, conversion_value, language)
+        findings = search_term_advice(frame, conversion_value, language)
+        advice = SearchTermAdvice(*(tuple(TermResult(*row) for row in rows) for rows in findings))
     elif export.is_search_terms:
         _log.info("%s shows no conversions, so none of its search terms is judged.", export.source)
     converted = wanted.filter("converted").select("keyword", pl.col("conversions").fill_null(0))
