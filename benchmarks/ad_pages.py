@@ -19,6 +19,8 @@ class LabelledPage:
     offer: Offer
     """Without keywords."""
     draft: Draft
+    is_benchmark: bool
+    """True for the pages of `landing_pages`, whose sites the picker never saw."""
 
     @property
     def is_held_out(self) -> bool:
@@ -46,6 +48,7 @@ def labelled_pages(data: Path) -> list[LabelledPage]:
         LabelledPage(
             Offer(page, page.url, find_brand(page), ()),
             Draft(**{k: tuple(v) for k, v in drafts[page.id].items()}),
+            table == "landing_pages",
         )
         for table in ("landing_pages", "more_pages")
         for page in html_pages(data, table)
