@@ -29,7 +29,9 @@ def measure_checker(pages):
     rows = list(map(json.loads, INVENTED.read_text("utf-8").splitlines()))
     for split in sorted({row["split"] for row in rows}):
         passed = [
-            not checkers[row["id"]].problem(claim, "headline" if width(claim) <= HEADLINE_WIDTH else "description")
+            not checkers[row["id"]].problem(
+                claim, "headline" if width(claim) <= HEADLINE_WIDTH else "description"
+            )
             for row in rows
             if row["split"] == split
             for claim in row["claims"]

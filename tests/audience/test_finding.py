@@ -42,6 +42,12 @@ def test_seeds_steer_the_audience_and_stay_out_of_it(built):
     assert set(found["user_id"]).isdisjoint(seed["user_id"] for seed in seeds)
 
 
+def test_customers_stay_out_whichever_campaign_brought_them(built, landing):
+    best = built.find(landing, size=2)["user_id"].to_list()
+    seeds = [{"user_id": best[0], "campaign": "spring sale"}, {"user_id": best[1], "campaign": None}]
+    assert set(best).isdisjoint(built.find(landing, size="100%", seeds=seeds)["user_id"])
+
+
 def test_seeds_for_another_page_are_refused(built, landing):
     with pytest.raises(ClickworthError, match="name none of the pages, but 'other'"):
         built.find(landing, seeds=[{"page": "other", "user_id": "busy-0"}])

@@ -21,6 +21,10 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self.wfile.write(body.encode() if isinstance(body, str) else body)
 
+    def do_POST(self):
+        self.server.posted.append((self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
+        self.do_GET()
+
     def log_message(self, *arguments):
         pass
 
@@ -34,7 +38,7 @@ class Website(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.routes, self.asked, self.agents = {}, [], set()
+        self.routes, self.asked, self.posted, self.agents = {}, [], [], set()
         self.otherwise = lambda path: None
 
     def add(self, path, body=b"", status=200, **headers):

@@ -26,13 +26,16 @@ _SEEDS_ALONE = f"{NOT_COVERED} Only the seeds speak for this audience."
 
 
 def users_by_page(users: pl.DataFrame, pages: Sequence[Page], what: str) -> list[pl.DataFrame]:
-    """For each page, the rows that name it, by its id or its address, or that name no page."""
+    """For each page, the rows that name it, by its id or its address, or that name no page.
+
+    A `campaign` column counts only if it names one of the pages. Mostly it says where a customer came from.
+    """
+    owns = [{url_key(page.id), url_key(page.url)} for page in pages]
+    if not set().union(*owns).isdisjoint(map(url_key, users["campaign"].drop_nulls().unique())):
+        users = users.with_columns(page=pl.coalesce("page", "campaign"))
     names = users["page"].drop_nulls().unique(maintain_order=True)
     keys = {name: url_key(name) for name in names}
-    named = [
-        [name for name, key in keys.items() if key in own]
-        for own in ({url_key(page.id), url_key(page.url)} for page in pages)
-    ]
+    named = [[name for name, key in keys.items() if key in own] for own in owns]
     found = [users.filter(pl.col("page").is_null() | pl.col("page").is_in(own)) for own in named]
     if not any(rows.height for rows in found):
         cause = f"name none of the pages, but {names[0]!r}; the first page is {pages[0].id!r}" if keys else ""

@@ -43,7 +43,7 @@ from clickworth.text.counts import Size, parse_size
 from clickworth.text.language import detect_language
 
 if TYPE_CHECKING:
-    from clickworth.platforms.customer_lists import CustomerList
+    from clickworth.platforms.customer_lists import CustomerList, Withdrawn
     from clickworth.tables import TableSource
 
 SIZES = ("1%", "5%", "10%", "20%")
@@ -179,12 +179,14 @@ class AudienceIndex:
         *,
         holdout: str | float = "10%",
         opt_out: Listed = (),
+        withdrawn: "Withdrawn | None" = None,
         country: str | None = None,
         customer_columns: Overrides = None,
     ) -> "CustomerList":
         """Turn the `users` that `find` gave for one page into a hashed customer list for google or meta.
 
-        Whoever shares an email or a phone with an erased or opted-out user is left out too.
+        Whoever shares an email or a phone with an erased or opted-out user is left out too. `withdrawn`
+        names more such users, and is usually a `VisitorStore`'s method of that name.
         """
         from clickworth.platforms.customer_lists import customer_list, read_customers
 
@@ -192,12 +194,13 @@ class AudienceIndex:
             raise ClickworthError(f"A customer list is for one landing page, not {count:,}.")
         erased, refused = store.erased(self.folder), read_ids(opt_out, None)
 
-        def withdrawn(ids: list[str]) -> pl.Series:
+        def barred(ids: list[str]) -> list[str]:
             known = pl.Series(ids, dtype=pl.String)
-            return known.filter(erased.has_user(known) | known.is_in(refused.implode()))
+            own = known.filter(erased.has_user(known) | known.is_in(refused.implode()))
+            return [*own, *(withdrawn(ids) if withdrawn else ())]
 
         table = read_customers(customers, columns=customer_columns, country=country)
-        return customer_list(users.select("user_id"), table, platform, holdout=holdout, withdrawn=withdrawn)
+        return customer_list(users.select("user_id"), table, platform, holdout=holdout, withdrawn=barred)
 
     def similar(
         self,

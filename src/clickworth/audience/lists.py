@@ -21,7 +21,7 @@ Listed: TypeAlias = TableSource | Iterable[str | int | os.PathLike[str]] | None
 _log = logging.getLogger(__name__)
 
 _USER = Column(USER.name, (*USER.aliases, "user ids", "users", "id"), required=True)
-_PAGE = Column("page", ("landing page", "campaign"))
+_PAGE, _CAMPAIGN = Column("page", ("landing page",)), Column("campaign")
 _SITE = Column("site", ("sites", "domain", "placement", "website", "url"), required=True)
 _WORD = Column("word", ("words", "keyword", "phrase", "term"), required=True)
 
@@ -35,10 +35,12 @@ def read_ids(source: Listed, overrides: Overrides = None) -> pl.Series:
 
 
 def read_converters(source: Listed, overrides: Overrides = None) -> pl.DataFrame:
-    """Read converters as `user_id`, `page` and `time`. The last two are null unless the table has them."""
+    """Read converters as `user_id`, `page`, `campaign` and `time`. Those that the table lacks are null."""
     return pl.concat(
-        pl.DataFrame({"user_id": ids(table, _USER.name), "page": ids(table, "page"), "time": times(table)})
-        for table in _tables(source, [_USER, _PAGE, TIME], overrides)
+        pl.DataFrame(
+            {name: ids(table, name) for name in ("user_id", "page", "campaign")} | {"time": times(table)}
+        )
+        for table in _tables(source, [_USER, _PAGE, _CAMPAIGN, TIME], overrides)
     ).drop_nulls("user_id")
 
 

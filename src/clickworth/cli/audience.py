@@ -17,10 +17,12 @@ from clickworth.cli.common import (
     HoldoutOption,
     OutputOption,
     PlatformOption,
+    StoreOption,
     column_overrides,
     emit,
     flag,
     note,
+    withdrawn_in_store,
 )
 from clickworth.errors import ClickworthError, worded
 
@@ -125,6 +127,7 @@ def find(
     platform: PlatformOption = None,
     holdout: HoldoutOption = "10%",
     country: CountryOption = None,
+    config: StoreOption = None,
     customer_column: CustomerColumnOption = None,
     cluster: ClusterOption = None,
     column: ColumnOption = None,
@@ -158,7 +161,8 @@ def find(
     if customers and platform and output:
         options: dict[str, Any] = {"holdout": holdout, "opt_out": opt_out, "country": country}
         options["customer_columns"] = column_overrides(customer_column)
-        opened.export(pl.concat(users), customers, platform, **options).save(output)
+        with withdrawn_in_store(config) as withdrawn:
+            opened.export(pl.concat(users), customers, platform, withdrawn=withdrawn, **options).save(output)
         note(f"Wrote the list to {output}")
     elif export is None or output is not None or form is not Format.table:
         emit(users, form, output)

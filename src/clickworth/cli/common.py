@@ -1,7 +1,8 @@
 """Options and output that every command shares."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,6 +14,8 @@ from clickworth.text.counts import counted
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from clickworth.platforms.customer_lists import Withdrawn
 
 _TERMINAL_ROWS = 500
 _CELL_LENGTH = 300
@@ -82,6 +85,10 @@ CustomerColumnOption = Annotated[
         metavar="NAME=HEADER", help="Which header of the customer table holds a column. Repeatable."
     ),
 ]
+StoreOption = Annotated[
+    Path | None,
+    typer.Option("--config", "-c", help="The server's TOML file. Its erasures and opt-outs are left out."),
+]
 
 
 def column_overrides(options: list[str] | None) -> dict[str, str]:
@@ -92,6 +99,21 @@ def column_overrides(options: list[str] | None) -> dict[str, str]:
             raise ClickworthError(f"--column takes name=Header, not {option!r}.")
         overrides[name.strip().lower()] = header.strip()
     return overrides
+
+
+@contextmanager
+def withdrawn_in_store(config: Path | None) -> Iterator["Withdrawn | None"]:
+    """Ask the server's store who was erased or opted out: the one configured, or else the default if any."""
+    from clickworth.config import read_config
+    from clickworth.live import VisitorStore
+    from clickworth.live.sqlite import FILE_NAME
+
+    settings = read_config(config)
+    if config is None and settings.uses_sqlite and not (settings.data / FILE_NAME).exists():
+        yield None
+        return
+    with VisitorStore.open_existing(settings) as store:
+        yield store.withdrawn
 
 
 def printable(text: str) -> str:

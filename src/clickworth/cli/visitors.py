@@ -1,10 +1,8 @@
 """The `visitors` commands."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -18,14 +16,13 @@ from clickworth.cli.common import (
     FormatOption,
     HoldoutOption,
     OutputOption,
+    StoreOption,
     column_overrides,
     emit,
     note,
+    withdrawn_in_store,
 )
 from clickworth.errors import ClickworthError
-
-if TYPE_CHECKING:
-    from clickworth.platforms.customer_lists import Withdrawn
 
 app = typer.Typer(no_args_is_help=True, help="Learn from a site's events what each visitor is worth.")
 
@@ -57,10 +54,6 @@ Conversion = Annotated[
     ),
 ]
 Upload = Annotated[Path, typer.Option("--output", "-o", metavar="FILE.csv", help="The file to upload.")]
-StoreConfig = Annotated[
-    Path | None,
-    typer.Option("--config", "-c", help="The server's TOML file. Its erasures and opt-outs are left out."),
-]
 Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also save a page with charts.")]
 Top = Annotated[str | None, typer.Option(metavar="N|N%", help="Only the most valuable.")]
 
@@ -127,7 +120,7 @@ def export(
     at: At = None,
     conversion: Conversion = None,
     country: CountryOption = None,
-    config: StoreConfig = None,
+    config: StoreOption = None,
     column: ColumnOption = None,
     customer_column: CustomerColumnOption = None,
 ) -> None:
@@ -135,7 +128,7 @@ def export(
     from clickworth.visitors.activation.lists import export_customers
 
     _check_upload(output, customers, *events)
-    with _withdrawn(config) as withdrawn:
+    with withdrawn_in_store(config) as withdrawn:
         export_customers(
             events,
             customers=customers,
@@ -169,14 +162,14 @@ def conversions(
     holdout: HoldoutOption = "10%",
     at: At = None,
     conversion: Conversion = None,
-    config: StoreConfig = None,
+    config: StoreOption = None,
     column: ColumnOption = None,
 ) -> None:
     """Write offline conversions: what each click on an ad was worth, for the platform's bidding."""
     from clickworth.visitors.activation.conversions import offline_conversions
 
     _check_upload(output, *events)
-    with _withdrawn(config) as withdrawn:
+    with withdrawn_in_store(config) as withdrawn:
         offline_conversions(
             events,
             platform=platform.lower(),
@@ -329,18 +322,3 @@ def _check_upload(output: Path, *inputs: Path) -> None:
     check_upload_path(output)
     if output.resolve() in (path.resolve() for path in inputs):
         raise ClickworthError(f"{output} is one of the files to read. Give another --output.")
-
-
-@contextmanager
-def _withdrawn(config: Path | None) -> Iterator["Withdrawn | None"]:
-    """Ask the server's store who was erased or opted out: the one configured, or else the default if any."""
-    from clickworth.config import read_config
-    from clickworth.live import VisitorStore
-    from clickworth.live.sqlite import FILE_NAME
-
-    settings = read_config(config)
-    if config is None and settings.uses_sqlite and not (settings.data / FILE_NAME).exists():
-        yield None
-        return
-    with VisitorStore.open_existing(settings) as store:
-        yield store.suppressed

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from clickworth.campaign.drafts.checker import Checker
 from clickworth.text.languages import entries, pattern
@@ -27,12 +28,17 @@ class Calls:
             for cue, call in rules
             if cue and re.search(rf"(?i)\b(?:{cue})\b", text)
         )
-        self._templates = list(dict.fromkeys([*cued, *(call for cue, call in rules if not cue)]))
+        self._cued, self._general = list(dict.fromkeys(cued)), [call for cue, call in rules if not cue]
 
     def for_subject(self, subject: str) -> Iterator[str]:
         """Yield calls, best first. Some name the subject or the brand."""
+        general = self._filled(self._general, subject)
+        # A shop's general calls differ in what they ask. Another business's only reword "get in touch".
+        return chain(self._filled(self._cued, subject), general if self.is_shop else islice(general, 1))
+
+    def _filled(self, templates: list[str], subject: str) -> Iterator[str]:
         names = {"subject": subject, "brand": self._checker.offer.shown_brand}
-        for template in self._templates:
+        for template in templates:
             if all(value or f"{{{name}}}" not in template for name, value in names.items()):
                 call = template.format_map(names)
                 if not self._checker.broken_rule(call, "headline"):

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 
 from clickworth.campaign.offers.offer import Offer
-from clickworth.text.stopwords import stop_words
+from clickworth.text.languages import stop_words
 from clickworth.text.tagging import is_english_word
 
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")

@@ -1,7 +1,7 @@
 """A responsive search ad for each group of a page's keywords."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import cycle, islice
 from typing import TypeAlias
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from clickworth.campaign.ads.calls import Calls
 from clickworth.campaign.ads.casing import tidy
 from clickworth.campaign.ads.naming import Naming
+from clickworth.campaign.ads.quotes import STOPS
 from clickworth.campaign.ads.repeats import Repeats
 from clickworth.campaign.drafts.checker import Checker
 from clickworth.campaign.drafts.draft import CheckedDraft, Line
@@ -24,9 +25,9 @@ from clickworth.text.phrases import linking_words, words
 HeadlineScorer: TypeAlias = Callable[[Sequence[str]], ArrayLike]
 """Higher is better, in units of a test's luck: a model that has proved little gives small differences."""
 
-_OWN_HEADLINES, _CALLS = 4, 2
+_OWN_HEADLINES, _CALLS = 3, 2
 _WANTED_HEADLINES, _LEADING_KEYWORDS = 12, 5
-_SHORT_DESCRIPTION = 35
+_PARTS_A_ROW = 3
 # How many places in the draft's order a line gains or loses.
 _TASTE, _OWN_WORD, _OTHER_GROUPS_WORD = 3, 4, 6
 
@@ -142,84 +143,73 @@ class Composer:
         """What was searched for, the best point and a call come first: a preview shows those three."""
         repeats = Repeats(self._offer)
         drafted = {line.text for line in self._draft.headlines if line.writer != "built-in"}
-        room = limits.MAX_HEADLINES - len(drafted)
-        names = list(
-            islice(
-                (name for name in own or self._leading if repeats.add(name, may_reword=True)),
-                max(min(room, _OWN_HEADLINES), 1),
-            )
-        )
-        if room > len(names) and not any(map(self._offer.names_brand, names)):
-            branded = (
-                text for text in self._branded(thing) if not self._checker.broken_rule(text, "headline")
-            )
-            names += islice((text for text in branded if repeats.add(text, may_reword=True)), 1)
+        names = self._names(own, thing, limits.MAX_HEADLINES - len(drafted), repeats)
         for call in calls:
             repeats.add(call, may_reword=True)
         fresh = (point for point in points if repeats.add(point, may_reword=point in drafted))
         said = list(islice(fresh, max(limits.MAX_HEADLINES - len(names) - len(calls), 0)))
         chosen = [*names[:1], *said[:1], *calls[:1], *names[1:], *said[1:], *calls[1:]]
         # The page's other names for its offer are no padding. Its address is, and only makes the ad valid.
-        spare = (name for name in self._leading if repeats.add(name, may_reword=True))
-        chosen += islice(
-            spare, min(max(_WANTED_HEADLINES - len(chosen), 0), max(_OWN_HEADLINES + 1 - len(names), 0))
+        chosen += repeats.distinct(
+            filter(_is_a_phrase, self._leading), max(_WANTED_HEADLINES - len(chosen), 0)
         )
-        chosen = list({text.lower(): text for text in chosen}.values())
-        if len(chosen) < limits.MIN_HEADLINES and width(self._offer.host) <= limits.HEADLINE_WIDTH:
-            chosen.append(self._offer.host)
-        return chosen[: limits.MAX_HEADLINES]
+        spare = [*own, *self._leading, self._offer.shown_brand, self._offer.host]
+        fitting = [text for text in spare if text and width(text) <= limits.HEADLINE_WIDTH]
+        return _unique([*chosen, *fitting])[: max(len(_unique(chosen)), limits.MIN_HEADLINES)]
+
+    def _names(self, own: list[str], thing: str, room: int, repeats: Repeats) -> list[str]:
+        """The group's keywords as headlines, and the brand. One word alone says too little."""
+        branded = [text for text in self._branded(thing) if not self._checker.broken_rule(text, "headline")]
+        phrases = [*filter(_is_a_phrase, own)] or branded[:1] or [*filter(_is_a_phrase, self._leading)][:1]
+        reworded = (name for name in phrases if repeats.add(name, may_reword=True))
+        names = list(islice(reworded, max(min(room, _OWN_HEADLINES), 1)))
+        if room > len(names) and not any(map(self._offer.names_brand, names)):
+            names += islice((text for text in branded if repeats.add(text, may_reword=True)), 1)
+        return names
 
     def _descriptions(self, subject: str, thing: str, calls: list[str], points: list[str]) -> list[str]:
-        """The draft's sentences, with points and a call where they have room; then rows of points."""
+        """The draft's sentences, then rows of points. Each call ends one of them."""
         repeats, lowered = Repeats(self._offer), self._checker.casing.lowered
         drafted = {line.text for line in self._draft.descriptions if line.writer != "built-in"}
         sentences = self._by_fit(self._draft.descriptions, subject)
-        most = max(len(drafted), limits.MAX_DESCRIPTIONS - 1)
-        chosen = list(
-            islice(
-                (s for s in sentences if repeats.add(s, may_reword=s in drafted)),
-                min(most, limits.MAX_DESCRIPTIONS),
-            )
-        )
+        most = min(max(len(drafted), limits.MAX_DESCRIPTIONS - 1), limits.MAX_DESCRIPTIONS)
+        chosen = list(islice((s for s in sentences if repeats.add(s, may_reword=s in drafted)), most))
         benefits = [lowered(p) for p in points if not self._offer.is_a_name(p) and repeats.add(p)]
-        endings = [lowered(call) for call in calls]
-        brand = self._offer.shown_brand
-        is_signed = brand and thing and self._language == "en" and not self._offer.names_brand(thing)
-        opening = (
-            f"{lowered(thing)} {'at' if self._calls.is_shop else 'from'} {brand}"
-            if is_signed
-            else lowered(thing)
-        )
+        endings, opening = list(map(lowered, calls)), self._opening(thing)
 
         rows: list[str] = []
-        for start, ending in zip(
-            (opening, "", ""), chain(endings[:1], endings[::-1], [""] * 3), strict=False
-        ):
-            if len(chosen) + len(rows) < limits.MAX_DESCRIPTIONS:
-                row = _filled(
-                    f"{start}." if start and not (thing and thing.lower() in ending.lower()) else "",
-                    benefits,
-                    ending,
-                )
-                if width(row) >= _SHORT_DESCRIPTION and row.count(". ") and row not in rows:
-                    rows.append(row)
+        for start in (opening, "", "", "")[: limits.MAX_DESCRIPTIONS - len(chosen)]:
+            # "Oak desks at Acme. Shop oak desks." would say it twice.
+            ending = next((text for text in endings if not (start and thing.lower() in text.lower())), "")
+            if row := _row(start, benefits, ending):
+                rows.append(row)
+                endings = [text for text in endings if text != ending]
         for at, sentence in enumerate(chosen):
-            if sentence not in drafted and endings and not self._is_call(sentence):
-                chosen[at] = _filled(sentence, [], endings[(at + 1) % len(endings)] if at != 1 else "")
-        written = [*chosen, *rows]
-        spare = (
-            _filled(f"{text}.", [], ending)
-            for text, ending in zip(
-                [opening, *self._leading, *points, brand],
-                chain(endings[::-1], endings, [self._offer.host] * 9),
-                strict=False,
-            )
-            if text
+            is_open = endings and sentence not in drafted and not self._is_call(sentence)
+            if is_open and _fits(sentence, endings[0]):
+                chosen[at] = _joined(sentence, endings.pop(0))
+
+        written = _unique([*chosen, *rows])
+        # A valid ad needs two. These only name the offer again.
+        names = [
+            *benefits[:1],
+            *([] if rows else [opening]),
+            *(lowered(n) for n in self._leading if n != thing),
+        ]
+        pairs = zip(
+            [*names, lowered(thing), self._offer.shown_brand, self._offer.host],
+            cycle([*map(lowered, calls[::-1])] or [""]),
+            strict=False,
         )
-        written += islice(
-            (text for text in spare if text not in written), max(limits.MIN_DESCRIPTIONS - len(written), 0)
-        )
-        return list(dict.fromkeys(written))
+        spare = (_joined(*pair) for pair in pairs if pair[0] and _fits(*pair))
+        return _unique([*written, *spare])[: max(len(written), limits.MIN_DESCRIPTIONS)]
+
+    def _opening(self, thing: str) -> str:
+        """What is sold, and by whom."""
+        brand, opening = self._offer.shown_brand, self._checker.casing.lowered(thing)
+        if brand and thing and self._language == "en" and not self._offer.names_brand(thing):
+            return f"{opening} {'at' if self._calls.is_shop else 'from'} {brand}"
+        return opening
 
     def _paths(self, phrase: str) -> tuple[str, ...]:
         """The whole phrase in one or two parts, or nothing."""
@@ -236,13 +226,31 @@ class Composer:
         return ()
 
 
-def _filled(start: str, points: list[str], ending: str) -> str:
-    """Follow a start with points that fit, which leave their list, and with the ending if that fits."""
-    parts, last = [start] if start else [], [f"{ending.rstrip('.')}."] if ending else []
-    for point in list(points):
-        longer = [*parts, f"{point.rstrip('.')}."]
-        if len(longer) <= 3 and width(" ".join(longer + last)) <= limits.DESCRIPTION_WIDTH:
-            parts = longer
-            points.remove(point)
-    whole = " ".join(parts + last)
-    return whole if width(whole) <= limits.DESCRIPTION_WIDTH else start
+def _is_a_phrase(text: str) -> bool:
+    """Scripts with wide characters put no spaces between words."""
+    return " " in text or width(text) > len(text)
+
+
+def _unique(texts: Sequence[str]) -> list[str]:
+    firsts = {text.lower(): text for text in reversed(texts)}
+    return [firsts[key] for key in dict.fromkeys(map(str.lower, texts))]
+
+
+def _joined(*parts: str) -> str:
+    return " ".join(part if part.endswith(STOPS) else f"{part}." for part in parts if part)
+
+
+def _fits(*parts: str) -> bool:
+    return width(_joined(*parts)) <= limits.DESCRIPTION_WIDTH
+
+
+def _row(start: str, points: list[str], ending: str) -> str | None:
+    """Follow a start with points that fit, and then the ending. Points that are used leave their list."""
+    parts = [start] if start else []
+    for point in points:
+        if len(parts) < _PARTS_A_ROW and _fits(*parts, point, ending):
+            parts.append(point)
+    if len(parts) < 2:
+        return None
+    points[:] = [point for point in points if point not in parts]
+    return _joined(*parts, ending)

@@ -21,8 +21,11 @@ class Repeats:
         return keys - keys_of("calling", self._language) - keys_of("vague_nouns", self._language) or keys
 
     def add(self, line: str, *, may_reword: bool = False) -> bool:
-        """Take a line unless it repeats one. With `may_reword`, one word's difference is enough."""
+        """Take a line unless it repeats one. One word's difference is enough with `may_reword`, or if it
+        is a new figure.
+        """
         point = self._point(line)
+        may_reword |= any(key[0].isdigit() and all(key not in said for said in self._said) for key in point)
         for said in self._said:
             overlaps = point <= said or len(point & said) >= _SHARED * len(point | said)
             if point == said or (overlaps and not may_reword):

@@ -162,7 +162,7 @@ class Claims:
         if match and text[: match.start()].count(" ") <= said.index(page.tokens[place]) + _NEARBY:
             return tokenize([text[match.start() :]], self._language)[:_NEARBY]
         has_footnote = any(mark in page.passage_at(place).lstrip("* ") for mark in "*†")
-        return [] if has_footnote else None
+        return [] if has_footnote or passage in page.partial else None
 
     def _loses_condition(self, place: int) -> bool:
         condition = self._condition(place)
@@ -258,7 +258,9 @@ class Claims:
 
     def _is_noun(self, token: Token) -> bool:
         is_plain = token.is_content and token.value is None and token.key not in self._keys("vague_nouns")
-        return is_plain and word_tag(token.text) in (NOUN, ADJECTIVE, GERUND)
+        return is_plain and (
+            token.key in self._keys("giveaways") or word_tag(token.text) in (NOUN, ADJECTIVE, GERUND)
+        )
 
     def _superlative(self, at: int) -> Iterator[str]:
         page, token = self._page, self.tokens[at]

@@ -2,10 +2,11 @@
 
 import re
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import pairwise
 
 from clickworth.campaign.offers.offer import Offer
 from clickworth.pages import Page
@@ -35,6 +36,7 @@ _BRITISH = re.compile(r"(?<=..)is(?=e[sdr]?$|ing$|ations?$)|(?<=..)our|(?<=..[tb
 _AMERICAN = {"is": "iz", "our": "or", "re": "er"}
 _OUT_OF = re.compile(r"\d[.,]\d ?(?:/|out of|stars out of) ?$")
 _NEGATED_WORDS = 5
+_BADGES = 3
 _LONGEST_NUMBER = 15
 
 
@@ -148,6 +150,8 @@ class Evidence:
         names = [*offer.titles, page.description, offer.brand, *(p.name for p in page.products[:1])]
         self.subject = frozenset(token.key for token in tokenize(names, page.language))
         """The keys of the words by which the page says what it is about."""
+        self.partial = frozenset(_partial(self.passages, page))
+        """The numbers of the passages that hold for only some of what the page offers."""
 
     def distance(self, key: str, place: int) -> int:
         """Count the tokens from a place to the nearest one with this key."""
@@ -195,7 +199,7 @@ def whole_lines(page: Page) -> list[str]:
     """List the lines of the main text, each with the small print or the condition that the next one adds."""
     lines: list[str] = []
     conditions = pattern("conditions", page.language)
-    for line in page.text[:MOST_CHARACTERS].splitlines():
+    for line in filter(None, map(str.strip, page.text[:MOST_CHARACTERS].splitlines())):
         goes_on = line[:1].islower() or line.startswith(("(", "*"))
         if (
             lines
@@ -219,6 +223,18 @@ def money(amount: float, currency: str, language: str = "en") -> str:
     if language != "en":
         return f"{number.translate(str.maketrans(',.', '.,'))} {sign or currency}"
     return f"{sign}{number}" if sign else f"{number} {currency}"
+
+
+def _partial(passages: Sequence[str], page: Page) -> Iterator[int]:
+    """A badge on some items of a list, such as "Free Shipping", and the line after "Members only"."""
+    counts, general = (
+        Counter(page.text.splitlines()),
+        "\n".join([page.title, page.description, *page.banners]),
+    )
+    for number, (before, passage) in enumerate(pairwise(["", *passages])):
+        is_badge = counts[passage] >= _BADGES and passage.lower() not in general.lower()
+        if is_badge or pattern("restricting", page.language).fullmatch(before):
+            yield number
 
 
 def _passages(page: Page, offer: Offer) -> Iterator[str]:

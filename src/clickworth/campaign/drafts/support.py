@@ -51,8 +51,11 @@ class Support:
 
     def problem(self, tokens: Sequence[Token]) -> str | None:
         """Name the words that make a line say more than its page, if it does."""
-        words = [token for token in tokens if token.is_content]
-        if not words or self._is_quoted(tokens):
+        if self._is_quoted(tokens):
+            return None
+        claimless = keys_of("claimless", self._page.language) - self._page.places.keys()
+        tokens = [token for token in tokens if token.key not in claimless]
+        if not (words := [token for token in tokens if token.is_content]):
             return None
         chances = np.exp(log_chances(self.features(tokens), _weights()))
         if chances.prod() >= SUPPORTED:
@@ -66,7 +69,7 @@ class Support:
 
     def _is_quoted(self, tokens: Sequence[Token]) -> bool:
         keys, said = [token.key for token in tokens], self._page.tokens
-        starts = self._page.places.get(keys[0], ())
+        starts = self._page.places.get(keys[0], ()) if keys else ()
         return any([token.key for token in said[start : start + len(keys)]] == keys for start in starts)
 
     def features(self, tokens: Sequence[Token]) -> Vectors:

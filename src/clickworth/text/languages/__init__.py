@@ -24,13 +24,14 @@ A list is one text with spaces between its words, or an array if its entries are
 | `numbers`, `negations`, `prepositions` | Numbers from one up; words that deny; what ends a noun phrase |
 | `free`, `discounts`, `periods` | Words for "free" and for a saving; what a price is counted by |
 | `giveaways`, `shipping`, `vague_nouns` | What is often free; nouns that add nothing to the one before |
+| `claimless` | Words that an ad may add to its page's, as they promise nothing |
 | `superlatives`, `credentials` | Claims that an ad may make only if its page does |
 | `promises` | Patterns for such claims of several words. An entry lists the wordings of one |
 | `universals`, `unwanted` | Words that stretch an offer to everything; what a thing can be "free" of |
 | `search_words`, `comparing`, `not_buying` | What searchers add to an offer; patterns for their other aims |
 | `synonyms` | Groups of words that make the same claim |
 | `at_least`, `at_most`, `price_from` | Patterns that bound the figure after them, the plainest first |
-| `conditions`, `among` | Patterns that narrow an offer, and a superlative |
+| `conditions`, `restricting`, `among` | Patterns that narrow an offer, the next line, and a superlative |
 | `imperatives`, `loose_ends`, `leaning_back` | How a pitch starts; what no quote ends on, or starts with |
 | `furniture`, `testimony` | Patterns of a site's machinery, and of a reviewer's own story |
 | `calls`, `shop_calls` | Calls to action, best first, as `PATTERN => CALL`, for pages with the pattern |

@@ -43,7 +43,7 @@ def export_customers(
     """Make a hashed list for google or meta: the `top` customers by the `model`, without the control group.
 
     With `recent_buyers`, such as "30d", list those who bought in that time instead. That list is for keeping
-    ads away, so the control group stays on it. `withdrawn` is usually a `VisitorStore`'s `suppressed`.
+    ads away, so the control group stays on it. `withdrawn` is usually a `VisitorStore`'s `withdrawn`.
 
     >>> orders = [{"customer": "7", "date": "2025-03-01", "total": 40}]
     >>> table = [{"id": "7", "email": "ann@example.com", "consent": "yes"}]
