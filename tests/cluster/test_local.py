@@ -1,5 +1,6 @@
 """Jobs on this machine: stopping and resuming, and results that do not depend on how the work is cut."""
 
+import dataclasses
 import logging
 import os
 import subprocess
@@ -200,7 +201,7 @@ def test_a_stopped_scoring_knows_its_model_again(large, messy_events, visitor_mo
     caplog.set_level(logging.INFO, "clickworth")
     messy_events(0, 300).write_parquet("log.parquet")
     model = VisitorModel.load(visitor_model)
-    other = VisitorModel(model._predictor, model.currency, "another")
+    other = dataclasses.replace(model, choice="another")
     for one, resumes in ((model, False), (other, False), (VisitorModel.load(visitor_model), True)):
         frames = one.score_frames("log.parquet", None, None, None, None)
         next(frames)

@@ -78,7 +78,7 @@ def test_a_saved_state_is_stepped_without_reading_its_history(visitors, monkeypa
     visitors.record([event("a", minute) for minute in range(5)])
     done(visitors.catch_up())
     visitors.record(event("a", 9))
-    monkeypatch.setattr("clickworth.live.states.whole_histories", None)
+    monkeypatch.setattr("clickworth.live.histories.whole_histories", None)
     assert visitors.visitor("a").events == 6
     assert done(visitors.catch_up()) == [True]
     assert done(visitors.catch_up()) == []

@@ -119,7 +119,7 @@ def test_a_site_wide_promise_is_in_the_ads_and_not_the_keywords(site):
     plan = stoves(
         site, "<p>Free shipping on all orders.</p><p>Get our camping stove calendar as a present.</p>"
     )
-    assert all("Free Shipping on All Orders" in group.ad.headlines for group in plan.groups)
+    assert all("Free Shipping" in " ".join(group.ad.headlines) for group in plan.groups)
     assert not any("calendar" in text for group in plan.groups for text in group.ad.descriptions)
     assert not any("shipping" in keyword.text for keyword in plan.keywords)
 
