@@ -17,10 +17,9 @@ from clickworth import review_account
 from clickworth.text.phrases import words
 
 ACCOUNTS = "amz_dust_sheets amz_kitchen amz_party_ae amz_shirts leather_goods solar".split()
-HEADERS = {"term": "Search term", "status": "Added/Excluded", "value": "Conv. value"}
 RESULTS = ("impressions", "clicks", "cost", "conversions", "value")
-# The model's priors were chosen on the splits 0 to 15.
-SEEDS = range(100, 130)
+# The model's priors were chosen on the splits 0 to 15 of these same accounts.
+SEEDS = range(100, 112)
 
 
 def paid_terms(data, name):
@@ -64,7 +63,7 @@ def ranking(data):
         for seed in SEEDS:
             hidden = is_held_out(terms["term"], seed)
             report = terms.with_columns(pl.when(~hidden).then(pl.col("conversions", "value")))
-            valued = review_account(report.rename(HEADERS, strict=False)).terms
+            valued = review_account(report).terms
             test = terms.filter(hidden).join(valued.select("term", "expected_conversions"), "term")
             ours, cheap = (test[column] / test["cost"] for column in ("expected_conversions", "clicks"))
             scores.append(
@@ -79,7 +78,7 @@ def advice(data):
     print("Negatives and bid changes on the real results, and when conversions are dealt at random by cost")
     random = np.random.default_rng(0)
     for name in ACCOUNTS:
-        terms = paid_terms(data, name).rename(HEADERS, strict=False).drop("Conv. value")
+        terms = paid_terms(data, name).drop("value")
         shares, total = (terms["cost"] / terms["cost"].sum()).to_numpy(), round(terms["conversions"].sum())
         shuffled = [terms.with_columns(conversions=random.multinomial(total, shares)) for _ in range(10)]
         real, *others = (review_account(report) for report in (terms, *shuffled))
@@ -91,15 +90,12 @@ def offer(data):
     """The specialist's marks are withheld, and the keywords given."""
     rows = pl.read_parquet(data / "accounts/insurtech.parquet")
     keywords = pl.read_parquet(data / "accounts/lists/insurtech_keywords.parquet")
-    keywords.columns = ["Keyword", "Match type", "Campaign", "Ad group"]
     marks = (
         rows.group_by(pl.col("term").str.to_lowercase())
         .agg(pl.min("status"))
         .filter(pl.col("status") != "added")
     )
-    terms = review_account([rows.drop("status").rename(HEADERS, strict=False), keywords]).terms.join(
-        marks, "term"
-    )
+    terms = review_account([rows.drop("status"), keywords]).terms.join(marks, "term")
     is_off, listed = terms["status"] == "excluded", terms["action"] == "check"
     print(f"AUC, excluded against untouched searches: {roc_auc_score(~is_off, terms['relevance']):.3f}")
     print(
@@ -109,11 +105,11 @@ def offer(data):
     print(f"{is_off.filter(~listed & (terms['cost'] > 0)).mean():.0%} of the other searches that cost money")
 
 
-def large_report(data, count):
+def large_report(data, count, seed=0):
     """Real searches with synthetic results, each with a click. Those with two given words never convert."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     searches = pl.read_parquet(data / "prices/broad.parquet")["keyword"]
-    terms = pl.concat([searches, searches + " cheap"]).unique().sort().sample(count, seed=0)
+    terms = pl.concat([searches, searches + " cheap"]).unique().sort().sample(count, seed=seed)
     clicks, group = (
         np.ceil(random.pareto(1.3, count) + 0.01).clip(1, 50_000).astype(int),
         random.integers(2000, size=count),

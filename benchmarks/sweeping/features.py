@@ -133,6 +133,14 @@ FEATURES = (
         Peer("trafilatura and YAKE: no crawl, keywords only", "site_keywords", addresses),
     ),
     Feature(
+        "review",
+        "search_terms",
+        "search terms",
+        (1000, 30_000),
+        lambda x: cw.write_review(cw.review_account(x / "report.csv"), x.name),
+        lambda x: ["review", x / "report.csv", "-o", "out"],
+    ),
+    Feature(
         "prices read",
         "prices",
         "rows",

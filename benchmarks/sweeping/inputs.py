@@ -6,6 +6,7 @@ import bidder
 import numpy as np
 import peers
 import polars as pl
+import review
 from audience import address, synthetic_pages
 from scipy.sparse import csr_matrix, save_npz
 
@@ -51,6 +52,10 @@ def text(data, folder, size, seed):
 def prices(data, folder, size, seed):
     priced = pl.read_parquet(data / "prices/broad.parquet").filter(pl.col("cpc") > 0)
     _drawn(priced, size, seed).with_columns(currency=pl.lit("USD")).write_csv(folder / "prices.csv")
+
+
+def search_terms(data, folder, size, seed):
+    review.large_report(data, size, seed).write_csv(folder / "report.csv")
 
 
 def _arms(data):

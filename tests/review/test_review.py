@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 from datetime import date, timedelta
 
 import numpy as np
@@ -89,6 +90,43 @@ def test_a_report_cut_short_is_noticed(files, tmp_path):
     rows = files[0].read_text().splitlines()
     (tmp_path / "cut.csv").write_text("\n".join(rows[:200] + rows[-3:]))
     assert "none of the report's totals" in review_account(tmp_path / "cut.csv").notes[0]
+
+
+def test_each_report_is_held_to_its_own_total(files):
+    other = frame([("teak table", 5, 9.0, 0.0), ("Total", 5, 9.0, 0.0)], Campaign=None)
+    assert review_account([*files, other]).overview.cut_short == ()
+
+
+def test_a_search_that_converted_in_an_overlapping_report_is_spared():
+    def period(rows, first, last):
+        return frame(rows, **{"Start date": date(2026, first, 1), "End date": date(2026, last, 28)})
+
+    earlier, later = period([GOOD[0], ("desk for jobs", 9, 9.0, 2.0)], 5, 6), period(GOOD + JOBS, 6, 7)
+    assert texts(review_account(later), "exclude") == ["jobs"]
+    review = review_account([earlier, later])
+    assert review.overview.total.cost == 1500
+    assert "jobs" not in texts(review, "exclude", "check")
+
+
+def test_a_zero_that_googles_api_leaves_out_is_a_zero(tmp_path):
+    rows = [
+        {"searchTermView": {"searchTerm": term}, "metrics": {"clicks": "9", "costMicros": "9000000", **won}}
+        for term, won in (("oak desk", {"conversions": 2}), ("pine desk", {}))
+    ]
+    (tmp_path / "dump.json").write_text(json.dumps([{"results": rows}]))
+    assert review_account(tmp_path / "dump.json").terms["conversions"].to_list() == [2, 0]
+
+
+def test_a_report_without_rows_is_refused():
+    with pytest.raises(ClickworthError, match="no search terms or keywords"):
+        review_account(frame(GOOD).clear())
+
+
+def test_under_ten_conversions_a_plain_loss_is_shown_but_not_imported():
+    rows = [("desk", 3.0, 4000, 9597.0, 3.0, 871.0), ("oak desk", 1.5, 300, 400.0, 5.0, 2000.0)]
+    review = review_account(keywords(rows))
+    assert [(c.text, c.new_bid) for c in review.of_kind("lower")] == [("desk", 2.1)]
+    assert review.chosen() == []
 
 
 def test_ids_are_distinct_and_outlast_another_goal(shop, files):
@@ -221,7 +259,7 @@ def test_a_new_word_is_listed_only_if_its_searches_cost_enough_to_look_at():
         ("zebra desk", 1, 0.2, 0.0),
         *((f"{wood} coffin", 1, 0.3, 0.0) for wood in ("oak", "pine", "ash")),
     ]
-    assert texts(review_account(frame(GOOD + small)), "check") == ["ash coffin", "oak coffin", "pine coffin"]
+    assert texts(review_account(frame(GOOD + small)), "check") == ["coffin"]
 
 
 def test_without_a_sign_of_the_offer_a_page_is_asked_for():

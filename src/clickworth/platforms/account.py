@@ -39,7 +39,10 @@ class Account:
     lists: pl.DataFrame
     """Shared negative lists: `list_name`, a `campaign` that uses it, and its stated `size`."""
     totals: pl.DataFrame
-    """The reports' own Total rows: `source, is_search_terms, label, start, end` and the results."""
+    """The reports' own Total rows: `source, is_search_terms, label, start, end`, the results, and the cost
+    that the report's other rows have `listed`."""
+    converting: tuple[str, ...]
+    """The searches that converted in any report, even on days that are not counted for an overlap."""
     locations: tuple[str, ...]
     """The places that the campaigns target, as the export writes them: "Toronto, Ontario, Canada"."""
     currency: str | None
@@ -58,7 +61,7 @@ class Account:
     def protected(self) -> list[str]:
         """List what no new negative may block: the keywords that are not removed, and converting searches."""
         listed = self.keywords.filter(pl.col("status") != "removed")["keyword"]
-        proven = self.terms.filter(pl.col("added") | (pl.col("conversions") > 0))["term"]
+        proven = pl.concat([self.terms.filter("added")["term"], pl.Series(self.converting, dtype=pl.String)])
         met = self.terms["keyword"].drop_nulls().unique(maintain_order=True)
         texts = pl.concat([listed, proven, met]).unique(maintain_order=True).to_frame("text")
         return texts.filter(~says("text", "automatic_target"))["text"].to_list()
@@ -84,9 +87,10 @@ def read_account(
     if not reports:
         raise ClickworthError("Name at least one report of the account.")
     code = _one_currency(reports)
-    reports = _without_overlaps(_with_platforms(reports))
     for report in reports:
         _describe(report)
+    converting = pl.concat(report.terms.filter(pl.col("conversions") > 0)["term"] for report in reports)
+    reports = _without_overlaps(_with_platforms(reports))
     account = Account(
         terms=pl.concat(report.terms for report in reports),
         keywords=pl.concat(report.keywords for report in reports),
@@ -94,6 +98,7 @@ def read_account(
         places=_places(reports),
         lists=pl.concat(report.lists for report in reports).unique(maintain_order=True),
         totals=pl.concat(map(_totals, reports)),
+        converting=tuple(converting.unique(maintain_order=True)),
         locations=tuple(dict.fromkeys(place for report in reports for place in report.locations)),
         currency=code,
         sources=tuple(report.source for report in reports),
@@ -193,10 +198,10 @@ def _without_days_of(report: Report, other: Report) -> Report:
     if shared.is_empty():
         return report
     _log.warning(
-        "%s overlaps %s, so the results in %s of it are not counted.",
+        "%s overlaps %s, so its results are not counted in %s.",
         report.source,
         other.source,
-        "all" if shared.height == mine.height else counted(shared.height, "row"),
+        "any row" if shared.height == mine.height else counted(shared.height, "row"),
     )
     is_shared = pl.int_range(pl.len()).is_in(shared["index"].implode())
     if report.is_search_terms:
@@ -234,6 +239,7 @@ def _totals(report: Report) -> pl.DataFrame:
     return report.totals.with_columns(
         source=pl.lit(report.source),
         is_search_terms=report.is_search_terms,
+        listed=pl.lit(rows["cost"].sum(), pl.Float64),
         start=pl.lit(rows["start"].min(), pl.Date),
         end=pl.lit(rows["end"].max(), pl.Date),
     )

@@ -173,7 +173,10 @@ def known_sum(name: str) -> pl.Expr:
 def _results(table: Table) -> list[pl.Series]:
     impressions, clicks = (table.numbers(name, whole=True) for name in ("impressions", "clicks"))
     cost = table.numbers("cost") if "cost" in table else table.numbers("avg_cpc") * clicks
-    found = [impressions, clicks, cost, table.numbers("conversions"), table.numbers("conversion_value")]
+    conversions = table.numbers("conversions")
+    if table.headers.get("conversions", "").startswith("metrics."):  # Google's API may leave out a zero
+        conversions = conversions.fill_null(0)
+    found = [impressions, clicks, cost, conversions, table.numbers("conversion_value")]
     for name, values in zip(("impressions", "clicks", "cost", "conversions"), found, strict=False):
         if name in table:
             table.reject(values < 0, name, "is below zero")

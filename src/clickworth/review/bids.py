@@ -28,11 +28,10 @@ _SIGNIFICANCE = 0.05
 def bid_changes(evidence: Evidence, structure: Structure, trusts_model: bool) -> list[Change]:
     """Raise, lower or pause the running keywords that very probably beat or miss the goal.
 
-    Unless the model is trusted, only keywords whose own results are beyond doubt are changed.
+    Unless the model is trusted, only keywords whose own results are beyond doubt are changed. With too few
+    conversions for a backtest, even those changes are shown but not recommended.
     """
     traffic, sums, due = evidence.traffic, evidence.sums, evidence.due
-    if sums.conversions.sum() < FEWEST_CONVERSIONS:
-        return []
     # Conversions that are yet to arrive excuse a keyword, but do not pay for a raise.
     arrived = sums.cost / traffic.column("cost").clip(1e-9)
     is_over = evidence.chance_short_of(due) >= _CERTAINTY
@@ -55,11 +54,12 @@ def bid_changes(evidence: Evidence, structure: Structure, trusts_model: bool) ->
         .join(listed, ["text", *KEYWORD[1:]], "left", nulls_equal=True, maintain_order="left")
         .filter(pl.col("is_live").fill_null(not listed.height))
     )
-    changes = (_change(keyword, structure) for keyword in keywords.iter_rows(named=True))
+    is_tested = bool(sums.conversions.sum() >= FEWEST_CONVERSIONS)
+    changes = (_change(keyword, structure, is_tested) for keyword in keywords.iter_rows(named=True))
     return [change for change in changes if change]
 
 
-def _change(keyword: dict[str, Any], structure: Structure) -> Change | None:
+def _change(keyword: dict[str, Any], structure: Structure, recommended: bool) -> Change | None:
     """`ratio` is what the keyword's clicks are worth, over what they cost."""
     place, currency = Place(*(keyword[name] for name in PLACE)), structure.account.currency
     if structure.bids_automatically(place) or not structure.runs(place):
@@ -93,7 +93,7 @@ def _change(keyword: dict[str, Any], structure: Structure) -> Change | None:
         match=keyword["match"],
         places=(place,),
         reason=reason,
-        recommended=True,
+        recommended=recommended,
         clicks=keyword["clicks"] or 0,
         cost=cost,
         conversions=conversions,

@@ -67,7 +67,7 @@ def additions(evidence: Evidence, structure: Structure) -> list[tuple[Change, Id
             reason=f"{amount(conversions, 'conversion')} from {amount(clicks, 'click')}, at "
             f"{money(cost / conversions, currency)} each."
             + ("" if is_sure else " It converted in another campaign: check that this group sells the same."),
-            recommended=is_sure and evidence.sums.conversions.sum() >= FEWEST_CONVERSIONS,
+            recommended=bool(is_sure and evidence.sums.conversions.sum() >= FEWEST_CONVERSIONS),
             clicks=clicks,
             cost=cost,
             conversions=conversions,

@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 
 from clickworth.pages import Page
+from clickworth.platforms.limits import keyword_problem
+from clickworth.platforms.matching import PHRASE
 from clickworth.review.negatives import Block, exact_blocks
 from clickworth.review.structure import harmless
 from clickworth.review.traffic import Traffic
@@ -21,7 +23,8 @@ SHORT_LIST = 50
 _MOST_EXAMPLES, _MOST_WORDS, _NEIGHBOURS, _BATCH = 3000, 5000, 3, 2000
 # A word this close to one of the offer's is a synonym or a misspelling of it.
 _AKIN = 0.6
-_FEWEST_EXAMPLES = 3
+_FEWEST_EXAMPLES, _FEWEST_TO_GROUP = 3, 3
+_LACKING = "Your keywords and converting searches have nothing like “{}”."
 # A word is worth a look if its searches cost this share of the whole, or as much as this many usual clicks.
 _SHARE_TO_LOOK, _CLICKS_TO_LOOK = 0.0005, 2
 
@@ -117,9 +120,28 @@ def off_offer(
     doubtful = doubtful.join(costly, "item", "semi")
     if doubtful.height > SHORT_LIST:
         doubtful = doubtful.bottom_k(max(SHORT_LIST, doubtful.height // 2), by=["relevance", "item"])
-    blocks = exact_blocks(traffic, doubtful["item"].sort().head(20 * SHORT_LIST).to_numpy())
-    return [
-        replace(block, reason=f"Your keywords and converting searches have nothing like “{lacking}”.")
-        for block in harmless(blocks, protected, traffic.language)
-        if (lacking := "”, “".join(dict.fromkeys(foreign[block.items[0]])))
+    phrases = harmless(_shared_words(traffic, doubtful), protected, traffic.language)
+    grouped = np.concatenate([np.zeros(0, int), *(block.items for block in phrases)])
+    alone = np.setdiff1d(doubtful["item"].to_numpy(), grouped)[: 20 * SHORT_LIST]
+    singles = [
+        replace(block, reason=_LACKING.format("”, “".join(dict.fromkeys(foreign[block.items[0]]))))
+        for block in harmless(exact_blocks(traffic, alone), protected, traffic.language)
     ]
+    costs = traffic.column("cost")
+    return sorted([*phrases, *singles], key=lambda block: -costs[block.items].sum())
+
+
+def _shared_words(traffic: Traffic, doubtful: pl.DataFrame) -> list[Block]:
+    """Make a phrase of each foreign word that is in several doubtful searches, the costliest first."""
+    each = doubtful.select("item", "cost", pl.col("foreign").list.unique()).explode("foreign")
+    shared = each.group_by("foreign").agg("item", pl.sum("cost").round(6))
+    shared = shared.sort("cost", "foreign", descending=[True, False])
+    matrix, columns = traffic.phrases[0], {word: at for at, word in enumerate(traffic.wording.vocabulary)}
+    found: list[Block] = []
+    taken: set[int] = set()
+    for word, items, _ in shared.head(20 * SHORT_LIST).iter_rows():
+        if len(set(items) - taken) >= _FEWEST_TO_GROUP and not keyword_problem(word):
+            taken.update(items)
+            blocked = matrix.indices[matrix.indptr[columns[word]] : matrix.indptr[columns[word] + 1]]
+            found.append(Block(word, PHRASE, blocked, _LACKING.format(word)))
+    return found

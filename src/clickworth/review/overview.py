@@ -57,13 +57,8 @@ class Overview:
     over_time: tuple[Results, ...]
     comparison: tuple[Results, Results] | None
     """The period before the last, and the last."""
-
-    @property
-    def lacks_rows(self) -> bool:
-        """Whether the rows add up to none of the reports' totals, as when a file was cut short."""
-        sums = [self.listed.cost, (self.listed.cost or 0) + ((self.hidden and self.hidden.cost) or 0)]
-        costs = [row.cost for row in self.stated if row.cost and row != self.hidden]
-        return bool(costs) and not any(_agree(cost, own) for cost in costs for own in sums)
+    cut_short: tuple[str, ...]
+    """The reports whose rows add up to none of their totals."""
 
 
 def overview_of(account: Account) -> Overview:
@@ -87,11 +82,20 @@ def overview_of(account: Account) -> Overview:
         by_place=_by_place(rows),
         over_time=_over_time(dated),
         comparison=_comparison(dated),
+        cut_short=_cut_short(totals),
     )
 
 
 def _agree(stated: float | None, own: float | None) -> bool:
     return bool(stated and own and abs(stated - own) <= _ROUNDING * stated)
+
+
+def _cut_short(totals: pl.DataFrame) -> tuple[str, ...]:
+    cost, listed, is_hidden = pl.col("cost"), pl.col("listed"), says("label", "other_terms")
+    with_hidden = listed + cost.filter(is_hidden).sum().over("source")
+    gap = pl.min_horizontal((cost - listed).abs(), (cost - with_hidden).abs()) / cost
+    gaps = totals.with_columns(gap=gap).filter(cost > 0, ~is_hidden)
+    return tuple(gaps.filter(pl.min("gap").over("source") > _ROUNDING)["source"].unique(maintain_order=True))
 
 
 def _by_place(rows: pl.DataFrame) -> tuple[Results, ...]:

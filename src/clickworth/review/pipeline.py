@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import PurePath
 
 import numpy as np
 import polars as pl
 
+from clickworth.errors import ClickworthError
 from clickworth.options import with_keywords_of
 from clickworth.pages import Page, read_pages
 from clickworth.platforms.account import Account, read_account
 from clickworth.review.backtest import Backtest, valued
 from clickworth.review.bids import bid_changes
-from clickworth.review.changes import Change, money
+from clickworth.review.changes import Change
 from clickworth.review.goal import Evidence, Goal
 from clickworth.review.keywords import additions, conflicts, duplicates
 from clickworth.review.negatives import as_changes, explained, find_waste
@@ -44,6 +46,8 @@ def review_account(reports: TableSource | Sequence[TableSource], options: Review
     [('oak desk', 'add'), ('desk plans', 'exclude')]
     """
     account = read_account(reports, currency=options.currency, columns=options.columns)
+    if account.terms.is_empty() and account.keywords.is_empty() and account.negatives.is_empty():
+        raise ClickworthError(f"There are no search terms or keywords in {', '.join(account.sources)}.")
     pages = read_pages(options.page) if options.page else []
     structure = Structure(account, _language(account, pages))
     lag = CONVERSION_LAG if options.conversion_lag is None else options.conversion_lag
@@ -54,10 +58,12 @@ def review_account(reports: TableSource | Sequence[TableSource], options: Review
         Goal.of(part, options.target_cpa, options.target_roas) for part in (searches, keywords)
     )
     protected = [*structure.keyword_texts, *structure.group_names, *_headings(pages)]
+    # The backtest must not know what converts in the part that it holds out.
+    spared = [*protected, *account.converting]
 
     evidence, tested = valued(searches, goal, protected)
-    advice = [] if evidence is None else _advice(evidence, tested, structure, protected)
-    relevance, doubtful = _off_offer(searches, structure, pages, protected, advice)
+    advice = [] if evidence is None else _advice(evidence, tested, structure, spared)
+    relevance, doubtful = _off_offer(searches, structure, pages, spared, advice)
     advice += doubtful or []
     terms = terms_table(searches, evidence, relevance, advice)
 
@@ -126,9 +132,7 @@ def _off_offer(
     for _, items in advice:
         for item in items[items < len(foreign)]:
             foreign[item] = []
-    blocks = off_offer(
-        searches, relevance, foreign, [*protected, *converting], not (pages or structure.keyword_texts)
-    )
+    blocks = off_offer(searches, relevance, foreign, protected, not (pages or structure.keyword_texts))
     if blocks is None:
         return relevance, None
     return relevance, as_changes("check", blocks, searches, structure)[:SHORT_LIST]
@@ -136,9 +140,10 @@ def _off_offer(
 
 def _notes(structure: Structure, overview: Overview, knows_offer: bool) -> Iterator[str]:
     account, terms = structure.account, structure.account.terms
-    if overview.lacks_rows:
-        listed = money(overview.listed.cost or 0, account.currency)
-        yield f"The rows add up to {listed}, which is none of the report's totals. Rows may be missing."
+    for source in overview.cut_short:
+        yield f"The rows of {PurePath(source).name} match none of the report's totals. Some may be missing."
+    if overview.listed.cost and overview.listed.conversions is None:
+        yield "The reports have no conversions to judge by. Download them with the column Conversions."
     if terms.is_empty():
         yield "No file lists search terms. Add a search-term report to get negatives and new keywords."
     elif not terms["clicks"].count() or not terms["cost"].count():

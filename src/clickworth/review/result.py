@@ -112,6 +112,7 @@ class Review(Shown):
             share = f"{money(hidden.cost, self.currency)} ({hidden.cost / total.cost:.0%})"
             lines.append(f"The platform hides {share} under “Other search terms”.")
         advised = [change.kind for change in self.changes if change.recommended]
+        others = [change.kind for change in self.changes if not change.recommended]
         counts = {
             "negative": advised.count("exclude"),
             "new keyword": advised.count("add"),
@@ -119,10 +120,11 @@ class Review(Shown):
             "paused keyword": advised.count("pause"),
         }
         open_counts = {
-            "doubtful search term": len(self.of_kind("check")),
-            "possible keyword": sum(not change.recommended for change in self.of_kind("add")),
-            "conflict": len(self.of_kind("conflict")),
-            "duplicate": len(self.of_kind("duplicate")),
+            "possible negative": others.count("check"),
+            "possible keyword": others.count("add"),
+            "possible bid change": sum(map(others.count, ("raise", "lower", "pause"))),
+            "conflict": others.count("conflict"),
+            "duplicate": others.count("duplicate"),
         }
         lines += [self.verdict, f"Recommended: {_listed(counts) or 'no change'}."]
         if by_hand := len(advised) - len(self.chosen()):

@@ -56,9 +56,8 @@ def terms_table(
 
 
 def _reason(change: Change) -> str:
-    return (
-        change.reason if change.match == EXACT else f"Blocked by the phrase “{change.text}”. {change.reason}"
-    )
+    is_grouped = change.kind == "exclude" and change.match != EXACT
+    return f"Blocked by the phrase “{change.text}”. {change.reason}" if is_grouped else change.reason
 
 
 def _estimates(traffic: Traffic, evidence: Evidence | None) -> list[pl.Series]:
