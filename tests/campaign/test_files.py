@@ -1,14 +1,17 @@
+import html
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
 
-from clickworth import write_plan
+from clickworth import plan_campaign, write_plan
 from clickworth.campaign.export.google import google_ads_csv
 from clickworth.campaign.export.microsoft import microsoft_ads_csv
 from clickworth.campaign.export.report import plan_report
 from clickworth.errors import ClickworthError
+from clickworth.storage.folders import write_folder
 
 
 def test_googles_campaign_is_safe_to_import(desk_plan, rows):
@@ -86,3 +89,30 @@ def test_the_users_own_or_edited_file_is_never_overwritten(desk_plan, tmp_path, 
 def test_a_folder_that_cannot_be_looked_into_is_named(desk_plan, tmp_path):
     with pytest.raises(ClickworthError, match="Cannot"):
         write_plan(desk_plan, tmp_path / ("x" * 300))
+
+
+def test_simultaneous_writers_leave_one_whole_set_of_files(tmp_path):
+    names = ["plan.json", *(f"{number}.csv" for number in range(6))]
+
+    def write(number):
+        write_folder(tmp_path, {name: f"{number}".encode() for name in names})
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(write, range(8)))
+    assert len({(tmp_path / name).read_bytes() for name in names}) == 1
+
+
+def test_the_report_explains_each_row_and_names_no_option(desks):
+    plan = plan_campaign(desks, max_cpc=1.5, include="desk mat")
+    report = html.unescape(plan_report(plan))
+    capped = [keyword for keyword in plan.keywords if keyword.limited_by == "max_cpc"]
+    assert report.count("Held to the highest bid, 1.50") == len(capped) > 0
+    assert report.count("Added by you") == 1
+    assert report.count(f"Leads to {plan.landing_page}") == len(plan.groups)
+    assert not re.search(r"--[a-z]|`", report.partition("</style>")[2].replace("var(--", ""))
+
+
+def test_a_page_that_got_no_group_is_named(desks, heating):
+    plan = plan_campaign([desks, heating], max_keywords=1, location="Oregon")
+    (skipped,) = plan.pages.without_group
+    assert f"No ad group leads to {skipped.url!r}" in html.unescape(plan_report(plan))

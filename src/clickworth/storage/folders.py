@@ -5,10 +5,12 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
+from filelock import FileLock
+
 from clickworth.errors import ClickworthError
 from clickworth.storage import remove_partials, staged, write_atomically, writing
 
-_RECORD = ".clickworth-files"
+_RECORD, _LOCK = ".clickworth-files", ".clickworth-lock"
 _RECORD_HEADING = "clickworth/files 1"
 
 
@@ -40,15 +42,22 @@ def write_folder(
 ) -> None:
     """Old and new files never lie side by side. A .json file, the source of the others, is never absent.
 
-    The `kept` files, if they are clickworth's, stay on record as such.
+    The `kept` files, if they are clickworth's, stay on record as such. Simultaneous writers take turns.
     """
-    check_folder(folder, files, absorbed)
-    with writing(folder):
-        digests = {_digest(content) for content in files.values()} | (_digests(kept) & _recorded(folder))
+    absorbed = list(absorbed)
+    if not (folder / _LOCK).exists():  # a folder that is refused gets no lock
+        check_folder(folder, files, absorbed)
+    with writing(folder), FileLock(folder / _LOCK):
+        check_folder(folder, files, absorbed)
+        _replace_files(folder, files, kept)
+
+
+def _replace_files(folder: Path, files: Mapping[str, bytes], kept: Iterable[Path]) -> None:
+    digests = {_digest(content) for content in files.values()} | (_digests(kept) & _recorded(folder))
     paths = [folder / name for name in sorted(files, key=lambda name: not name.endswith(".json"))]
     for path in (*paths, folder / _RECORD):
         remove_partials(path)
-    with ExitStack() as stack, writing(folder):
+    with ExitStack() as stack:
         # All that needs room on the disk comes first.
         ready = {path: stack.enter_context(staged(path, files[path.name])) for path in paths}
         ready[folder / _RECORD] = stack.enter_context(staged(folder / _RECORD, _record(digests)))
