@@ -1,8 +1,8 @@
 """How often a plan is aimed at the right area: python benchmarks/places.py DATA [--tuning] [--misses]
 
 `places_labels.csv` holds model-labelled service pages of DATA/pages: `national`, `unclear` (not scored), or
-`local` with the areas that would be right. Shops' product and category pages count as national. Sites are
-split in two by a hash. The model was fitted and tuned on one half, and this reports on the other.
+`local` with the areas that would be right. Shops' product and category pages count as national. The model
+was fitted and tuned on the service pages marked `tuning` and on half of the shops. This reports on the rest.
 """
 
 import sys
@@ -25,7 +25,7 @@ LABELS = Path(__file__).with_name("places_labels.csv")
 
 
 def labelled_pages(data, tuning):
-    """Yield the label and the offer of each page of one half."""
+    """Yield the label and the offer of each page that was tuned on, or of each other one."""
     columns = ("id", "url", "site", "kind", "html")
     landing = pl.read_parquet(data / "pages/landing_pages.parquet").rename({"domain": "site", "type": "kind"})
     more = pl.read_parquet(data / "pages/more_pages.parquet").filter(form="html")
@@ -35,7 +35,8 @@ def labelled_pages(data, tuning):
     shops = pl.when(pl.col("kind").is_in(["product", "collection"])).then(pl.lit("national"))
     pages = pages.with_columns(pl.col("scope").fill_null(shops)).filter(pl.col("scope") != "unclear")
     for row in pages.iter_rows(named=True):
-        if (zlib.crc32(row["site"].encode()) % 2 == 0) == tuning:
+        is_tuned_on = row["part"] == "tuning" if row["part"] else zlib.crc32(row["site"].encode()) % 2 == 0
+        if is_tuned_on == tuning:
             page = parse_html(row["html"], row["id"], row["url"] or "")
             keywords = tuple(extract_keywords(page, top=20, method="landing"))
             yield row, Offer(page, page.url or "https://example.com/", find_brand(page), keywords)

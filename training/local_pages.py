@@ -1,6 +1,6 @@
 """Fit the model that tells a local business's page from a national one's: python training/local_pages.py DATA
 
-It is a logistic regression over `Evidence.signs`, fitted to the tuning half of `benchmarks/places.py`.
+It is a logistic regression over `Evidence.features`, fitted to the tuning pages of `benchmarks/places.py`.
 Those pages are all long, so synthetic short ones add titles that name a town for a trade or for a product.
 """
 
@@ -58,16 +58,16 @@ def synthetic_pages():
 
 
 def main(pages):
-    rows, signs = [], []
+    rows, found = [], []
     for row, offer in (*pages, *synthetic_pages()):
         home, is_sure = page_country(offer)
         rows.append(row)
-        signs.append(Evidence.of(offer, home.country if home else "", is_sure).signs())
-    features = np.array([list(own.values()) for own in signs], float)
+        found.append(Evidence.of(offer, home.country if home else "", is_sure))
+    features, signs = np.array([evidence.features() for evidence in found]), list(found[0].signs())
     is_local, sites = np.array([row["scope"] == "local" for row in rows]), [row["site"] for row in rows]
     pages_of = Counter(sites)
     weighted = {"sample_weight": np.array([pages_of[site] ** -0.5 for site in sites])}
-    model = LogisticRegression(C=3)
+    model = LogisticRegression(C=3, max_iter=500)
     guessed = cross_val_predict(model, features, is_local, groups=sites, cv=GroupKFold(10), params=weighted)
     print(
         f"Called local: {guessed[is_local].mean():.1%} of local, {guessed[~is_local].mean():.1%} of national"
@@ -75,10 +75,10 @@ def main(pages):
     model.fit(features, is_local, **weighted)
     weights = np.append(model.coef_[0], model.intercept_).astype(np.float32)
     print(
-        *(f"{weight:+.1f} {name}" for name, weight in zip([*signs[0], "intercept"], weights, strict=True)),
+        *(f"{weight:+.1f} {name}" for name, weight in zip(signs, weights, strict=False)),
         sep="\n",
     )
-    save_model(SCOPE_WEIGHTS, KIND, Stored(1, {"signs": list(signs[0])}, {"weights": weights}))
+    save_model(SCOPE_WEIGHTS, KIND, Stored(1, {"signs": signs}, {"weights": weights}))
 
 
 if __name__ == "__main__":

@@ -54,3 +54,14 @@ def rows():
         return [{name: cell for name, cell in row.items() if cell} for row in reader]
 
     return read
+
+
+@pytest.fixture(scope="session")
+def heating():
+    """A synthetic local business, with a menu and a phone number."""
+    return Path(__file__).with_name("heating.html")
+
+
+@pytest.fixture(scope="session")
+def local_plan(heating):
+    return plan_campaign(heating, budget=200)

@@ -26,6 +26,8 @@ _GENERIC_ENDINGS = frozenset(
 _LOCAL_SITE = re.compile(
     r"(?i)https?://(?:(?:[^/]+/)?(uk|au|nz|ie)[./]|[^/]+/(?:en|de|es|fr|it|nl|pt)[-_]([a-z]{2})/)"
 )
+_OWN_SIGNS = {"£": "GB", "₹": "IN"}
+_PRICE_SIGN = re.compile(r"[$€£₹](?= ?\d)")
 # The largest market of each language.
 _HOME_MARKETS = {
     "ar": "SA", "ca": "ES", "cs": "CZ", "cy": "GB", "da": "DK", "el": "GR", "en": "US", "et": "EE",
@@ -97,8 +99,11 @@ def local_keywords(offer: "Offer", area: Area, keywords: Sequence[str]) -> list[
 
 def page_country(offer: "Offer") -> tuple[Location | None, bool]:
     """Guess the country that a page is for, and say whether it showed more than a template's defaults."""
+    from clickworth.campaign.targeting.contact import read_contact
+
     ending, page = offer.host.rpartition(".")[2], offer.page
     local_site = _LOCAL_SITE.match(offer.final_url)
+    money = "".join(set(_PRICE_SIGN.findall("\n".join(read_contact(page).lines))))
     signs = (
         (
             ending if len(ending) == 2 and ending not in _GENERIC_ENDINGS else "",
@@ -106,7 +111,9 @@ def page_country(offer: "Offer") -> tuple[Location | None, bool]:
             True,
         ),
         (local_site[1] or local_site[2] if local_site else "", "from the page's address", True),
-        (page.region, "as the page declares", page.region != "US"),
+        (page.region if page.region != "US" else "", "as the page declares", True),
+        (_OWN_SIGNS.get(money, ""), f"as the page's prices are in {money}", True),
+        (page.region, "as the page declares", False),
         (_HOME_MARKETS.get(page.language, ""), "assumed from the page's language", False),
     )
     for name, reason, is_sure in signs:
@@ -176,23 +183,31 @@ def _from_pages(offers: Sequence["Offer"], is_one_site: bool) -> Area:
         find_service_area(offer, home.country if home else "", is_sure)
         for offer, (home, is_sure) in zip(read, homes, strict=True)
     ]
+    pairs = list(zip(read, areas, strict=True))
+    # A page that only assumes its country takes the one that another page of its site shows.
+    shown = {o.host: country_location(a.country, "where the business is") for o, a in pairs if a.country}
+    shown |= {o.host: home for o, (home, is_sure) in zip(read, homes, strict=True) if home and is_sure}
+    countries = [
+        home if is_sure else shown.get(offer.host, home)
+        for offer, (home, is_sure) in zip(read, homes, strict=True)
+    ]
     # A local business's other pages, such as its price list, need not say where it is.
     by_host: dict[str, list[bool]] = {}
-    for offer, area in zip(read, areas, strict=True):
+    for offer, area in pairs:
         by_host.setdefault(offer.host, []).append(area.is_local)
     local_hosts = {host for host, own in by_host.items() if own[0] or 2 * sum(own) > len(own)}
-    settled = {offer.host for offer, area in zip(read, areas, strict=True) if area.locations}
+    settled = {offer.host for offer, area in pairs if area.locations}
     found = tuple({own.name: own for area in areas for own in area.locations}.values())
     if by_host.keys() <= local_hosts:
         locations, held = found[:MAX_LOCATIONS], [offer for offer in offers if offer.host not in settled]
     else:
-        local = {offer.page.id for offer, area in zip(read, areas, strict=True) if area.is_local}
+        local = {offer.page.id for offer, area in pairs if area.is_local}
         locations, held = (), [o for o in offers if o.page.id in local or o.host in local_hosts]
     candidates = [name for area in areas for name in area.candidates] + (
         [] if locations else [own.name for own in found]
     )
     return Area(
-        locations or (_country_of(read, [home for home, _ in homes]),),
+        locations or (_country_of(read, countries),),
         tuple(offer.page.id for offer in held),
         tuple(dict.fromkeys(candidates)) if held else (),
     )

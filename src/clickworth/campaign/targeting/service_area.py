@@ -1,7 +1,8 @@
 """Where a page's business serves: whether it is local at all, and if so around which places.
 
-A logistic regression over a dozen signs says whether (`training/local_pages.py`). The places that the page
-names then vote for where, each also for its neighbours, so "Monroe" beside "Goshen" is the one in New York.
+A logistic regression over a dozen signs and the page's wording says whether (`training/local_pages.py`). The
+places that the page names then vote for where, each also for its neighbours, so "Monroe" beside "Goshen" is
+the one in New York.
 """
 
 import math
@@ -29,6 +30,7 @@ from clickworth.campaign.targeting.trades import WEIGHTS, nearby_odds
 from clickworth.storage.models import load_model
 from clickworth.text.languages import pattern
 from clickworth.text.places import Place, dialling_area, distance_km
+from clickworth.text.vectors import embed
 
 if TYPE_CHECKING:
     from clickworth.campaign.offers.offer import Offer
@@ -46,6 +48,7 @@ _LEAD: tuple[Zone, ...] = ("title", "description")
 _PHONE_VOTES, _NEIGHBOUR, _SAME_REGION, _ABROAD, _ABROAD_IF_UNSURE = 2, 0.6, 0.3, 0.05, 0.5
 _NEAR_KM, _LEAST_VOTES, _CLEAR_LEAD, _LEAST_CHANCE = 50, 0.65, 1.5, 0.02
 _UNKNOWN_TRADE = 0.5
+_WORDING_LENGTH, _WORDING_SCALE = 6000, 3
 _USUAL_RADIUS, _WIDEST_RADIUS = {"mi": 15, "km": 25}, {"mi": 40, "km": 65}
 _MAX_NAMES, _MAX_TOWNS, _MAX_CENTRES, _CANDIDATES, _TRADE_KEYWORDS = 80, 20, 8, 6, 8
 _STATED_RADIUS = re.compile(
@@ -66,15 +69,20 @@ class ServiceArea:
     locations: tuple[Location, ...] = ()
     candidates: tuple[str, ...] = ()
     """The places that an unsettled page may mean."""
+    country: str = ""
+    """Where a business for travellers is, which draws its guests from all of that country."""
 
 
 def find_service_area(offer: "Offer", country: str, is_country_sure: bool) -> ServiceArea:
     """Tell whether a page's business serves only its own area, and which that is."""
     evidence = Evidence.of(offer, country, is_country_sure)
     weights = _scope_weights()
-    if evidence.is_for_travellers or np.dot(list(evidence.signs().values()), weights[:-1]) + weights[-1] < 0:
+    if evidence.features() @ weights[:-1] + weights[-1] < 0:
         return ServiceArea(is_local=False)
-    return evidence.area()
+    area = evidence.area()
+    if evidence.is_for_travellers:
+        return ServiceArea(is_local=False, country=area.locations[0].country if area.locations else "")
+    return area
 
 
 @dataclass(frozen=True)
@@ -135,6 +143,11 @@ class Evidence:
     def is_for_travellers(self) -> bool:
         """A hotel or a tour names its town, and sells to people who are elsewhere."""
         return self._says("for_travellers", self.offer.titles) > 0
+
+    def features(self) -> NDArray[np.float64]:
+        """Give the regression's inputs: the signs, and then a vector of all that the page shows."""
+        (wording,) = embed([" ".join(self.contact.lines)[:_WORDING_LENGTH].lower()])
+        return np.array([*self.signs().values(), *_WORDING_SCALE * wording], float)
 
     def signs(self) -> dict[str, float]:
         """Measure each sign of a local or a national business, mostly from 0 to 1."""
@@ -200,7 +213,8 @@ class Evidence:
                 and place.country == rivals[0].country
             ):
                 locations.append(self._radius(other, place))
-        return ServiceArea(True, tuple(locations[:_MAX_CENTRES]))
+        is_chain = len(locations) > _MAX_CENTRES
+        return ServiceArea(is_local=False) if is_chain else ServiceArea(True, tuple(locations))
 
     @staticmethod
     def _rank(name: _Name, support: NDArray[np.float64]) -> float:
@@ -211,6 +225,8 @@ class Evidence:
     def _support(self, name: _Name) -> NDArray[np.float64]:
         """Add up, for each place that a name may mean, the votes of the name and of all that agrees."""
         support = name.total * name.fit
+        # Among namesakes, one that has the page's other towns or its phone beside it beats a larger one.
+        odds = np.ones(len(name.places))
         for other in self.names:
             if other is not name:
                 is_near = _kilometres(name.places, other.places) < _NEAR_KM
@@ -220,10 +236,12 @@ class Evidence:
                     _NEIGHBOUR * is_near,
                 )
                 support = support + other.total * (agrees * other.fit).max(axis=1)
+                odds += 0 if other.is_region else min(other.total, 1) * is_near.any(axis=1)
         if self._dialled:
             is_there = _same_region(name.places, [self._dialled])[:, 0]
             support = support * (1 + is_there) + _PHONE_VOTES * is_there
-        return np.asarray(support)
+            odds += is_there
+        return np.asarray(support * odds / odds[(support * odds).argmax()])
 
     @cached_property
     def _dialled(self) -> Place | None:
