@@ -207,3 +207,41 @@ def test_a_row_outside_any_campaign_is_no_keyword(desk_plan, other, blocked):
     account = [dict.fromkeys(other) | own, dict.fromkeys(own) | other | {"Keyword": "bamboo"}]
     plan = revise_plan(desk_plan.to_json().encode(), existing=account)
     assert (plan.account.running[0].keywords, list(left_out(plan))) == (("sofa",), blocked)
+
+
+LISTED = [
+    {"Campaign": "Desks", "Ad Group": "Oak", "Keyword": "oak table", "Criterion Type": "Exact"},
+    {"Campaign": "Desks", "Keyword": "desk lamp", "Criterion Type": "Campaign Negative Broad"},
+    {"Campaign": "Desks", "Shared set name": "Junk", "Shared set type": "Shared negative keyword list"}
+    | {"Keyword count": "1475"},
+]
+
+
+def editor_export(*more):
+    columns = {column: "" for row in (*LISTED, *more) for column in row}
+    return [columns | row for row in (*LISTED, *more)]
+
+
+def test_a_shared_list_is_attached_and_named_and_a_broad_negative_stays_broad(desk_plan, rows):
+    plan = revise_plan(desk_plan.to_json().encode(), existing=editor_export())
+    exported = rows(google_ads_csv(plan))
+    assert [row["Shared set name"] for row in exported if "Shared set name" in row] == ["Junk"]
+    assert any("1,475 negatives of the shared list 'Junk'" in note for note in plan.notes)
+    matches = {row["Criterion Type"] for row in exported if row.get("Keyword") == "desk lamp"}
+    assert matches == {"Campaign Negative Broad"}
+
+
+def test_a_search_term_report_is_not_taken_for_the_account(desk_plan):
+    terms = [
+        {"Search term": "oak desk", "Campaign": "Desks", "Added/Excluded": "Added", "Clicks": 3, "Cost": 4}
+    ]
+    with pytest.raises(ClickworthError, match="is a search-term report"):
+        revise_plan(desk_plan.to_json().encode(), existing=terms)
+
+
+@pytest.mark.parametrize("place", ["Toronto, Ontario, Canada", "(20mi:43.761538:-79.411079)"])
+def test_dollars_are_not_let_into_a_canadian_account_that_states_no_currency(desks, place):
+    export = editor_export({"Campaign": "Desks", "Location": place})
+    with pytest.raises(ClickworthError, match="states no currency, and the ads are for Canada"):
+        plan_campaign(desks, existing=export)
+    assert plan_campaign(desks, existing=export, currency="CAD", exchange_rate=1.4).currency == "CAD"

@@ -24,6 +24,7 @@ from clickworth.errors import ClickworthError
 from clickworth.pages.addresses import absolute_address
 from clickworth.pages.crawl import names, reasons
 from clickworth.pages.crawl.kinds import kind_of, segments
+from clickworth.pages.crawl.scope import without_session
 from clickworth.pages.html.layout import clean
 from clickworth.platforms.limits import width
 from clickworth.text.languages import entries, pattern
@@ -181,7 +182,9 @@ class SiteLinks:
             if width(whole := " ".join([label, *rest])) <= TEXT_WIDTH:
                 label, rest = whole, []
             if kind and (text := self._text(label, address, kind)):
-                parts = urlsplit(untracked(address))._replace(fragment=section if kind == "section" else "")
+                parts = urlsplit(without_session(address))._replace(
+                    fragment=section if kind == "section" else ""
+                )
                 try:
                     url = checked_final_url(
                         parts._replace(query="&".join(filter(None, [parts.query, *tracking]))).geturl()

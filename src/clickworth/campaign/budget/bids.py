@@ -95,7 +95,8 @@ def set_bids(
 
     def with_brand_capped(bids: Floats) -> Floats:
         """People who search for the brand would mostly come anyway, so no other click is bid less for."""
-        cap = min(bids[generic].min(initial=math.inf), brand_budget or math.inf)
+        few_clicks = rounded(brand_budget / _FEWEST_CLICKS, currency) if brand_budget else math.inf
+        cap = min(bids[generic].min(initial=math.inf), few_clicks)
         return np.where(is_brand & ~own_bid, np.minimum(bids, cap), bids)
 
     within_budget = fitted(budget)

@@ -44,7 +44,7 @@ def bid_reason(keyword: PlannedKeyword, plan: Plan) -> str:
         "max_cpc": f"Held to the highest bid, {written(plan.max_cpc, plan.currency)}",
         "break_even": f"Held to what a click is worth, {worth}",
         "budget": "Lowered for the most profit" if plan.break_even else "Lowered to stretch the budget",
-        "brand": "Held to the lowest other bid: brand searchers need little winning",
+        "brand": "Held low: people who search for the brand need little winning",
     }.get(keyword.limited_by or "", "")
 
 
@@ -79,20 +79,18 @@ def strategy_advice(plan: Plan) -> str:
     """Say when to change the bid strategy. The counts are common rules of thumb."""
     if plan.target_cpa or plan.target_roas:
         return (
-            "A target works best with 30 or more conversions a month. Leave it for two weeks "
-            "while the platform "
-            "learns, then move it by at most a fifth at a time. If ads hardly show, it is too strict."
+            "A target works best with 30 or more conversions a month. Leave it for two weeks while the "
+            "platform learns, then move it by at most a fifth at a time. If ads hardly show, it is too "
+            "strict."
         )
     if plan.bidding in ("conversions", "value"):
         return (
-            "The platform will spend the whole budget. Once there are about 30 conversions a "
-            "month, set a target "
-            "near what they have cost."
+            "The platform will spend the whole budget. Once there are about 30 conversions a month, set a "
+            "target near what they have cost."
         )
     monthly = 30.4 * plan.forecast.outcome.clicks * (plan.conversion_rate or 0)
     expected = f" This budget should bring about {monthly:.0f}." if monthly >= 1 else ""
     return (
-        "Track conversions from the first day. Switch to maximising conversions once there are "
-        "about 15 a month, "
-        f"and add a target cost at about 30.{expected}"
+        "Track conversions from the first day. Switch to maximising conversions once there are about 15 a "
+        f"month, and add a target cost at about 30.{expected}"
     )
