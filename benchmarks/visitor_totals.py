@@ -96,11 +96,14 @@ def fit_peer(orders: pl.DataFrame, cut: datetime):
 def measure(events: pl.DataFrame, days: int, first: str, dates: int) -> str:
     horizon, when = timedelta(days=days), pl.col("timestamp")
     cuts = [datetime.fromisoformat(first).replace(tzinfo=UTC) + n * horizon for n in range(dates)]
-    orders = events.filter(event="purchase").with_columns(pl.col("value").fill_null(1))
+    lines = events.filter(event="purchase")
+    # A customer's lines at one moment are one order. One without an amount counts as 1.
+    amount = pl.when(pl.col("value").count() > 0).then(pl.sum("value")).otherwise(1).alias("value")
+    orders = lines.group_by("user_id", "timestamp").agg(amount)
     began = time.process_time()
     model = VisitorModel.fit(events.filter(when < cuts[0]), horizon=horizon)
     seconds, parts, held = time.process_time() - began, [], []
-    peer = fit_peer(orders.filter(when < cuts[0]), cuts[0]) if orders.height == events.height else None
+    peer = fit_peer(orders.filter(when < cuts[0]), cuts[0]) if lines.height == events.height else None
     for cut in cuts:
         scores = model.score(events.filter(when < cut), at=cut)
         ahead = orders.filter(when.is_between(cut, cut + horizon, "left")).group_by("user_id")
