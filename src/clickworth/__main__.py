@@ -8,6 +8,7 @@ from clickworth.runtime import tune_process
 
 
 def run() -> None:
+    """Run the command line as a process of its own."""
     tune_process()
     try:
         from clickworth.cli.main import main

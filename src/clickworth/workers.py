@@ -59,7 +59,7 @@ class Client:
             yield notes
 
 
-def say(notes: Iterable[Note]) -> None:
+def log_notes(notes: Iterable[Note]) -> None:
     """Log the notes that a worker sent back."""
     for name, level, message in notes:
         logging.getLogger(name).log(level, message)

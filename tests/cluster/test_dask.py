@@ -20,7 +20,7 @@ from servers import wait_for
 
 from clickworth import AudienceIndex, ClickworthError, PriceModel, keyword_table
 from clickworth.audience.indexing import log, log_files, shards, store
-from clickworth.cluster import job, jobs, needs, remote, results
+from clickworth.cluster import job, jobs, remote, requirements, results
 from clickworth.cluster.scratch import FOLDERS, VARIABLE, release
 from clickworth.keywords.batch import keyword_frames
 from clickworth.keywords.extract import Extractor
@@ -214,7 +214,7 @@ def test_a_killed_client_resumes(caplog, crawl, dask, here, midway):
 
 
 def test_a_worker_with_another_release(cli, dask, monkeypatch):
-    monkeypatch.setattr(needs, "release", lambda: "clickworth 9.9")
+    monkeypatch.setattr(requirements, "release", lambda: "clickworth 9.9")
     outcome = cli("prices", "predict", "desk", "--cluster", dask.address)
     assert outcome.code == 2 and f"has {release()}, and this machine clickworth 9.9" in outcome.err
 

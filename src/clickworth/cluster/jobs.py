@@ -19,7 +19,7 @@ import polars as pl
 from clickworth.cluster import results
 from clickworth.cluster.results import PartResult, Piece, Result, Stopped
 from clickworth.errors import ClickworthError, Message, require_extra
-from clickworth.workers import Client, Note, is_worker, on_every_core, say
+from clickworth.workers import Client, Note, is_worker, log_notes, on_every_core
 
 if TYPE_CHECKING:
     from clickworth.cluster.remote import Cluster
@@ -104,10 +104,10 @@ def _in_order(paths: list[Path | None], is_due: list[bool], attempts: Iterator[_
         except BrokenExecutor as error:
             raise Stopped("A worker process was killed, perhaps for lack of memory.") from error
         if attempt.error is not None:
-            say(attempt.notes)
+            log_notes(attempt.notes)
             raise attempt.error
         result, notes = results.load(path) if path else (attempt.result, attempt.notes)
-        say(notes)
+        log_notes(notes)
         assert result is not None
         yield result
     next(attempts, None)  # lets the workers' generator end

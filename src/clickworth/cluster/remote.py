@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 import cloudpickle
 import distributed
 
-from clickworth.cluster.needs import Needs
+from clickworth.cluster.requirements import Requirements
 from clickworth.cluster.results import Stopped
 
 T = TypeVar("T")
@@ -35,8 +35,8 @@ _TASKS_AHEAD = 4000
 class Cluster:
     """A connection to a Dask scheduler, for one job."""
 
-    def __init__(self, client: Any, address: str, needs: Needs) -> None:
-        self._client, self._address, self._needs = client, address, needs
+    def __init__(self, client: Any, address: str, requirements: Requirements) -> None:
+        self._client, self._address, self._requirements = client, address, requirements
 
     def check(self) -> None:
         """Wait for a first worker, and stop if any worker lacks what the job needs."""
@@ -48,12 +48,12 @@ class Cluster:
                     f"Start some with: dask worker {self._address} --nworkers auto --nthreads 1"
                 )
             time.sleep(_POLL_SECONDS)
-        for worker, problem in self._client.run(self._needs.problem, on_error="return").items():
+        for worker, problem in self._client.run(self._requirements.problem, on_error="return").items():
             if isinstance(problem, OSError):  # it has just left
                 continue
             if isinstance(problem, Exception):
                 problem = (
-                    f"cannot load {self._needs.release} ({problem}). "
+                    f"cannot load {self._requirements.release} ({problem}). "
                     f"Install it there under Python {platform.python_version()}, and restart it"
                 )
             if problem:
@@ -66,7 +66,7 @@ class Cluster:
         submit = partial(self._client.submit, pure=False)
         with self._reachable():
             call = submit(
-                pickle.loads, pickle.dumps(partial(_call, self._needs, cloudpickle.dumps(function)))
+                pickle.loads, pickle.dumps(partial(_call, self._requirements, cloudpickle.dumps(function)))
             )
             futures = (submit(operator.call, call, cloudpickle.dumps(item)) for item in items)
             waiting = deque(islice(futures, _TASKS_AHEAD))
@@ -100,8 +100,8 @@ class Cluster:
             raise
 
 
-def _call(needs: Needs, function: bytes, item: bytes) -> Any:
-    needs.insist()
+def _call(requirements: Requirements, function: bytes, item: bytes) -> Any:
+    requirements.enforce()
     return _loaded(function)(pickle.loads(item))
 
 
@@ -114,7 +114,7 @@ def _forget() -> None:
 
 
 @contextmanager
-def _hushed() -> Iterator[None]:
+def _silenced() -> Iterator[None]:
     """Silence Dask's tracebacks about a lost scheduler, which the job reports in a line."""
     logger = logging.getLogger("distributed.client")
     level = logger.level
@@ -135,8 +135,8 @@ def connect(address: str, files: Sequence[Path], folder: Path) -> Iterator[Clust
             f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`, "
             "and give the address that it prints."
         ) from error
-    with _hushed(), closing(client):
-        cluster = Cluster(client, address, Needs.of(files, folder))
+    with _silenced(), closing(client):
+        cluster = Cluster(client, address, Requirements.of(files, folder))
         cluster.check()
         yield cluster
         with suppress(OSError):

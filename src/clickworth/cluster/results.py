@@ -52,7 +52,7 @@ def joined(pieces: Iterable[Piece]) -> pl.DataFrame:
     return pl.concat((piece.load() for piece in pieces), how="diagonal", rechunk=False)
 
 
-def dealt(frame: pl.DataFrame, buckets: pl.Expr | pl.Series) -> PartResult:
+def partitioned(frame: pl.DataFrame, buckets: pl.Expr | pl.Series) -> PartResult:
     """Split the rows by bucket, keeping their order. Each share is named by its bucket's number."""
     shares = frame.with_columns(_bucket=buckets).partition_by("_bucket", include_key=False, as_dict=True)
     return ((str(number), rows) for (number,), rows in shares.items())

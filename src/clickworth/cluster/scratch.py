@@ -38,7 +38,7 @@ def release() -> str:
 
 def _build(package: Path) -> str:
     """Hash the package's source, alike for a wheel and a checkout whatever its line ends."""
-    digest = hashlib.sha256(str(pl.Series(["rows are dealt by this hash"]).hash()[0]).encode())
+    digest = hashlib.sha256(str(pl.Series(["rows are partitioned by this hash"]).hash()[0]).encode())
     files = (
         path.relative_to(package) for name in ("*.py", "*.toml", "model.json") for path in package.rglob(name)
     )

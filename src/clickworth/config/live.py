@@ -10,6 +10,8 @@ _LONGEST_RETENTION_DAYS = 3650
 
 
 class Live(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The settings for following visitors."""
+
     visitor_model: Path | None = None
     """A folder made by `visitors fit`. Without one, events are only collected."""
     origins: tuple[str, ...] = ()

@@ -37,6 +37,8 @@ _BIDDER = BidderSettings(
 
 
 class Demo(NamedTuple):
+    """What the demo has made: a server's configuration, and a plan to show first."""
+
     config: Config
     plan_id: str
 

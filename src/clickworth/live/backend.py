@@ -23,6 +23,8 @@ decode_rows = msgspec.json.Decoder(list[tuple[int, Row]]).decode
 
 
 class Head(NamedTuple):
+    """What a store knows of one id without reading its events."""
+
     first: int
     latest: int
     """The numbers of the oldest and the newest event."""
@@ -38,6 +40,8 @@ class Ties(NamedTuple):
 
 
 class Save(NamedTuple):
+    """A state to be saved, with the events that it covers."""
+
     holder: str
     first: int
     latest: int
@@ -46,6 +50,8 @@ class Save(NamedTuple):
 
 
 class Change(NamedTuple):
+    """A new row for one stored event."""
+
     holder: str
     number: int
     row: Row | None
@@ -53,6 +59,8 @@ class Change(NamedTuple):
 
 
 class Backend(Protocol):
+    """What SQLite and Redis each do for the live store."""
+
     def append(self, entries: Sequence[Entry], now: int) -> int:
         """Store the entries whose keys are new, tie their ids, mark their holders as waiting; count them.
 

@@ -24,6 +24,8 @@ Family = dict[str, list[str]]
 
 
 class Read(NamedTuple):
+    """Events read from a store, and the number of the newest."""
+
     rows: list[Row]
     latest: int
 

@@ -31,6 +31,8 @@ _SHARE_OF_TIME_FOR_LONG = 0.1
 
 
 class Ranked(NamedTuple):
+    """One of the most valuable visitors."""
+
     user_id: str
     probability: float
     value: float
@@ -38,6 +40,8 @@ class Ranked(NamedTuple):
 
 
 class Ranking(NamedTuple):
+    """The most valuable visitors, best first."""
+
     visitors: list[Ranked]
     complete: bool
     """False while states are being made anew, as after a refit: the list may then lack someone."""

@@ -35,6 +35,7 @@ def quick_time(written: object) -> int | None:
 
 
 def read_time(written: str | float | date, what: str) -> int:
+    """Read a time in any usual spelling, as microseconds since 1970."""
     return quick_time(written) or to_micros(utc_time(written, what))
 
 

@@ -15,7 +15,7 @@ from typing import TypeVar
 from clickworth.errors import ClickworthError
 from clickworth.pages.page import Page
 from clickworth.pages.sources import Address, PageInput, PageSource, page_sources
-from clickworth.workers import Client, Note, is_worker, on_every_core, say
+from clickworth.workers import Client, Note, is_worker, log_notes, on_every_core
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
@@ -137,7 +137,7 @@ def _results(
         saved = left * (1 - 1 / (os.cpu_count() or 1))
         if parallel and saved > 2 * (slowest + _WORKER_START_SECONDS):
             for result, notes in on_every_core(partial(_attempt_noting, function, Client()), arriving):
-                say(notes)
+                log_notes(notes)
                 yield result
 
 

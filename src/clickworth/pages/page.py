@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Heading:
+    """A heading of the main text. Level 1 is the highest."""
+
     level: int
     text: str
 
@@ -33,6 +35,12 @@ class Rating:
 
 @dataclass(frozen=True)
 class Page:
+    """A page's main text, and what else it says of its offer. `read_page` makes one.
+
+    >>> Page("desks", "Oak desks, made to order.", title="Oak Desks").language
+    'en'
+    """
+
     id: str
     """The row's id, else the URL or path as given."""
     text: str

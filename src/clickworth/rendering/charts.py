@@ -19,6 +19,8 @@ _GREYS = ("#3d4752", "#9aa4af")
 
 @dataclass(frozen=True)
 class Line:
+    """One labelled line of a chart."""
+
     label: str
     points: Sequence[tuple[float, float]]
     is_reference: bool = False

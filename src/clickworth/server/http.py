@@ -25,6 +25,8 @@ class Refusal(HTTPException):
 
 
 class Reply(NamedTuple):
+    """An HTTP response of a plain route."""
+
     status: int
     body: bytes = b""
     headers: Sequence[tuple[bytes, bytes]] = ()
@@ -42,6 +44,8 @@ def json_reply(content: object, status: int = 200, headers: Sequence[tuple[bytes
 
 
 class Request:
+    """An HTTP request to a plain route."""
+
     __slots__ = ("_receive", "has_token", "headers", "scope")
 
     def __init__(self, scope: Scope, receive: Receive) -> None:

@@ -50,10 +50,12 @@ def parse_horizon(horizon: str | timedelta, field: str = "horizon") -> int:
 
 
 def spell(length: int) -> str:
+    """Write a length of time in days or hours."""
     unit, name = (DAY, "day") if length >= DAY else (HOUR, "hour")
     count = f"{round(length / unit, 1):g}"
     return f"{count} {name}{'' if count == '1' else 's'}"
 
 
 def spell_time(micros: int) -> str:
+    """Write a time to the minute."""
     return f"{to_datetime(micros):%Y-%m-%d %H:%M} UTC"

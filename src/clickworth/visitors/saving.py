@@ -27,6 +27,7 @@ _GRAPH = "onnx."
 
 
 def to_stored(predictor: Predictor, **about: Any) -> Stored:
+    """Lay a predictor out as settings and arrays."""
     tracker = predictor.tracker
     linears = {**predictor.parts, "spending": predictor.spending}
     arrays = {
@@ -49,6 +50,7 @@ def to_stored(predictor: Predictor, **about: Any) -> Stored:
 
 
 def from_stored(stored: Stored) -> Predictor:
+    """Rebuild a predictor from any released format."""
     settings, arrays = stored.settings, stored.arrays
 
     def linear(name: str) -> Linear:

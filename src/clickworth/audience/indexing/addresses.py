@@ -1,6 +1,6 @@
 """Numbering an index's pages, and writing its table of them, with a bounded number of addresses in memory.
 
-The client knows a page by a digest of its key. Keys, addresses and titles are dealt into ranges of pages.
+The client knows a page by a digest of its key. Keys, addresses and titles are split into ranges of pages.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from clickworth.audience.indexing import log_files, store
 from clickworth.audience.indexing.log import places
-from clickworth.cluster import Job, PartResult, Piece, bucket_count, dealt, gathered, grouped, joined
+from clickworth.cluster import Job, PartResult, Piece, bucket_count, gathered, grouped, joined, partitioned
 
 PAGES_PER_RANGE = 250_000
 _LEAST_NUMBERED = 1_000_000
@@ -91,7 +91,7 @@ def page_table(
 
 
 def _deal(step: int, part: Sequence[NewRows]) -> PartResult:
-    return dealt(pl.concat((one.load() for one in part), how="diagonal"), pl.col("page") // step)
+    return partitioned(pl.concat((one.load() for one in part), how="diagonal"), pl.col("page") // step)
 
 
 def _merge(old: Path | None, part: tuple[int, pl.DataFrame, list[Piece]]) -> PartResult:

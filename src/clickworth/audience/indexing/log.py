@@ -1,6 +1,6 @@
 """Writing an index's log of visits, however long, with a bounded number of them in memory.
 
-The visits are dealt into ranges of user ids, and each range is put in order alone. Its links are dealt into
+The visits are split into ranges of user ids, and each range is put in order alone. Its links are split into
 ranges of pages in the same way. The index's arrays are then these ranges, end to end.
 """
 
@@ -20,7 +20,17 @@ from clickworth.audience.indexing import log_files
 from clickworth.audience.ranking.samples import sampled_users
 from clickworth.audience.search import Numbers
 from clickworth.audience.visits import NO_TIME, Visits, links_by_user, user_counts
-from clickworth.cluster import Job, PartResult, Piece, Result, bucket_count, dealt, gathered, grouped, joined
+from clickworth.cluster import (
+    Job,
+    PartResult,
+    Piece,
+    Result,
+    bucket_count,
+    gathered,
+    grouped,
+    joined,
+    partitioned,
+)
 
 VISITS_PER_RANGE = 2_000_000
 SAMPLE_STEP = 1000
@@ -128,7 +138,7 @@ def _deal(user_ends: pl.Series, part: Sequence[NewVisits]) -> PartResult:
     )
     if user_ends.is_empty():
         return [("0", frame)]
-    return dealt(frame, user_ends.search_sorted(frame["user_id"], "right"))
+    return partitioned(frame, user_ends.search_sorted(frame["user_id"], "right"))
 
 
 def _order_users(

@@ -155,6 +155,7 @@ def open_search(folder: Path, manifest: Manifest) -> TextSearch:
 
 
 def manifest_file(folder: Path) -> Path:
+    """Give the file that says which parts make up an index."""
     return folder / _MANIFEST
 
 
@@ -168,6 +169,7 @@ def state_files(folder: Path) -> list[Path]:
 
 
 def is_index(folder: Path) -> bool:
+    """Say whether a folder holds an index."""
     return manifest_file(folder).is_file()
 
 

@@ -66,6 +66,7 @@ class Originals:
 
 
 def without_numbers(text: str) -> str:
+    """Write every number as 0."""
     return _NUMBER.sub("0", text)
 
 

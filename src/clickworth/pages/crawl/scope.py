@@ -32,6 +32,7 @@ def page_key(url: str) -> str:
 
 
 def origin(url: str) -> str:
+    """Give an address's scheme and host."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc}"
 

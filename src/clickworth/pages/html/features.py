@@ -86,6 +86,7 @@ def name_tokens(names: Iterable[str]) -> list[list[str]]:
 
 
 def block_words(text: str) -> list[str]:
+    """Split a block of text into lower-case words."""
     if text.isascii():  # the same, several times as fast
         return text.encode().translate(_ASCII_SPELLING).decode().split()
     return _WORD.findall(text.lower())

@@ -53,6 +53,8 @@ _MAX_DEPTH = 12
 
 @dataclass(frozen=True)
 class Facts:
+    """What a page's JSON-LD says."""
+
     products: tuple[Product, ...]
     site_name: str
     country: str
@@ -61,6 +63,7 @@ class Facts:
 
 
 def read_facts(scripts: Iterable[str]) -> Facts:
+    """Read products, places and a rating from a page's JSON-LD scripts."""
     things = [thing for script in scripts for thing in _things(_load(script), _MAX_DEPTH)]
     products: dict[str, Product] = {}
     for product in (_product(thing) for thing in things if _types(thing) & _OFFERED):

@@ -47,6 +47,7 @@ class Erased(BaseModel):
 
 
 def add_questions(site: Site) -> None:
+    """Add the routes that ask about visitors and erase them."""
     store, router = site.visitors, APIRouter(tags=["Visitors"])
 
     @router.get("/visitors")

@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Inputs:
+    """The log, model and time that exports and lift work from."""
+
     people: People
     model: VisitorModel | None
     conversions: Sequence[str]

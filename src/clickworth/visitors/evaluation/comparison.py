@@ -34,6 +34,7 @@ _NEXT_EVENTS = 50_000
 
 @one_blas_thread()
 def cross_validate(events: EventLog, horizon: int, conversions: Sequence[str]) -> Evaluation:
+    """Fit several kinds of model on a log's earlier part, and score them on the rest."""
     cuts = _cuts(events, horizon, tracked_since(events, conversions))
     past = events.until(cuts[0])
     if not is_named(past.frame, conversions).any():
@@ -79,6 +80,7 @@ def cross_validate(events: EventLog, horizon: int, conversions: Sequence[str]) -
 
 
 def simulated_totals(predictor: Predictor, histories: Histories, cut: int) -> pl.DataFrame:
+    """Compare the totals of simulated futures with what really followed `cut`."""
     states, time = predictor.tracker.replay(histories.until(cut)), histories.steps["time"]
     count = min(len(states) * _MOST_FUTURES_EACH, _SIMULATED_VISITORS)
     starts = states.take(np.arange(count) * len(states) // count)

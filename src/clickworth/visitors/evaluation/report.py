@@ -77,6 +77,7 @@ class Evaluation(Shown):
 
 
 def readable_scores(found: Evaluation) -> pl.DataFrame:
+    """Give an evaluation as a table of text."""
     digits = _digits(found)
     return pl.DataFrame(
         {
@@ -96,6 +97,7 @@ def readable_scores(found: Evaluation) -> pl.DataFrame:
 
 
 def text_summary(found: Evaluation) -> str:
+    """Sum an evaluation up for a terminal."""
     lines = [
         "",
         _setting(found),
@@ -125,6 +127,7 @@ def text_summary(found: Evaluation) -> str:
 
 
 def write_report(found: Evaluation, path: Path) -> None:
+    """Save an evaluation as a page with charts."""
     gains, calibration = found.charts()
     page = render(
         "visitors/evaluation/report.html",

@@ -1,4 +1,4 @@
-"""A log of any size, as buckets of whole visitors. The rows that a rule needs are dealt together first."""
+"""A log of any size, as buckets of whole visitors. The rows that a rule needs are gathered first."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,17 +12,17 @@ from clickworth.cluster import (
     Piece,
     Result,
     bucket_count,
-    dealt,
     gathered,
     grouped,
     joined,
+    partitioned,
     span_share,
     split,
 )
 from clickworth.tables import Span, TableSource
 from clickworth.visitors.events import rules
 from clickworth.visitors.events.parts import Reading, event_parts
-from clickworth.visitors.events.reading import Conversions, reading_of, say_readings
+from clickworth.visitors.events.reading import Conversions, log_readings, reading_of
 from clickworth.visitors.events.rules import LeftOut
 
 EVENTS_PER_BUCKET = 1_000_000
@@ -33,7 +33,9 @@ Bucket = list[Piece]
 
 
 @dataclass(frozen=True)
-class DealtLog:
+class PartitionedLog:
+    """A log in buckets, each of which holds whole visitors."""
+
     buckets: list[Bucket]
     """To be read with `events_in`."""
     currency: str | None
@@ -47,23 +49,23 @@ def deal_log(
     until: int | None,
     *,
     conversions: Conversions = None,
-) -> DealtLog:
+) -> PartitionedLog:
     """What `read_events` gives, with the same notes."""
     files, reading = list(grouped(split(sources), span_share)), reading_of(columns, conversions)
     results = list(job.map(partial(_read, reading, until), files, spread=len(files) > _QUICKLY_READ))
     read = joined(gathered(results, "read"))
-    say_readings(read.select("source", "understood").iter_rows())
+    log_readings(read.select("source", "understood").iter_rows())
     rules.check_start(read["start"], until)
-    dealer = _Dealer(job, sum(piece.rows for piece in gathered(results, "rows")))
-    parts = dealer.parts(results)
+    shuffle = _Shuffle(job, sum(piece.rows for piece in gathered(results, "rows")))
+    parts = shuffle.parts(results)
     attribution = rules.Attribution.of(joined(gathered(results, "senders")), reading.conversions)
     if attribution.joins_accounts:
-        parts = dealer.deal(parts)
-    buckets = dealer.deal(parts, attribution)
+        parts = shuffle.run(parts)
+    buckets = shuffle.run(parts, attribution)
     results = list(job.map(_summary, buckets))
     hours = joined(gathered(results, "hours"))
     currency = rules.conclude(hours, joined(gathered(results, "currencies")).to_series(), _left_out(results))
-    return DealtLog(buckets, currency, hours)
+    return PartitionedLog(buckets, currency, hours)
 
 
 def events_in(bucket: Bucket) -> pl.DataFrame:
@@ -71,7 +73,7 @@ def events_in(bucket: Bucket) -> pl.DataFrame:
     return rules.finished(joined(bucket), LeftOut())[0]
 
 
-class _Dealer:
+class _Shuffle:
     def __init__(self, job: Job, rows: int) -> None:
         self._job, self._rows = job, rows
         self._count = bucket_count(rows, EVENTS_PER_BUCKET)
@@ -81,13 +83,13 @@ class _Dealer:
             grouped(gathered(results, "rows"), lambda piece: piece.rows, self._rows / self._count + 1)
         )
 
-    def deal(self, parts: list[Bucket], attribution: rules.Attribution | None = None) -> list[Bucket]:
+    def run(self, parts: list[Bucket], attribution: rules.Attribution | None = None) -> list[Bucket]:
         """Rows with one `user_id` meet in one bucket, in their order. `attribution` is applied first."""
-        results = list(self._job.map(partial(_deal, self._count, attribution), parts))
+        results = list(self._job.map(partial(_partition, self._count, attribution), parts))
         return [bucket for number in range(self._count) if (bucket := gathered(results, str(number)))]
 
 
-def _deal(count: int, attribution: rules.Attribution | None, part: Bucket) -> PartResult:
+def _partition(count: int, attribution: rules.Attribution | None, part: Bucket) -> PartResult:
     frame = attribution.apply(joined(part)) if attribution else joined(part)
     if count == 1 or frame.is_empty():
         yield "0", frame
@@ -95,7 +97,7 @@ def _deal(count: int, attribution: rules.Attribution | None, part: Bucket) -> Pa
     # Rows without an id belong together no more than any others.
     key = pl.col("user_id")
     number = pl.when(key.is_null()).then(pl.int_range(pl.len(), dtype=pl.UInt64)).otherwise(key.hash())
-    yield from dealt(frame, number % count)
+    yield from partitioned(frame, number % count)
 
 
 def _read(reading: Reading, until: int | None, sources: Sequence[TableSource | Span]) -> PartResult:

@@ -45,6 +45,8 @@ class Reading:
 
 
 class Part(NamedTuple):
+    """Some rows of a log, under our own column names."""
+
     rows: pl.DataFrame
     source: str
     understood: str

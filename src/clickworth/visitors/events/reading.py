@@ -169,11 +169,11 @@ def _finished(rows: pl.DataFrame) -> EventLog:
 
 def _read_all(source: EventSource, reading: Reading) -> pl.DataFrame:
     parts = [part for one in event_sources(source) for part in event_parts(one, reading)]
-    say_readings((part.source, part.understood) for part in parts)
+    log_readings((part.source, part.understood) for part in parts)
     return pl.concat((part.rows for part in parts), how="diagonal", rechunk=False)
 
 
-def say_readings(readings: Iterable[tuple[str, str]]) -> None:
+def log_readings(readings: Iterable[tuple[str, str]]) -> None:
     """Each way in which columns were understood, with the first source that was read so."""
     said = set()
     for name, reading in readings:

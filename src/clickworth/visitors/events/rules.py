@@ -37,6 +37,7 @@ def until(frame: pl.DataFrame, time: int | None) -> pl.DataFrame:
 
 
 def check_start(starts: pl.Series, time: int | None) -> None:
+    """Refuse a time before the log's first event."""
     if time is not None and isinstance(start := starts.min(), int) and start > time:
         raise ClickworthError(
             f"There are no events until {spell_time(time)}: the log starts at {spell_time(start)}."
@@ -185,12 +186,14 @@ def usual_end(hours: pl.DataFrame) -> int:
 
 
 def keep(frame: pl.DataFrame, rows: pl.Expr, others: str, left: LeftOut) -> pl.DataFrame:
+    """Keep these rows, and count the others under their reason."""
     kept = frame.filter(rows)
     left[others] += frame.height - kept.height
     return kept
 
 
 def report(left: LeftOut) -> None:
+    """Tell the user what was left out or joined."""
     for reason in (_REPEATED, *_LACKING.values(), _DISTRUSTED, STRAY):
         if count := left[reason]:
             log.warning("Left out %s %s.", counted(count, "row"), reason)

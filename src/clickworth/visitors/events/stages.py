@@ -67,6 +67,7 @@ def name_key(name: str) -> str:
 
 
 def usual_conversions(names: Iterable[str]) -> list[str]:
+    """Choose the names that mean a conversion: purchases, or else leads or sign-ups."""
     names = sorted(names)
     found = ([name for name in names if header_key(name) in group.split()] for group in _CONVERSIONS)
     return next(filter(None, found), [])

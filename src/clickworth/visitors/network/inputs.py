@@ -32,6 +32,7 @@ class Context(NamedTuple):
 
 
 def context_of(states: Array, steps: Array, lengths: Array) -> Context:
+    """Give each event what came before it, starting from its visitor's state."""
     ends = lengths.cumsum() - 1
     starts = ends - lengths + 1
     owner = np.arange(len(lengths)).repeat(lengths)

@@ -112,6 +112,7 @@ class _Method(nn.Module):
 
 
 def export(network: Network) -> Runtime:
+    """Turn a trained network into ONNX graphs."""
     graphs = {}
     for name, inputs in network.examples().items():
         axes = {

@@ -39,6 +39,7 @@ def following(histories: Histories, wanted: Array) -> Array:
 
 
 def time_of_next(histories: Histories, wanted: Array | None = None) -> Array:
+    """For each event, give the time of its visitor's next wanted one."""
     places = following(histories, np.ones(len(histories.steps), bool) if wanted is None else wanted)
     return np.where(places >= 0, histories.steps["time"][places], NEVER)
 

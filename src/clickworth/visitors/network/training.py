@@ -98,6 +98,8 @@ class Lessons:
 
 @dataclass(frozen=True)
 class Batch:
+    """Windows of events that are trained on together."""
+
     events: Tensor
     """Places in the lessons, by time and window. A short window repeats its last event, with no weight."""
     weights: Tensor

@@ -150,6 +150,7 @@ def _spaced(text: str | None) -> str:
 
 
 def label_key(text: str | None) -> int:
+    """Give a text's stable hash, or 0 for none."""
     return zlib.crc32(_spaced(text).encode(errors="replace")) or 1 if text else 0
 
 

@@ -34,6 +34,8 @@ _TELLING_ANSWERS = [
 
 @dataclass(frozen=True)
 class Features:
+    """The regressions' inputs for some visitors at some times."""
+
     tracker: Tracker
     states: Array
     time: Array

@@ -41,6 +41,8 @@ _TRAINING_MODULES = ("torch", "onnx")
 
 @dataclass(frozen=True)
 class Examples:
+    """Moments sampled from a log, with what was known at each and what followed."""
+
     moments: Moments
     features: Features
     visitors: Array
@@ -85,6 +87,7 @@ def can_train() -> bool:
 
 
 def choose_horizon(events: EventLog, wanted: str | timedelta | None) -> int:
+    """Check the horizon that was asked for, or choose one that the log can show."""
     length = events.end - events.start
     if length < _SHORTEST_LOG:
         raise ClickworthError("The log covers less than three hours. A model needs a few weeks of events.")
@@ -116,6 +119,7 @@ def choose_horizon(events: EventLog, wanted: str | timedelta | None) -> int:
 
 
 def choose_conversions(events: EventLog, wanted: str | Sequence[str] | None) -> list[str]:
+    """Check the events that were named as conversions, or find them by their usual names."""
     counts = events.frame["event"].value_counts().sort("count", descending=True)
     names = counts["event"].to_list()
     known = f"The log's events: {', '.join(name[:40] for name in names[:30])}"

@@ -122,6 +122,7 @@ class Outlook:
 
 
 def blended(parts: Mapping[str, Linear], shares: Mapping[str, float], features: Features) -> Array:
+    """Give each visitor's probability, as the parts' weighted mean."""
     if features.tracker.classic:
         return features.answers[:, ANSWERS.index("converts_yes")]
     return np.asarray(

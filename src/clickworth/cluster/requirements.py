@@ -9,11 +9,11 @@ from clickworth.cluster.results import Stopped
 from clickworth.cluster.scratch import VARIABLE, release
 
 _FILES_CHECKED = 1000
-_met: set["Needs"] = set()
+_met: set["Requirements"] = set()
 
 
 @dataclass(frozen=True)
-class Needs:
+class Requirements:
     """The code, input files and scratch folder that a worker must share with the client."""
 
     release: str
@@ -22,7 +22,7 @@ class Needs:
     folder: Path
 
     @classmethod
-    def of(cls, files: Sequence[Path], folder: Path) -> "Needs":
+    def of(cls, files: Sequence[Path], folder: Path) -> "Requirements":
         """Describe this machine's code and files."""
         some = list({file.parent: file for file in files}.values())[:_FILES_CHECKED]
         return cls(release(), tuple((file.absolute(), file.stat().st_size) for file in some), folder)
@@ -41,7 +41,7 @@ class Needs:
             )
         return ""
 
-    def insist(self) -> None:
+    def enforce(self) -> None:
         """Stop the job if this worker, which may have joined late, lacks something."""
         if self not in _met:
             if problem := self.problem():
