@@ -1,22 +1,27 @@
-"""Plan each saved page in a process of its own: python benchmarks/plan.py DATA (which holds pages/saved)"""
+"""How many real pages give a plan, and with which assets: python benchmarks/plan.py DATA"""
 
 import sys
-import tempfile
 from pathlib import Path
 
-from sweeping.meter import Failed, process
+from clickworth import ClickworthError, plan_campaign
 
 
 def main(data):
-    pages, peaks = sorted((data / "pages/saved").iterdir()), []
+    pages, found = sorted((data / "pages/saved").iterdir()), []
     for page in pages:
-        with tempfile.TemporaryDirectory() as folder:
-            try:
-                cost, _ = process([sys.executable, "-m", "clickworth", "plan", page, "-o", folder])
-                peaks.append(cost.megabytes)
-            except Failed as failure:
-                print(str(failure).replace(str(page), page.name))
-    print(f"{len(peaks)} of {len(pages)} pages gave a plan, in at most {max(peaks):.0f} MB")
+        try:
+            found.append(plan_campaign(page).assets)
+        except ClickworthError as error:
+            print(str(error).replace(str(page), page.name))
+    print(f"{len(found)} of {len(pages)} pages gave a plan. Of those:")
+    counts = {
+        "four or more sitelinks": sum(len(assets.sitelinks) >= 4 for assets in found),
+        "three or more callouts": sum(len(assets.callouts) >= 3 for assets in found),
+        "a structured snippet": sum(assets.snippet is not None for assets in found),
+        "a call asset": sum(assets.call is not None for assets in found),
+    }
+    for name, count in counts.items():
+        print(f"{count} ({count / len(found):.0%}) have {name}")
 
 
 if __name__ == "__main__":

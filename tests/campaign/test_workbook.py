@@ -29,7 +29,7 @@ def test_a_clients_edits_reach_the_import_files(cli, local_plan, rows, tmp_path)
         book["Keywords"].delete_rows(4)
         book["Keywords"].append([group.name, " Swamp Cooler Repair "])
         book["Ads"]["C2"] = "-20% This Week"
-        book["Assets"].append(["Callout", "Open on Sundays"])
+        book["Assets"].append(["Callout", "-10% on Sundays"])
         book["Negatives"].append(["window"])
 
     write_plan(local_plan, tmp_path)
@@ -42,7 +42,7 @@ def test_a_clients_edits_reach_the_import_files(cli, local_plan, rows, tmp_path)
     assert float(keywords["swamp cooler repair"]["Max CPC"]) > 1
     assert keywords["window"]["Criterion Type"] == "Campaign Negative Phrase"
     cells = {cell for row in exported for cell in row.values()}
-    assert {"-20% This Week", "Open on Sundays", "Salem, Oregon, United States"} <= cells
+    assert {"-20% This Week", "-10% on Sundays", "Salem, Oregon, United States"} <= cells
 
 
 @pytest.mark.parametrize(

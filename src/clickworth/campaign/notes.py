@@ -87,9 +87,8 @@ def _on_account(plan: Plan) -> Iterator[Note]:
     if any(campaign.running for campaign in plan.campaigns):
         yield Note(
             "The account has this campaign, so the files only add to it: keywords and groups arrive paused, "
-            "and negatives work at once. It keeps its own budget, settings and assets. The "
-            "forecast is for the "
-            "new keywords alone, as if they had this plan's budget."
+            "and negatives work at once. It keeps its own budget, settings and assets. The forecast is "
+            "for the new keywords alone, as if they had this plan's budget."
         )
     elif known:
         yield Note(
@@ -112,14 +111,12 @@ def _on_account(plan: Plan) -> Iterator[Note]:
 
 def _on_targeting(plan: Plan) -> Iterator[Note]:
     places, area = "; ".join(location.name for location in plan.area.locations), plan.area
-    if any(keyword.limited_by == "location" for keyword in plan.keywords):
-        is_all = all(group.page in area.held_pages for group in plan.groups)
-        subject, whose = ("The business", "all") if is_all else ("A page", "its")
+    if held := sum(keyword.limited_by == "location" for keyword in plan.keywords):
+        subject = "The business" if all(group.page in area.held_pages for group in plan.groups) else "A page"
         maybe = f" It may be {' or '.join(area.candidates[:_NAMED])}." if area.candidates else ""
         yield Note(
-            f"{subject} seems to serve only its own area, which is not clear. So {whose} keywords "
-            "are paused, "
-            f"rather than run in all of {places}.{maybe}",
+            f"{subject} seems to serve only its own area, which is not clear. So the plan pauses {held:,} of "
+            f"{counted(len(plan.keywords), 'keyword')}, rather than run in all of {places}.{maybe}",
             "To run them, give {@location}.",
         )
     elif plan.location.reason != ASKED and not plan.running(plan.name):

@@ -18,7 +18,7 @@ Pricer = Callable[[pl.Series], pl.DataFrame]
 def priced(
     price: Pricer, given: pl.Series, table: Path | None, columns: Mapping[str, str], cluster: str | None
 ) -> Iterator[pl.DataFrame]:
-    """`price` of the keywords `given` and then of those in `table`, in order."""
+    """Yield the prices of the keywords `given`, and then of those in `table`, in order."""
     tables = table_files(table, "table of keywords") if table else []
     with job(tables, (price, given.to_list(), tables, columns), cluster) as run:
         parts = [Piece(frame.height, frame) for frame in _slices(given)]

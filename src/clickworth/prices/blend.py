@@ -78,7 +78,7 @@ def _error(blend: Blend, left_out: Evidence, truth: Floats) -> float:
 
 
 def _median_error(truth: Floats) -> float:
-    """Leaving a price out moves the median one place away from it."""
+    """Measure the median's error on left-out prices. Leaving one out moves the median a place away."""
     ordered, half = np.sort(truth), (len(truth) - 1) // 2
     return float(np.abs(truth - np.where(truth > ordered[half], ordered[half], ordered[half + 1])).mean())
 

@@ -19,6 +19,7 @@ _SAMPLE, _MIN_ENGLISH_SHARE = 200, 0.6
 
 
 def is_foreign(phrase: str) -> bool:
+    """Say whether a phrase is evidently not English."""
     if _OTHER_SCRIPT.search(phrase.lower()):
         return True
     found = [word for word in words(phrase) if word.isalpha() and len(word) >= _SHORTEST_WORD]
@@ -33,7 +34,7 @@ def is_foreign(phrase: str) -> bool:
 
 
 def mostly_english(phrases: Sequence[str]) -> bool:
-    """A whole table also gives away a language that has no word list here."""
+    """Say whether a table is in English. Its many words also reveal a language that has no word list."""
     sample = phrases[:: len(phrases) // _SAMPLE + 1]
     english = word_frequencies("en")
     plain = [not is_foreign(p) and any(word in english for word in words(p)) for p in sample]

@@ -36,31 +36,31 @@ class Estimator(Protocol):
     def estimate(self, phrases: Sequence[str]) -> Estimates: ...
 
     def describe(self) -> str:
-        """A sentence on how rough the estimates are."""
+        """Say in a sentence how rough the estimates are."""
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
-        """The settings and arrays to save."""
+        """Give the settings and arrays to save."""
 
 
 def variant_key(phrase: str, language: str = "en") -> str:
-    """Equal for close variants. A phrase of linking words or signs alone is a variant only of itself."""
+    """Give a key that is equal for close variants. A phrase of only linking words or signs is its own."""
     return " ".join(sorted(close_variant(phrase, language))) or phrase
 
 
 def variant_groups(keywords: Sequence[str]) -> Rows:
-    """A number for each keyword, shared by close variants, which must be held out together."""
+    """Number the keywords so that close variants, which must be held out together, share a number."""
     numbers: dict[str, int] = {}
     return np.array([numbers.setdefault(variant_key(keyword), len(numbers)) for keyword in keywords], np.intp)
 
 
 def nearest_rows(likeness: NDArray[np.floating]) -> Rows:
-    """For each row, the columns with the highest values, the highest first."""
+    """Find the columns with the highest values in each row, the highest first."""
     count = min(NEAREST, likeness.shape[1])
     best = np.argpartition(-likeness, count - 1, axis=1)[:, :count]
     return np.take_along_axis(best, np.argsort(-np.take_along_axis(likeness, best, axis=1)), axis=1)
 
 
 def in_percent(log_error: float) -> str:
-    """A miss in the log price, in a marketer's words."""
+    """Put a miss in the log price in a marketer's words."""
     factor = np.exp(log_error)
     return f"{factor - 1:.0%}" if factor < 1.95 else f"a factor of {factor:.1f}"

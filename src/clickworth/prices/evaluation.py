@@ -17,7 +17,7 @@ _Z_95 = 1.96
 def cross_validate(
     keywords: Sequence[str], prices: Floats, method: Method, currency: str
 ) -> dict[str, Floats]:
-    """Log prices (low, likely, high) of each keyword by the method and by the median, from the other folds.
+    """Predict each keyword from the other folds, by the method and by the median, as log prices.
 
     Close variants share a fold, or the score would reward remembering. The forest keeps its classic report
     of ten shuffled folds.
@@ -35,11 +35,12 @@ def cross_validate(
 
 
 def median_range(prices: Floats) -> Floats:
+    """Give the baseline: the log of the median price, between the ends of the 80% range."""
     return np.log(np.quantile(prices, [TAIL, 0.5, 1 - TAIL]))
 
 
 def check_enough(keywords: Sequence[str], source: str) -> Rows:
-    """The keywords' groups of close variants, if there are enough of them to measure an error."""
+    """Give the keywords' groups of close variants, or refuse if they are too few to measure an error."""
     groups = variant_groups(keywords)
     if (distinct := len(np.unique(groups))) < MIN_KEYWORDS:
         raise ClickworthError(
@@ -50,7 +51,7 @@ def check_enough(keywords: Sequence[str], source: str) -> Rows:
 
 
 def report(predictions: Mapping[str, Floats], prices: Floats, groups: Rows, currency: str) -> pl.DataFrame:
-    """A row for each set of log prices. The 95% interval counts close variants as one observation."""
+    """Score each set of log prices. The 95% interval counts close variants as one observation."""
     truth, rows = np.log(prices), []
     for name, (low, middle, high) in ((name, logs.T) for name, logs in predictions.items()):
         errors = np.abs(middle - truth)

@@ -31,7 +31,7 @@ _BID_HEADER = re.compile("(?i)max|bid|gebot")
 
 @dataclass(frozen=True)
 class PriceTable:
-    """`frame` has a row per keyword, in the order of the files.
+    """Keyword exports as one table. `frame` has a row per keyword, in the order of the files.
 
     Its columns are `keyword, cpc, low, high, kind, volume, currency`, then an account's own results,
     `clicks, cost, conversions, conversion_value, impressions`, and whether a search term is already `added`
@@ -95,7 +95,7 @@ def read_prices(
 
 
 def _beside_search_terms(export: PriceTable) -> pl.DataFrame:
-    """A keyword report counts the same clicks as the search-term report, and lists what has been added."""
+    """Prepare an export to merge with a search-term report, which counts a keyword report's clicks too."""
     if export.is_search_terms:
         return export.frame
     return export.frame.with_columns(
@@ -168,7 +168,7 @@ def _amounts(table: Table, name: str, *, whole: bool = False) -> pl.Series:
 
 
 def _price(table: Table, name: str) -> pl.Series:
-    """A price of 0 is unknown, never free."""
+    """Read a column of prices. A price of 0 is unknown, never free."""
     values = _amounts(table, name)
     table.reject(values > _MAX_PRICE, name, "is too large for the price of a click")
     table.reject(table.text(name).str.ends_with("%"), name, "is a share, not a price")
@@ -206,7 +206,7 @@ def _click_price(table: Table, money: Sequence[str]) -> pl.Series:
 
 
 def _middle_bid(low: pl.Series, high: pl.Series) -> pl.Series:
-    """A lone bid moves towards the middle by the distance that is usual in this file."""
+    """Find the middle of Planner's two bids. A lone one moves by the distance that is usual in the file."""
     step = (cast("float | None", (high / low).median()) or _USUAL_BID_RATIO) ** 0.5
     return (low * high).sqrt().fill_null(high / step).fill_null(low * step)
 
@@ -230,7 +230,7 @@ def _results(table: Table) -> list[pl.Series]:
 
 
 def _merge_repeats(rows: pl.DataFrame, currency: str) -> pl.DataFrame:
-    """The most trusted kind of price wins, and its repeats are weighted by their clicks."""
+    """Merge a keyword's rows. The most trusted kind of price wins, weighted by clicks."""
     priced = pl.col("cpc").is_not_null()
     trust = pl.col("kind").to_physical() + pl.when(priced).then(0).otherwise(len(KINDS))
     # The tiny weight counts only where no repeat has a click.

@@ -63,7 +63,7 @@ class Forest:
 
 
 def _flatten(trees: Sequence[Any]) -> Arrays:
-    """Both children of a leaf are the leaf itself."""
+    """Lay the trees' nodes end to end. Both children of a leaf are the leaf itself."""
     roots = np.cumsum([0] + [tree.node_count for tree in trees[:-1]])
     children = []
     for root, tree in zip(roots, trees, strict=True):
@@ -79,7 +79,7 @@ def _flatten(trees: Sequence[Any]) -> Arrays:
 
 
 def _leaf_prices(nodes: Arrays, vectors: Vectors) -> Floats:
-    """Each tree's price for each vector."""
+    """Give each tree's price for each vector."""
     at, rows = np.tile(nodes["roots"], (len(vectors), 1)), np.arange(len(vectors))[:, None]
     while True:
         goes_right = vectors[rows, nodes["feature"][at]] > nodes["threshold"][at]

@@ -27,6 +27,8 @@ _SHARPNESS = 18
 
 @dataclass(frozen=True)
 class Ladder:
+    """Evenly spaced log prices that span a table's, at which the distribution is fitted."""
+
     rungs: Floats
     deviation: float
     below: Floats
@@ -45,7 +47,7 @@ class Ladder:
         return float(self.rungs[1] - self.rungs[0])
 
     def read_off(self, curves: NDArray[np.floating]) -> Floats:
-        """The distance down to the range's low end, the median, and the distance up to its high end."""
+        """Give the distance down to the range's low end, the median, and the distance up to its high end."""
         shares = curves + self.below.mean(axis=0)
         # Counting the rungs under a share needs no monotone curve, and a soft count averages out its noise.
         low, middle, high = (
@@ -57,7 +59,7 @@ class Ladder:
 
 
 def fit(contrasts: Vectors, log_prices: Floats, groups: Rows) -> tuple[Vectors, Floats]:
-    """The weights that `predict` needs, and its answer for each known keyword had its group been unknown."""
+    """Give the weights that `predict` needs, and each known keyword's answer with its group left out."""
     ladder = Ladder.of(log_prices)
     targets = (ladder.below - ladder.below.mean(axis=0)).astype(np.float32)
     kernel = _wording_kernel(contrasts, contrasts)
@@ -68,7 +70,7 @@ def fit(contrasts: Vectors, log_prices: Floats, groups: Rows) -> tuple[Vectors, 
 
 
 def predict(contrasts: Vectors, known: Vectors, log_prices: Floats, weights: Vectors) -> Floats:
-    """Columns as in `Ladder.read_off`. Double precision keeps a phrase's answer the same in any batch."""
+    """Answer as `Ladder.read_off` does. Double precision keeps the answer the same in any batch."""
     ladder = Ladder.of(log_prices)
     first, first_curves, second = weights.astype(np.float64).transpose(1, 0, 2)
     kernel = _wording_kernel(contrasts.astype(np.float64), known)
@@ -90,7 +92,7 @@ def _wording_kernel(some: NDArray[np.floating], known: Vectors) -> NDArray[np.fl
 def _curve_kernel(
     some: NDArray[np.floating], known: NDArray[np.floating], ladder: Ladder
 ) -> NDArray[np.floating]:
-    """Two more columns on each side make one product give the squared distances."""
+    """Compare fitted curves. With two more columns, one product gives their squared distances."""
     left = np.column_stack([-2 * some, (some**2).sum(axis=1), np.ones_like(some[:, 0])])
     right = np.column_stack([known, np.ones_like(known[:, 0]), (known**2).sum(axis=1)])
     kernel = (-_CURVE_DECAY * ladder.gap / ladder.deviation * left) @ right.T
@@ -100,7 +102,7 @@ def _curve_kernel(
 def _solve(
     kernel: NDArray[np.floating], targets: Vectors, groups: Rows, noise: float
 ) -> tuple[Vectors, Vectors]:
-    """Ridge weights, and each row's prediction without its group, which one inverse gives exactly."""
+    """Solve a ridge regression. One inverse also gives each row's prediction without its group."""
     from scipy.linalg import cholesky, lapack
 
     system = kernel + _CONSTANT

@@ -217,7 +217,7 @@ class PriceModel:
         return {}
 
     def _known_prices(self, phrases: list[str], language: str) -> pl.DataFrame:
-        """For each phrase, its row among the priced keywords, else its most searched close variant's."""
+        """Find each phrase's row among the priced keywords, or else its most searched close variant's."""
         if language not in self._indexes:
             ordered = self._priced_rows.with_row_index().sort("volume", "keyword")
             exact = dict(zip(ordered["keyword"], ordered["index"], strict=True))
@@ -278,7 +278,7 @@ def _language_code(language: str | None) -> str | None:
 
 
 def _prefer_known(rows: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
-    """A known price keeps Planner's two bids as its range, or else the model's relative range."""
+    """Put known prices in place of estimates, with Planner's two bids or else the model's relative range."""
     shift = known["cpc"] / rows["cpc"]
     return rows.with_columns(
         *(known[end].fill_null(rows[end] * shift).fill_null(rows[end]) for end in ("low", "high")),
@@ -289,6 +289,6 @@ def _prefer_known(rows: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
 
 
 def _rounded(name: str) -> pl.Expr:
-    """To cents, but a price under 1 keeps three digits, so that none rounds to zero."""
+    """Round to cents. A price under 1 keeps three digits, so that none rounds to zero."""
     price = pl.col(name)
     return pl.when(price < 1).then(price.round_sig_figs(3)).otherwise(price.round(2)).alias(name)

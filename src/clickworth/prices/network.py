@@ -25,7 +25,7 @@ _BATCH = 4096
 
 
 def term_hashes(phrases: Sequence[Sequence[str]]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
-    """A hash for each stem and each pair of neighbouring stems, end to end, and how many each phrase has."""
+    """Hash each stem and pair of neighbouring stems, end to end, and count each phrase's hashes."""
     stem = stemmer("en")
     terms = []
     for phrase in phrases:
@@ -36,13 +36,13 @@ def term_hashes(phrases: Sequence[Sequence[str]]) -> tuple[NDArray[np.uint32], N
 
 
 def term_rows(vocabulary: NDArray[np.uint32], hashes: NDArray[np.uint32]) -> NDArray[np.intp]:
-    """Each hash's row in the table of terms. Row 0, all zeros, stands for a term that was not learned."""
+    """Find each hash's row in the table of terms. Row 0, all zeros, is for a term that was not learned."""
     places = np.searchsorted(vocabulary, hashes).clip(max=len(vocabulary) - 1)
     return np.where(vocabulary[places] == hashes, places + 1, 0)
 
 
 def meaning(phrases: Sequence[Sequence[str]]) -> Vectors:
-    """Static vectors of the whole phrase, its first word and its last, and its length."""
+    """Give static vectors of the whole phrase, its first word and its last, and its length."""
     lengths = np.fromiter(map(len, phrases), np.intp, len(phrases)).clip(1, _LENGTHS)
     return np.hstack(
         [
@@ -67,6 +67,8 @@ class Reading:
 
 @dataclass(frozen=True)
 class Network:
+    """A feed-forward network over static vectors and hashed terms."""
+
     arrays: Mapping[str, NDArray[Any]]
     settings: Mapping[str, Any]
 
@@ -76,7 +78,7 @@ class Network:
         return zlib.crc32(self.arrays["output"].tobytes())
 
     def knows(self, word: str) -> bool:
-        """Whether several of the searches that it learned from had this word."""
+        """Say whether several of the searches that it learned from had this word."""
         return bool(term_rows(self.arrays["vocabulary"], term_hashes([[word]])[0][:1])[0])
 
     def read(self, phrases: Sequence[str]) -> Reading:
@@ -102,5 +104,6 @@ class Network:
 
 @cache
 def shipped_network() -> Network:
+    """Load the shipped weights, once."""
     stored = load_model(WEIGHTS, KIND, VERSION)
     return Network(stored.arrays, stored.settings)

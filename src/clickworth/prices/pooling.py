@@ -25,6 +25,8 @@ _word_vectors = lru_cache(maxsize=1)(load_vectors)
 
 
 class Pooler(Protocol):
+    """A way to make one vector of a phrase's words."""
+
     def pool(self, phrases: Sequence[str]) -> Vectors: ...
     def state(self) -> tuple[dict[str, Any], Arrays]: ...
 
@@ -118,6 +120,7 @@ def _word_rows(keywords: Sequence[str]) -> dict[str, int]:
 
 
 def fit_pooler(keywords: Sequence[str], pooling: str, vectors: str | Path | None) -> Pooler:
+    """Make the pooler of this name for a table's keywords."""
     if pooling not in POOLINGS:
         raise ClickworthError(f"There is no pooling {pooling!r}. Use one of: {', '.join(POOLINGS)}.")
     if pooling != "doc2vec":
@@ -128,6 +131,7 @@ def fit_pooler(keywords: Sequence[str], pooling: str, vectors: str | Path | None
 
 
 def restore_pooler(keywords: Sequence[str], settings: Mapping[str, Any], arrays: Arrays) -> Pooler:
+    """Make a pooler again from what its `state` gave."""
     if settings["pooling"] == "doc2vec":
         return Doc2Vec(
             {word: row for row, word in enumerate(settings["words"])}, arrays["words"], arrays["shares"]

@@ -18,7 +18,7 @@ DESCRIPTION = (
 
 
 def shipped_prices(phrases: Sequence[str], language: str | None) -> pl.DataFrame:
-    """`low, cpc, high, source, no_bid_chance`. Without a language, each phrase is judged on its own."""
+    """Give `low, cpc, high, source, no_bid_chance`. Without a language, each phrase is judged alone."""
     network = shipped_network()
     reading = network.read(phrases)
     foreign = np.array([is_foreign(p) if language is None else language != "en" for p in phrases], bool)

@@ -34,7 +34,7 @@ def split(keywords: Sequence[str], limit: int) -> tuple[Floats, Rows]:
 
 
 def route(phrases: Sequence[str], cuts: Floats) -> Rows:
-    """The topic that each phrase falls into."""
+    """Find the topic that each phrase falls into."""
     vectors = embed(phrases, _DIMENSIONS)
     nodes = np.zeros(len(phrases), np.intp)
     for _ in range(len(cuts).bit_length()):

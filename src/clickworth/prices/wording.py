@@ -33,7 +33,7 @@ class Wording:
     shipped_log_price: NDArray[np.float64]
 
     def topics(self) -> Vectors:
-        """Unit vectors whose products say how alike two phrases are, whatever table they are in."""
+        """Give unit vectors whose products say how alike two phrases are, whatever table they are in."""
         names = [name for name in ("sentence", "pieces", "letters") if name in self.views]
         return unit(np.hstack([unit(self.views[name].astype(np.float32)) for name in names]))
 
@@ -41,7 +41,7 @@ class Wording:
         return {name: view.mean(axis=0, dtype=np.float32) for name, view in self.views.items()}
 
     def contrasts(self, centres: Mapping[str, Vectors], weights: Mapping[str, float]) -> Vectors:
-        """Unit vectors of what sets each phrase apart from a table. Among socks, "socks" says nothing."""
+        """Give unit vectors of what sets each phrase apart. Among socks, "socks" says nothing."""
         parts = []
         for name, weight in weights.items():
             parts.append(part := np.subtract(self.views[name], centres[name], dtype=np.float32))
@@ -50,7 +50,7 @@ class Wording:
 
 
 def read_wording(phrases: Sequence[str], minilm_views: Sequence[NDArray[np.float16]]) -> Wording:
-    """MiniLM's views are passed in, because they are slow to make and so are kept."""
+    """Make the views of some phrases. MiniLM's are passed in, because they are slow and so are kept."""
     split = [words(phrase) for phrase in phrases]
     plain = [" ".join(phrase) for phrase in split]
     reading = shipped_network().read(phrases)
@@ -65,7 +65,7 @@ def read_wording(phrases: Sequence[str], minilm_views: Sequence[NDArray[np.float
 
 
 def _letters(phrases: Sequence[str]) -> Vectors:
-    """Hashed runs of three and four characters, which link inflections and compounds in any language."""
+    """Hash runs of three and four characters, which link inflections and compounds in any language."""
     padded = [f" {phrase} " for phrase in phrases]
     codes = np.frombuffer("".join(padded).encode("utf-32-le"), np.uint32).astype(np.uint64)
     owner = np.repeat(np.arange(len(padded)), [len(phrase) for phrase in padded])

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from clickworth.platforms.import_csv import is_formula
 from clickworth.platforms.limits import URL_LENGTH, width
-from clickworth.tables.write import FORMULA_START
 from clickworth.text.hosts import is_web_address
 from clickworth.text.languages import word_list
 
@@ -120,8 +120,8 @@ def _list_problems(kind: str, texts: Sequence[str], limit: int = TEXT_WIDTH) -> 
     for text in texts:
         if not (text.strip() and text.isprintable() and width(text) <= limit):
             yield f"The {kind} {text!r} must be one line of 1 to {limit} characters."
-        elif re.match(FORMULA_START, text):
-            yield f"The {kind} {text!r} starts with a sign that a spreadsheet would run as a formula."
+        elif is_formula(text):
+            yield f"The {kind} {text!r} would run as a formula in a spreadsheet. Start it with a word."
         elif text.casefold() in seen:
             yield f"The {kind} {text!r} is there twice."
         seen.add(text.casefold())
