@@ -170,7 +170,7 @@ def test_a_log_in_buckets_is_the_log_read_whole(large, messy_events, seed, until
     monkeypatch.setattr(buckets, "EVENTS_PER_BUCKET", 700)
     monkeypatch.setattr(files, "PART_BYTES", 20_000)
     with job(sources, 0, None) as run:
-        parts = [buckets.events_in(bucket) for bucket in buckets.deal_log(run, sources, {}, until).buckets]
+        parts = [buckets.events_in(bucket) for bucket in buckets.partition_log(run, sources, {}, until).buckets]
     assert (
         len(parts) > 3
         and sum(part["user_id"].n_unique() for part in parts) == whole.frame["user_id"].n_unique()
@@ -181,7 +181,7 @@ def test_a_log_in_buckets_is_the_log_read_whole(large, messy_events, seed, until
 
 def test_an_order_whose_lines_lie_in_two_files_counts_once():
     line = [{"user_id": "a", "timestamp": "2024-03-01", "order_id": "1", "order_total": 50}]
-    (bucket,) = buckets.deal_log(Job(), [pl.DataFrame(line), pl.DataFrame(line)], {}, None).buckets
+    (bucket,) = buckets.partition_log(Job(), [pl.DataFrame(line), pl.DataFrame(line)], {}, None).buckets
     assert buckets.events_in(bucket)["value"].sum() == 50
 
 

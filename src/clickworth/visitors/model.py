@@ -25,7 +25,7 @@ from clickworth.visitors.evaluation import comparison
 from clickworth.visitors.evaluation.check import ModelCheck, check_model
 from clickworth.visitors.evaluation.report import Evaluation
 from clickworth.visitors.events import rules
-from clickworth.visitors.events.buckets import Bucket, deal_log, events_in
+from clickworth.visitors.events.buckets import Bucket, events_in, partition_log
 from clickworth.visitors.events.reading import Conversions, EventLog, EventSource, event_sources, read_events
 from clickworth.visitors.events.stages import Stage
 from clickworth.visitors.live import LiveVisitors
@@ -357,7 +357,7 @@ class VisitorModel:
         sources = event_sources(events)
         files = [source for source in sources if isinstance(source, Path)]
         with job(files, (task, self, sources, time, columns), cluster) as run:
-            read = deal_log(run, sources, columns or {}, time, conversions=self.live.conversions)
+            read = partition_log(run, sources, columns or {}, time, conversions=self.live.conversions)
             self._check_currency(read.currency)
             time = rules.usual_end(read.hours) if time is None else time
             self._warn_of_dates(time, read.hours.select(pl.max("last")).item())

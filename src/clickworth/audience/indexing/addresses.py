@@ -81,7 +81,7 @@ def page_table(
     size = len(is_indexed)
     step = size // bucket_count(size, PAGES_PER_RANGE) + 1
     parts = list(grouped(new, lambda one: one.rows.rows, max(step, PAGES_PER_RANGE)))
-    shares = list(job.map(partial(_deal, step), parts))
+    shares = list(job.map(partial(_partition, step), parts))
     marks = pl.DataFrame({"is_indexed": is_indexed, "is_used": is_indexed | is_visited})
     ranges = [
         (start, marks.slice(start, step), gathered(shares, str(start // step)))
@@ -90,7 +90,7 @@ def page_table(
     return gathered(job.map(partial(_merge, old), ranges), "pages")
 
 
-def _deal(step: int, part: Sequence[NewRows]) -> PartResult:
+def _partition(step: int, part: Sequence[NewRows]) -> PartResult:
     return partitioned(pl.concat((one.load() for one in part), how="diagonal"), pl.col("page") // step)
 
 

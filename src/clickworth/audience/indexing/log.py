@@ -105,7 +105,7 @@ def write_log(
     page_ends = np.searchsorted(page_counts.cumsum(), np.arange(1, count) * total // count).tolist()
     page_ranges = _ranges(page_ends, len(page_counts))
     parts = list(grouped(new, lambda one: one.visits.rows, total / count + 1))
-    shares = list(job.map(partial(_deal, user_ends), parts))
+    shares = list(job.map(partial(_partition, user_ends), parts))
     old_users = old.user_ranges(user_ends) if old else [range(0)] * (len(user_ends) + 1)
     user_ranges = [(users, gathered(shares, str(number))) for number, users in enumerate(old_users)]
     by_user = list(job.map(partial(_order_users, old, page_ranges), user_ranges))
@@ -129,7 +129,7 @@ def _rows(results: Iterable[Result], name: str) -> int:
     return sum(result[name][0].rows for result in results)
 
 
-def _deal(user_ends: pl.Series, part: Sequence[NewVisits]) -> PartResult:
+def _partition(user_ends: pl.Series, part: Sequence[NewVisits]) -> PartResult:
     frame = pl.concat(
         (visits := one.visits.load()).select(
             "user_id", pl.lit(one.pages.load()["page"].gather(visits["place"])), "time"

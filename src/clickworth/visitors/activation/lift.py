@@ -218,12 +218,10 @@ def effect_of(outcome: Array, held: Array, strata: Array, share: float) -> tuple
     found = min(max(float(control - expected[held].sum() + share * expected.sum()) / total, 0), 1 - 1e-9)
     centre = (found + _Z**2 / (2 * cases)) / (1 + _Z**2 / cases)
     margin = _Z * math.sqrt(found * (1 - found) / cases + _Z**2 / (4 * cases**2)) / (1 + _Z**2 / cases)
-    # What the exposed would have done without ads, over what they did.
-    rests = [
-        part / max(1 - part, 1e-9) * (1 - share) / share for part in (found, centre + margin, centre - margin)
-    ]
-    extras = (exposed * (1 - rest) for rest in rests)
-    lifts = (1 / rest - 1 if rest > 1e-9 else None for rest in rests)
+    # The total stays as it was seen, and only its split is in doubt.
+    parts = (found, centre + margin, centre - margin)
+    extras = (total * (1 - part / share) for part in parts)
+    lifts = ((1 - part) / part * share / (1 - share) - 1 if part > 1e-9 else None for part in parts)
     return Effect(exposed, control, *extras, *lifts), cases
 
 

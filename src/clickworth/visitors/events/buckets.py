@@ -42,7 +42,7 @@ class PartitionedLog:
     hours: pl.DataFrame
 
 
-def deal_log(
+def partition_log(
     job: Job,
     sources: Sequence[TableSource],
     columns: Mapping[str, str],
