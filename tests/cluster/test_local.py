@@ -170,7 +170,9 @@ def test_a_log_in_buckets_is_the_log_read_whole(large, messy_events, seed, until
     monkeypatch.setattr(buckets, "EVENTS_PER_BUCKET", 700)
     monkeypatch.setattr(files, "PART_BYTES", 20_000)
     with job(sources, 0, None) as run:
-        parts = [buckets.events_in(bucket) for bucket in buckets.partition_log(run, sources, {}, until).buckets]
+        parts = [
+            buckets.events_in(bucket) for bucket in buckets.partition_log(run, sources, {}, until).buckets
+        ]
     assert (
         len(parts) > 3
         and sum(part["user_id"].n_unique() for part in parts) == whole.frame["user_id"].n_unique()

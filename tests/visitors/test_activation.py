@@ -234,14 +234,14 @@ class TestLift:
         found = measure_lift(events, since=START)
         assert (found.conversions.control, found.verdict) == (0, "helped")
 
-    @pytest.mark.parametrize("effect", [0, 0.3])
-    def test_the_interval_covers_the_truth(self, effect):
+    @pytest.mark.parametrize(("effect", "share"), [(0, 0.1), (0.3, 0.1), (0.6, 0.5)])
+    def test_the_interval_covers_the_truth(self, effect, share):
         rng, hits = np.random.default_rng(0), []
         for _ in range(1000):
-            rate, held = rng.gamma(0.5, 0.2, 3000), rng.random(3000) < 0.1
+            rate, held = rng.gamma(0.5, 0.2, 3000), rng.random(3000) < share
             orders, size = rng.poisson(rate * np.where(held, 1, 1 + effect)), rng.lognormal(4, 0.8, 3000)
             truths = (rate[~held].sum() * effect, rate[~held] @ size[~held] * effect)
-            found = (effect_of(one, held, 1 + (rate > 0.1), 0.1)[0] for one in (orders, orders * size))
+            found = (effect_of(one, held, 1 + (rate > 0.1), share)[0] for one in (orders, orders * size))
             hits.append(
                 [one.extra_low < truth < one.extra_high for one, truth in zip(found, truths, strict=True)]
             )
