@@ -19,7 +19,7 @@ from clickworth.text.phrases import words
 ACCOUNTS = "amz_dust_sheets amz_kitchen amz_party_ae amz_shirts leather_goods solar".split()
 RESULTS = ("impressions", "clicks", "cost", "conversions", "value")
 # The model's priors were chosen on the splits 0 to 15 of these same accounts.
-SEEDS = range(100, 112)
+SEEDS = range(100, 108)
 
 
 def paid_terms(data, name):

@@ -20,7 +20,7 @@ from clickworth.text.vectors import Vectors, embed
 MOST_SEARCHES = 50_000
 """Only this many, the costliest, are compared with the offer."""
 SHORT_LIST = 50
-_MOST_EXAMPLES, _MOST_WORDS, _NEIGHBOURS, _BATCH = 3000, 5000, 3, 2000
+_MOST_EXAMPLES, _MOST_WORDS, _NEIGHBOURS, _BATCH = 1500, 3000, 3, 500
 # A word this close to one of the offer's is a synonym or a misspelling of it.
 _AKIN = 0.6
 _FEWEST_EXAMPLES, _FEWEST_TO_GROUP = 3, 3
