@@ -1,7 +1,6 @@
 """Writing a set of files into a folder without destroying anything that clickworth did not write there."""
 
 import hashlib
-import os
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -46,7 +45,8 @@ def write_folder(
     The `kept` files, if they are clickworth's, stay on record as such. Simultaneous writers take turns.
     """
     absorbed = list(absorbed)
-    if not os.path.exists(folder / _LOCK):  # a folder that is refused gets no lock
+    check_folder(folder, ())
+    if not (folder / _LOCK).exists():  # a folder that is refused gets no lock
         check_folder(folder, files, absorbed)
     with writing(folder), FileLock(folder / _LOCK):
         check_folder(folder, files, absorbed)

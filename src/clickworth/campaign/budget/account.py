@@ -8,7 +8,6 @@ import polars as pl
 
 from clickworth.campaign.budget.pricing import Pricing
 from clickworth.campaign.plan import SearchTermAdvice, TermResult
-from clickworth.review.advice import search_term_advice
 from clickworth.text.phrases import close_variant
 
 _log = logging.getLogger(__name__)
@@ -35,6 +34,8 @@ def read_account(pricing: Pricing, conversion_value: float | None, language: str
     wanted = frame.filter(~pl.col("excluded"))
     advice = None
     if export.is_search_terms and frame["conversions"].sum():
+        from clickworth.review.advice import search_term_advice
+
         findings = search_term_advice(frame, conversion_value, language)
         advice = SearchTermAdvice(*(tuple(TermResult(*row) for row in rows) for rows in findings))
     elif export.is_search_terms:
