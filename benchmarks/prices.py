@@ -1,6 +1,6 @@
 """The price models' errors and speeds.
 
-    python benchmarks/prices.py DATA [own] [few] [forest] [shipped] [speed] [scale]
+    python benchmarks/prices.py DATA [own] [few] [unrelated] [forest] [shipped] [speed] [scale]
 
 DATA holds prices/broad.parquet and the niche tables. Times are CPU seconds: set OMP_NUM_THREADS=1.
 """
@@ -67,6 +67,14 @@ def few(data: Path) -> None:
         show({name: on_folds(niche(data, name), rows) for name in NICHES})
 
 
+def unrelated(data: Path) -> None:
+    """Price US searches on any subject by each niche's export in dollars, and by the shipped model alone."""
+    searches = held_out(data).filter(pl.col("cpc") > 0).head(SAMPLE)
+    tables = (niche(data, name) for name in NICHES)
+    models = [PriceModel.fit(table) for table in tables if table["currency"][0] == "USD"]
+    print(pl.concat(m.evaluate(searches).head(1).select(FIGURES) for m in (*models, PriceModel.shipped())))
+
+
 def forest(data: Path) -> None:
     show({name: on_folds(niche(data, name), SAMPLE, method="forest") for name in NICHES})
     for pooling in ("mean", "idf", "doc2vec"):
@@ -108,7 +116,7 @@ def scale(data: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (own, few, forest, shipped, speed, scale)}
+    parts = {part.__name__: part for part in (own, few, unrelated, forest, shipped, speed, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=["own", "few", "shipped"])
