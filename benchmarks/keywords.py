@@ -1,6 +1,6 @@
 """Every keyword method and peer, quality and speed: python benchmarks/keywords.py DATA [ROW...]
 
-DATA holds pages/landing_pages.parquet, pages/ad_keywords.jsonl and keyphrases/NAME.valid.jsonl.gz.
+DATA holds pages/landing_pages.parquet, pages/more_pages.parquet and keyphrases/NAME.valid.jsonl.gz.
 The peers need: pip install trafilatura yake yake-rust keybert. Times are CPU time on one thread.
 """
 
@@ -36,7 +36,8 @@ from clickworth.keywords.labels import Labels, read_labels
 from clickworth.pages import Page, parse_html, parse_text
 from clickworth.text.phrases import close_variant, stemmer, words
 
-OURS = ("default", "prose", *CLASSIC_METHODS)
+LABELS = Path(__file__).parents[1] / "training/labels"
+OURS = ("default", "landing", "prose", *CLASSIC_METHODS)
 PEERS = ("yake", "yake-rust", "keybert")
 PROSE_SETS = {"Inspec": "inspec", "SemEval": "semeval2017", "KPCrowd": "kpcrowd"}
 CUT, ASKED = 10, peers.KEYWORDS
@@ -75,11 +76,14 @@ def runner(name: str) -> Callable[[Rows], Found]:
 
 
 def held_out(data: Path) -> Found:
-    """The default's keywords from rankers that never saw the page's domain."""
-    sys.path.insert(0, str(Path(__file__).parents[1] / "training"))
-    from keywords import held_out_keywords
+    """The default's keywords from judges that never saw the page's site. The other models never saw any."""
+    sys.path.insert(0, str(LABELS.parent))
+    from writer_data import read_examples
+    from writer_judge import cross_validated, held_out_pages
 
-    return held_out_keywords(data)
+    examples = read_examples(data / "pages")
+    pages, _ = held_out_pages([example for example in examples if example.is_usable])
+    return {id: [keyword.text for keyword in keywords] for id, keywords in cross_validated(pages).items()}
 
 
 def porter(phrase: str) -> tuple[str, ...]:
@@ -102,9 +106,11 @@ def measure(name: str, data: Path) -> list[str]:
     started = time.process_time()
     found = run(rows)
     speed = len(rows) / (time.process_time() - started)
-    found = held_out(data) if name == "default" else found
-    ads = figures(rows, found, read_labels(data / "pages/ad_keywords.jsonl"), close_variant)
-    cells = [name, f"{ads['f1']:.1f} ({ads['low']:.1f} to {ads['high']:.1f})"]
+    found |= held_out(data) if name == "default" else {}
+    ads = figures(rows, found, read_labels(LABELS / "ad_keywords.jsonl"), close_variant)
+    drafts = read_labels(LABELS / "drafts.jsonl")
+    second = figures([row for row in rows if row["id"] in drafts], found, drafts, close_variant)
+    cells = [name, f"{ads['f1']:.1f} ({ads['low']:.1f} to {ads['high']:.1f})", f"{second['f1']:.1f}"]
     cells += [f"{ads['core']:.0f}%", f"{ads['wasteful']:.1f}%"]
     for stem in PROSE_SETS.values():
         path = data / f"keyphrases/{stem}.valid.jsonl.gz"
@@ -149,6 +155,7 @@ def main() -> None:
     header = [
         "Method",
         "Landing pages",
+        "Second labelling",
         "Core offer",
         "Wasteful",
         *PROSE_SETS,

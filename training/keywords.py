@@ -1,84 +1,47 @@
 """Train the landing-page ranker.
 
-    python training/keywords.py DATA [--without DOMAINS.txt] [-o FOLDER]
+    python training/keywords.py PAGES [-o FOLDER]
 
-DATA holds pages/landing_pages.parquet and pages/ad_keywords.jsonl. Run keywords_lexicon.py first.
-Each stage learns from what the stage before it says of sites that it did not see.
+PAGES is the folder of labelled pages. Run keywords_lexicon.py first.
 """
 
 import argparse
-import json
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
-import polars as pl
-from keywords_networks import Choices, Recipe, average, fit_chooser, fit_classifier
+from keywords_networks import Choices, Recipe, fit_chooser, fit_classifier
+from writer_data import Example, read_examples
 
-from clickworth.errors import ClickworthError
 from clickworth.keywords.landing.composer import Step, compose
-from clickworth.keywords.landing.expansion import UNWANTED
 from clickworth.keywords.landing.lexicon import WEIGHTS, Lexicon, shipped_lexicon
 from clickworth.keywords.landing.network import Network, columns
-from clickworth.keywords.landing.phrases import Candidates, describe_phrases, shortlist
-from clickworth.keywords.landing.ranker import Ranker, Stages, rank_landing
-from clickworth.keywords.landing.reading import Gap, Reading, Zone, read, split_words
+from clickworth.keywords.landing.phrases import describe_phrases, shortlist
+from clickworth.keywords.landing.ranker import Ranker, Stages
+from clickworth.keywords.landing.reading import Reading, Zone, read, split_words
 from clickworth.keywords.landing.runs import MAX_LENGTH
 from clickworth.keywords.landing.vocabulary import Vocabulary, choose_vocabulary
-from clickworth.keywords.landing.words import Role, Usage, describe_words
-from clickworth.pages import Page, parse_html
+from clickworth.keywords.landing.words import Role, Usage, Words, describe_words
 from clickworth.text.phrases import close_variant, linking_words, stemmer
 
-WORDS = Recipe(hidden=(64,), epochs=8, batch=512, input_dropout=0.2, members=2)
-COMPOSER = Recipe(hidden=(32, 12), epochs=8, batch=128, input_dropout=0.25, members=2)
-PHRASES = Recipe(hidden=(64,), epochs=4, batch=512, input_dropout=0.4)
-# A second opinion from the first features alone, those of the phrase as a whole, which overfit less.
-WHOLE_PHRASES = Recipe(hidden=(32,), epochs=5, batch=512, input_dropout=0.15, features=86)
+WORDS = Recipe(hidden=(96,), epochs=6, batch=512, input_dropout=0.1)
+COMPOSER = Recipe(hidden=(48, 16), epochs=5, batch=256, input_dropout=0.1)
+PHRASES = Recipe(hidden=(96,), epochs=4, batch=512, input_dropout=0.2)
 SOUNDNESS = Recipe(hidden=(64,), epochs=8, batch=128, input_dropout=0.4, members=2)
-SLIPS = Path(__file__).with_name("keywords_slips.jsonl")
+WHOLE_PAGE_WEIGHT = 2
 IRREGULAR_POSSESSIVES = ("men's", "children's")
-OUTER_FOLDS = 5
-INNER_FOLDS = 3
-MIN_SITES = 2
+MIN_SITES = 3
 DEEP_WORDS_KEPT = 0.2
 SAMPLED_CHOICES = 24
 stem = stemmer("en")
 
 
-@dataclass(frozen=True)
-class Example:
-    page: Page
-    domain: str
-    good: list[str]
-    sound: dict[str, bool]
-    """Whether some phrases that are not `good` read as searches at all."""
-
-
-def read_examples(data: Path) -> list[Example]:
-    lines = (data / "pages/ad_keywords.jsonl").read_text("utf-8").splitlines()
-    labels = {label["id"]: label for label in map(json.loads, lines)}
-    sound = {
-        judged["id"]: dict.fromkeys(judged["sound"], True) | dict.fromkeys(judged["slips"], False)
-        for judged in map(json.loads, SLIPS.read_text("utf-8").splitlines())
-    }
-    examples = []
-    for row in pl.read_parquet(data / "pages/landing_pages.parquet").iter_rows(named=True):
-        try:
-            page = parse_html(row["html"], row["id"], row["url"])
-        except ClickworthError as error:
-            print(f"Left out: {error}")
-            continue
-        examples.append(Example(page, row["domain"], labels[row["id"]]["good"], sound.get(row["id"], {})))
-    return examples
-
-
-def folds_of(domains: Sequence[str], folds: int) -> np.ndarray:
-    shuffled = sorted(set(domains), key=lambda domain: zlib.crc32(domain.encode()))
-    return np.array([shuffled.index(domain) % folds for domain in domains])
+def good_keywords(example: Example) -> list[str]:
+    """Both labellings where there are two, the core offer first."""
+    return list({close_variant(text): text for text in example.page_keywords + example.keywords}.values())
 
 
 def label_words(phrase: str) -> list[str]:
@@ -112,7 +75,7 @@ def count_usage(
     """Over all sites; and for each site, over the others, so that no page's features hold its labels."""
     sites: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
     for example, reading, role in zip(examples, readings, roles, strict=True):
-        site = sites[example.domain]
+        site = sites[example.site]
         counts = columns(
             np.ones(len(role)), np.maximum(near_top(reading), role[:, Role.USED]), role[:, : Role.SHARE]
         )
@@ -194,27 +157,40 @@ def fit_composer(pages: Sequence[list[Choices]]) -> Network:
     return fit_chooser(joined, COMPOSER)
 
 
-def phrase_rows(example: Example, vocabulary: Vocabulary, candidates: Candidates) -> tuple[tuple, tuple]:
-    """For the phrase network, and for the soundness network."""
-    words = [*vocabulary.words, ""]
-    texts = [" ".join(words[word] for word in phrase).strip() for phrase in candidates.words]
-    good = list(map(close_variant, example.good))
+def phrase_rows(
+    examples: Iterable[Example], stages: Stages, lexicon: Lexicon | None, usage: Callable[[Example], Usage]
+) -> Iterator[tuple[Example, list[str], np.ndarray]]:
+    """Each page's phrases as the first two stages compose them, and their features."""
+    for example in examples:
+        reading = read(example.page)
+        own = describe_words(example.page, reading, lexicon, usage(example))
+        vocabulary = choose_vocabulary(reading, own, stages.words(own.features), lexicon)
+        candidates = shortlist(reading, vocabulary, compose(vocabulary, stages.composer))
+        if len(candidates.words):
+            words = [*vocabulary.words, ""]
+            texts = [" ".join(words[word] for word in phrase).strip() for phrase in candidates.words]
+            yield example, texts, describe_phrases(vocabulary, candidates)
+
+
+def picked_rows(example: Example, texts: list[str], features: np.ndarray) -> tuple[np.ndarray, ...]:
+    good = list(map(close_variant, good_keywords(example)))
     targets = np.array([[v in good, v == good[0]] for v in map(close_variant, texts)], np.float32)
-    features, weights = describe_phrases(vocabulary, candidates), np.ones(len(texts), np.float32)
-    sound = dict.fromkeys(example.good, True) | example.sound
+    return (
+        features,
+        targets,
+        np.full(len(texts), WHOLE_PAGE_WEIGHT if example.is_whole_page else 1, np.float32),
+    )
+
+
+def soundness_rows(example: Example, texts: list[str], features: np.ndarray) -> tuple[np.ndarray, ...]:
+    sound = dict.fromkeys(good_keywords(example), True) | example.sound
     judged = [i for i, text in enumerate(texts) if text in sound]
-    soundness = np.array([sound[texts[i]] for i in judged], np.float32)[:, None]
-    return (features, targets, weights), (features[judged], soundness, weights[judged])
+    targets = np.array([sound[texts[i]] for i in judged], np.float32)[:, None]
+    return features[judged], targets, np.ones(len(judged), np.float32)
 
 
 def fit_rows(recipe: Recipe, pages: Sequence[tuple[np.ndarray, ...]]) -> Network:
     return fit_classifier(*map(np.concatenate, zip(*pages, strict=True)), recipe)
-
-
-def out_of_fold(fit: Callable[[Sequence], Network], pages: Sequence, folds: np.ndarray) -> list[Network]:
-    """For each page, a network that did not see its site."""
-    networks = [fit([pages[i] for i in np.flatnonzero(folds != fold)]) for fold in range(INNER_FOLDS)]
-    return [networks[fold] for fold in folds]
 
 
 def fit_stages(
@@ -224,92 +200,61 @@ def fit_stages(
     lexicon: Lexicon | None,
     usage: dict[str, Usage],
 ) -> Stages:
-    folds = folds_of([example.domain for example in examples], INNER_FOLDS)
-    words = [
-        describe_words(example.page, reading, lexicon, usage[example.domain])
-        for example, reading in zip(examples, readings, strict=True)
-    ]
-    by_word = list(map(word_rows, readings, (w.features for w in words), roles))
-    fit_words = partial(fit_rows, WORDS)
-    vocabularies = [
-        choose_vocabulary(reading, described, network(described.features), lexicon)
-        for reading, described, network in zip(
-            readings, words, out_of_fold(fit_words, by_word, folds), strict=True
-        )
-    ]
-    spelt = map(spell, vocabularies, (example.good for example in examples))
-    by_step = list(map(composer_rows, vocabularies, spelt))
-    drafts = map(compose, vocabularies, out_of_fold(fit_composer, by_step, folds))
-    candidates = map(shortlist, readings, vocabularies, drafts)
-    by_phrase, by_judged = zip(*map(phrase_rows, examples, vocabularies, candidates), strict=True)
-    phrases = average([fit_rows(PHRASES, by_phrase), fit_rows(WHOLE_PHRASES, by_phrase)])
-    return Stages(
-        fit_words(by_word),
-        fit_composer(by_step),
-        phrases,
-        fit_rows(SOUNDNESS, by_judged) if lexicon else None,
-    )
+    """Each stage learns from what the one before it makes of the pages."""
+
+    def described() -> Iterator[Words]:
+        for example, reading in zip(examples, readings, strict=True):
+            yield describe_words(example.page, reading, lexicon, usage[example.site])
+
+    def weighted(pages: Iterable) -> list:
+        """Whole pages are the kind that users bring, and the fewest."""
+        counts = (WHOLE_PAGE_WEIGHT if example.is_whole_page else 1 for example in examples)
+        return [rows for rows, count in zip(pages, counts, strict=True) for _ in range(count)]
+
+    words = fit_rows(WORDS, weighted(map(word_rows, readings, (w.features for w in described()), roles)))
+
+    def vocabularies() -> Iterator[Vocabulary]:
+        for reading, own in zip(readings, described(), strict=True):
+            yield choose_vocabulary(reading, own, words(own.features), lexicon)
+
+    def steps(example: Example, vocabulary: Vocabulary) -> list[Choices]:
+        return composer_rows(vocabulary, spell(vocabulary, good_keywords(example)))
+
+    composer = fit_composer(weighted(map(steps, examples, vocabularies())))
+    stages = Stages(words, composer, composer, None)
+    rows = phrase_rows(examples, stages, lexicon, lambda example: usage[example.site])
+    return replace(stages, phrases=fit_rows(PHRASES, list(starmap(picked_rows, rows))))
 
 
-def everyday_words(examples: Sequence[Example], readings: Sequence[Reading]) -> tuple[str, ...]:
-    """Words that several sites, and most of those that use them, write in lower case: not names."""
-    lower, capital = defaultdict(set), defaultdict(set)
-    for example, reading in zip(examples, readings, strict=True):
-        inside = (
-            (reading.gaps[:-1] == Gap.SPACE) & (reading.zones >= Zone.LEAD) & ~reading.is_stop[reading.tokens]
-        )
-        for sites, case in ((lower, reading.capitals == 0), (capital, reading.capitals > 0)):
-            for word in np.unique(reading.tokens[inside & case]):
-                sites[reading.words[word]].add(example.domain)
-    brands = {reading.brand.lower() for reading in readings}
-    known = shipped_lexicon().rows.keys() - UNWANTED - brands
-    return tuple(
-        word
-        for word, sites in sorted(lower.items())
-        if len(sites) >= max(MIN_SITES, len(capital[word]) / 2) and word.isalpha() and word in known
-    )
-
-
-def fit(examples: Sequence[Example], neutral: Stages | None = None) -> Ranker:
-    """Both models learn from the English pages. A `neutral` one that is given is kept."""
-    examples = [example for example in examples if example.page.language == "en"]
+def fit(examples: Sequence[Example], neutral: Stages) -> Ranker:
+    """Fit the English stages. Those for other languages are given."""
     readings = [read(example.page) for example in examples]
-    roles = list(map(word_roles, readings, (example.good for example in examples)))
+    roles = list(map(word_roles, readings, map(good_keywords, examples)))
     usage, by_site = count_usage(examples, readings, roles)
     english = fit_stages(examples, readings, roles, shipped_lexicon(), by_site)
-    neutral = neutral or fit_stages(examples, readings, roles, None, by_site)
-    return Ranker(english, neutral, usage, everyday_words(examples, readings))
+    rows = phrase_rows(
+        [example for example in examples if example.sound], english, shipped_lexicon(), lambda _: usage
+    )
+    english = replace(english, soundness=fit_rows(SOUNDNESS, list(starmap(soundness_rows, rows))))
+    return Ranker(english, neutral, usage)
 
 
-def held_out_rankers(examples: Sequence[Example]) -> Iterator[tuple[Ranker, list[Example]]]:
-    """Rankers, each with the pages of the sites that none of its stages saw."""
-    foreign = {example.domain for example in examples if example.page.language != "en"}
-    folds = folds_of([example.domain for example in examples], OUTER_FOLDS)
-    # The few sites in other languages all go to the first fold, so that one neutral model is enough.
-    folds[[example.domain in foreign for example in examples]] = 0
-    neutral = None
-    for fold in range(OUTER_FOLDS):
-        ranker = fit([examples[i] for i in np.flatnonzero(folds != fold)], neutral)
-        neutral = ranker.neutral
-        yield ranker, [examples[i] for i in np.flatnonzero(folds == fold)]
-
-
-def held_out_keywords(data: Path, top: int = 20) -> dict[str, list[str]]:
-    return {
-        example.page.id: [keyword.text for keyword in rank_landing(example.page, top, ranker=ranker)]
-        for ranker, unseen in held_out_rankers(read_examples(data))
-        for example in unseen
-    }
+def fit_neutral(examples: Sequence[Example]) -> Stages:
+    """Stages for all other languages. They learn from English pages, but see only where words stand."""
+    readings = [read(example.page) for example in examples]
+    roles = list(map(word_roles, readings, map(good_keywords, examples)))
+    return fit_stages(examples, readings, roles, None, defaultdict(dict))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--without", type=Path, help="a file of domains to leave out, one a line")
+    parser.add_argument("pages", type=Path)
     parser.add_argument("-o", "--output", type=Path, default=WEIGHTS / "ranker")
     arguments = parser.parse_args()
-    left_out = arguments.without.read_text().split() if arguments.without else []
-    fit([e for e in read_examples(arguments.data) if e.domain not in left_out]).save(arguments.output)
+    examples = [example for example in read_examples(arguments.pages) if example.is_usable]
+    fit(examples, fit_neutral([example for example in examples if example.form == "benchmark"])).save(
+        arguments.output
+    )
 
 
 if __name__ == "__main__":

@@ -164,13 +164,12 @@ def fit_grammar(words: np.ndarray, searches: np.ndarray, recipe: Recipe) -> Gram
     def loss(batch: torch.Tensor) -> torch.Tensor:
         filled = rows[batch] > 0
         distinct, tokens = rows[batch].unique(return_inverse=True)
-        with torch.autocast("cpu", torch.bfloat16):
-            codes = _finish(word, word[0](inputs[distinct]))
-            seen = functional.embedding(tokens, codes[:, :WIDTH])
-            begun = torch.cat([seen, functional.pad(seen, (0, 0, 1, 0))[:, :-1], seen.cumsum(1)], -1)
-            outputs = _finish(context, context[0](begun[filled])).float()
+        codes = _finish(word, word[0](inputs[distinct]))
+        seen = functional.embedding(tokens, codes[:, :WIDTH])
+        begun = torch.cat([seen, functional.pad(seen, (0, 0, 1, 0))[:, :-1], seen.cumsum(1)], -1)
+        outputs = _finish(context, context[0](begun[filled]))
         goes_on = functional.pad(filled, (0, 1))[:, 1:][filled]
-        wanted, as_next = outputs[goes_on, :WIDTH], codes[:, WIDTH:].float()
+        wanted, as_next = outputs[goes_on, :WIDTH], codes[:, WIDTH:]
         real = functional.embedding(tokens.roll(-1, 1)[filled][goes_on], as_next)
         noise = functional.embedding(tokens[filled][torch.randint(len(goes_on), (NOISE_WORDS,))], as_next)
         return (

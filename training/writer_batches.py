@@ -1,17 +1,21 @@
 """Labelled keywords as tensors, and the decoder's loss on them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 from writer_networks import NEVER, STEP_FEATURES, WIDTH, Decoder
 
 from clickworth.writer.words import END, UNKNOWN, PageWords, Vocabulary, step_features
 
 LONGEST_KEYWORD = 7
+COMMON_WORDS, RARE_SHARE = 700, 0.1
+"""In training, the softmax has the commonest words, those of the batch, and this share of the rest."""
 
 
 @dataclass(frozen=True)
@@ -19,13 +23,13 @@ class Lesson:
     """A page's words and its keywords. A step is one word of one keyword, or its end."""
 
     ids: np.ndarray
-    stems: np.ndarray
     features: np.ndarray
-    mentions: np.ndarray
     inputs: np.ndarray
     """For each step: the word before it, numbered as the outputs are, and its place in the keyword."""
     targets: np.ndarray
     pairs: np.ndarray
+    context: np.ndarray | None = None
+    """The encoder's state for each word, and last for the whole page. A lesson from searches has none."""
 
     @classmethod
     def of(
@@ -46,33 +50,22 @@ class Lesson:
                 [-2] * (LONGEST_KEYWORD + 1 - place) + stems[:place] for place in range(len(written) + 1)
             ]
         pairs = step_features(page, np.array(prefixes)).astype(np.float16)
-        return cls(
-            page.ids, page.stems, page.features, page.mentions, np.array(inputs), np.array(targets), pairs
-        )
+        return cls(page.ids, page.features, np.array(inputs), np.array(targets), pairs)
 
 
 def padded(arrays: Sequence[np.ndarray | Tensor], value: float = 0) -> Tensor:
     return pad_sequence([torch.as_tensor(array) for array in arrays], batch_first=True, padding_value=value)
 
 
-def word_states(lesson: Lesson, states: Tensor) -> Tensor:
-    """The encoder's mean state over the mentions of each word's stem."""
-    stems, tokens = torch.from_numpy(lesson.mentions)
-    size = int(lesson.stems.max()) + 1
-    sums = states.new_zeros(size, states.shape[1]).index_add(0, stems, states.index_select(0, tokens))
-    means = sums / torch.bincount(stems, minlength=size).clamp(min=1)[:, None]
-    return means.index_select(0, torch.from_numpy(lesson.stems))
-
-
-def keyword_losses(decoder: Decoder, lessons: Sequence[Lesson], states: Sequence[Tensor] | None) -> Tensor:
-    """The negative log-likelihood of each step. Without `states`, the decoder has only the words to go by."""
+def keyword_losses(decoder: Decoder, lessons: Sequence[Lesson]) -> Tensor:
+    """The negative log-likelihood of each step."""
     size = len(decoder.bias)
     ids = padded([lesson.ids for lesson in lessons], -1)
     is_word, ids = ids >= 0, ids.masked_fill(ids < 0, UNKNOWN)
     context = page = None
-    if states is not None:
-        context = padded([word_states(*pair) for pair in zip(lessons, states, strict=True)])
-        page = torch.stack([state.mean(0) for state in states])
+    if lessons[0].context is not None:
+        context = padded([lesson.context[:-1] for lesson in lessons]).float()
+        page = padded([lesson.context[-1] for lesson in lessons]).float()
     # Hiding some words' identities teaches it to copy names that it has never seen.
     seen = ids.masked_fill(torch.rand(ids.shape) < 0.08 * decoder.training, UNKNOWN)
     memory = decoder.remember(
@@ -107,8 +100,12 @@ def keyword_losses(decoder: Decoder, lessons: Sequence[Lesson], states: Sequence
     logits, query, _ = decoder.predict(x, memory, pairs, is_word[:, None, None])
     on_page = torch.zeros(len(lessons), size).scatter(1, ids, NEVER)
     on_page[:, UNKNOWN] = 0
-    written = decoder.write(query[pages, steps]) + on_page[pages]
+    wanted = targets[pages, steps]
+    is_sure = torch.arange(size + ids.shape[1]) < (COMMON_WORDS if decoder.training else size)
+    is_sure[size:] = is_sure[wanted] = True
+    is_offered = is_sure | (torch.rand(len(is_sure)) < RARE_SHARE)
+    offered = is_offered[:size].nonzero()[:, 0]
+    written = decoder.write(query[pages, steps], offered) + on_page[:, offered][pages]
+    written = written - ~is_sure[offered] * math.log(RARE_SHARE)
     logits = logits.masked_fill(~is_word[:, None], NEVER)[pages, steps]
-    return torch.nn.functional.cross_entropy(
-        torch.cat([written, logits], 1), targets[pages, steps], reduction="none"
-    )
+    return cross_entropy(torch.cat([written, logits], 1), is_offered.cumsum(0)[wanted] - 1, reduction="none")

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
+from tokenizers import Tokenizer
 from torch import Tensor, nn
-from writer_networks import ENCODER_WIDTH, STEP_FEATURES, WIDTH, Memory
+from writer_networks import ENCODER_WIDTH, STEP_FEATURES, WIDTH, Decoder, Encoder, Memory, SpanScorer
 
 from clickworth.writer import spans, words
+from clickworth.writer.model import Model
 
 Inputs = Mapping[str, tuple[Tensor, Mapping[int, str]]]
 """For each input, an example and the names of the axes that vary."""
@@ -24,16 +26,34 @@ class _Graph(nn.Module):
         return self.function(*inputs)
 
 
-def export_graphs(networks: nn.ModuleDict) -> dict[str, bytes]:
-    encoder, scorer, decoder = networks["encoder"], networks["scorer"], networks["decoder"]
+def _floats(*shape: int | str) -> tuple[Tensor, dict[int, str]]:
+    example = torch.ones([7 if isinstance(size, str) else size for size in shape])
+    return example, {axis: size for axis, size in enumerate(shape) if isinstance(size, str)}
 
+
+def _ints(*shape: int | str) -> tuple[Tensor, dict[int, str]]:
+    example, axes = _floats(*shape)
+    return example.long(), axes
+
+
+def export_encoder(encoder: Encoder, tokenizer: Tokenizer) -> Model:
     def encode(tokens: Tensor) -> Tensor:
         return encoder(tokens, torch.arange(tokens.shape[1]))
 
-    def score(states: Tensor, bounds: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
-        hidden = scorer.hidden(states, bounds, features)
-        return scorer.output(hidden), hidden
+    graph = _export(_Graph(encoder, encode), {"tokens": _ints(3, "token")})
+    return Model({"encode": graph, "tokenizer": tokenizer.to_str().encode()})
 
+
+def export_scorer(scorer: SpanScorer) -> Model:
+    inputs = {
+        "states": _floats("token", ENCODER_WIDTH),
+        "bounds": _ints("span", 2),
+        "features": _floats("span", spans.FEATURES),
+    }
+    return Model({"score": _export(scorer, inputs)})
+
+
+def export_decoder(decoder: Decoder, vocabulary: words.Vocabulary) -> Model:
     def remember(ids: Tensor, features: Tensor, context: Tensor, page: Tensor) -> tuple[Tensor, ...]:
         memory = decoder.remember(
             ids[None], features[None], context[None], page[None], torch.ones_like(ids)[None].float()
@@ -47,43 +67,35 @@ def export_graphs(networks: nn.ModuleDict) -> dict[str, bytes]:
         )
         return state, torch.cat([decoder.write(query[0]), logits[0]], 1), hidden[0]
 
-    def floats(*shape: int | str) -> tuple[Tensor, dict[int, str]]:
-        example = torch.ones([7 if isinstance(size, str) else size for size in shape])
-        return example, {axis: size for axis, size in enumerate(shape) if isinstance(size, str)}
-
-    def ints(*shape: int | str) -> tuple[Tensor, dict[int, str]]:
-        example, axes = floats(*shape)
-        return example.long(), axes
-
-    graphs: dict[Callable[..., object], Inputs] = {
-        encode: {"tokens": ints(3, "token")},
-        score: {
-            "states": floats("token", ENCODER_WIDTH),
-            "bounds": ints("span", 2),
-            "features": floats("span", spans.FEATURES),
-        },
-        remember: {
-            "ids": ints("word"),
-            "features": floats("word", words.FEATURES),
-            "context": floats("word", ENCODER_WIDTH),
-            "page": floats(ENCODER_WIDTH),
-        },
-        step: {
-            "state": floats("keyword", WIDTH),
-            "ids": ints("keyword"),
-            "copied": floats("keyword", WIDTH),
-            "is_copied": floats("keyword", 1),
-            "pair": floats("keyword", STEP_FEATURES),
-            "pairs": floats("keyword", "word", STEP_FEATURES),
-            "keys": floats(1, "word", WIDTH),
-            "attention": floats(1, "word", decoder.attention.out_features),
-            "topic": floats(1, WIDTH),
-        },
+    page_inputs = {
+        "ids": _ints("word"),
+        "features": _floats("word", words.FEATURES),
+        "context": _floats("word", ENCODER_WIDTH),
+        "page": _floats(ENCODER_WIDTH),
     }
-    return {
-        function.__name__: _export(_Graph(networks, function).eval(), inputs)
-        for function, inputs in graphs.items()
+    step_inputs = {
+        "state": _floats("keyword", WIDTH),
+        "ids": _ints("keyword"),
+        "copied": _floats("keyword", WIDTH),
+        "is_copied": _floats("keyword", 1),
+        "pair": _floats("keyword", STEP_FEATURES),
+        "pairs": _floats("keyword", "word", STEP_FEATURES),
+        "keys": _floats(1, "word", WIDTH),
+        "attention": _floats(1, "word", decoder.attention.out_features),
+        "topic": _floats(1, WIDTH),
     }
+    return Model(
+        {
+            "remember": _export(_Graph(decoder, remember), page_inputs),
+            "step": _export(_Graph(decoder, step), step_inputs),
+            "vocabulary": "\n".join(vocabulary.words).encode(),
+        }
+    )
+
+
+def export_discriminator(discriminator: nn.Module) -> Model:
+    inputs = {"tokens": _ints("phrase", 3, "token"), "pages": _floats("phrase", ENCODER_WIDTH)}
+    return Model({"discriminate": _export(discriminator, inputs)})
 
 
 def _export(graph: nn.Module, inputs: Inputs) -> bytes:
@@ -92,7 +104,13 @@ def _export(graph: nn.Module, inputs: Inputs) -> bytes:
         examples = tuple(example for example, _ in inputs.values())
         axes = {name: dict(varying) for name, (_, varying) in inputs.items()}
         torch.onnx.export(
-            graph, examples, full, input_names=list(inputs), dynamic_axes=axes, opset_version=17, dynamo=False
+            graph.eval(),
+            examples,
+            full,
+            input_names=list(inputs),
+            dynamic_axes=axes,
+            opset_version=17,
+            dynamo=False,
         )
         # Seven bits of each weight's eight: processors without VNNI would overflow on more.
         quantize_dynamic(

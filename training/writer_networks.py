@@ -45,7 +45,6 @@ class Encoder(nn.Module):
                 for part in (own.query(x) / _HEAD_WIDTH**0.5, own.key(x), own.value(x))
             ]
             each = zip(*(part.split(lengths, 1) for part in parts), strict=True) if lengths else [parts]
-            # Written out, because torch's fused attention takes twice as long on a CPU in bfloat16.
             attended = [(query @ key.transpose(1, 2)).softmax(2) @ value for query, key, value in each]
             x = joined.LayerNorm(x + joined.dense(torch.cat(attended, 1).transpose(0, 1).flatten(1)))
             x = output.LayerNorm(x + output.dense(functional.gelu(layer.intermediate.dense(x))))
@@ -65,17 +64,15 @@ class SpanScorer(nn.Module):
         )
         nn.init.constant_(self.output[-1].bias, -2.5)
 
-    def hidden(self, states: Tensor, bounds: Tensor, features: Tensor) -> Tensor:
+    def forward(self, states: Tensor, bounds: Tensor, features: Tensor) -> Tensor:
         padded = functional.pad(self.dropout(states), (0, 0, 0, 1))
-        opening, closing, before, after, inside = self.tokens(padded).float().split(WIDTH, 1)
+        opening, closing, before, after, inside = self.tokens(padded).split(WIDTH, 1)
         first, last, sums = bounds[:, 0], bounds[:, 1], inside.cumsum(0)
         pick = torch.index_select
         mean = (pick(sums, 0, last) - pick(sums, 0, first - 1)) / (last - first + 1)[:, None]
         ends = pick(opening, 0, first) + pick(closing, 0, last)
-        return ends + pick(before, 0, first - 1) + pick(after, 0, last + 1) + mean + self.features(features)
-
-    def forward(self, states: Tensor, bounds: Tensor, features: Tensor) -> Tensor:
-        return self.output(self.hidden(states, bounds, features))
+        neighbours = pick(before, 0, first - 1) + pick(after, 0, last + 1)
+        return self.output(ends + neighbours + mean + self.features(features))
 
 
 @dataclass
@@ -128,8 +125,8 @@ class Decoder(nn.Module):
         self.bias = nn.Parameter(-torch.arange(10.0, len(meanings) + 10).log() * 0.7)
         self.context = nn.Linear(ENCODER_WIDTH, WIDTH, bias=False)
         self.page = nn.Linear(ENCODER_WIDTH, WIDTH, bias=False)
-        nn.init.normal_(self.context.weight, std=0.01)
         with torch.no_grad():
+            self.context.weight.copy_(axes * 0.4)
             self.page.weight.copy_(axes * 0.5)
         self.features = nn.Linear(words.FEATURES, WIDTH)
         self.mix = feed_forward(WIDTH)
@@ -156,7 +153,7 @@ class Decoder(nn.Module):
         if context is not None:
             x = x + self.context(self.dropout(context))
         vectors = self.norm(x + self.mix(x))
-        weights = (self.salience(vectors).float() + (1 - mask[:, :, None]) * NEVER).softmax(1)
+        weights = (self.salience(vectors) + (1 - mask[:, :, None]) * NEVER).softmax(1)
         topic = (weights * known).sum(1)
         if page is not None:
             topic = topic + self.page(self.dropout(page))
@@ -165,7 +162,7 @@ class Decoder(nn.Module):
     def advance(self, state: Tensor, word: Tensor, pair: Tensor) -> tuple[Tensor, Tensor]:
         """The recurrent state after one more word, and what the attention blocks start from."""
         x = self.dropout(word + self.pair(pair))
-        state = self.cell(x, state).float()
+        state = self.cell(x, state)
         return state, state * 2 + x * 0.5
 
     def predict(
@@ -178,8 +175,11 @@ class Decoder(nn.Module):
             x = block(x, parts[2 * number], parts[2 * number + 1], mask)
         x = self.final(x)
         copy, write, gains = self.queries(x).split([WIDTH, WIDTH, STEP_FEATURES], 2)
-        logits = (copy @ memory.keys.transpose(1, 2)).float() / 8 + (pairs * gains.float()[:, :, None]).sum(3)
+        logits = (copy @ memory.keys.transpose(1, 2)) / 8 + (pairs * gains[:, :, None]).sum(3)
         return logits, write + memory.topic[:, None] * 0.5, x
 
-    def write(self, query: Tensor) -> Tensor:
-        return (query @ self.embedding.weight.T).float() + self.bias
+    def write(self, query: Tensor, among: Tensor | None = None) -> Tensor:
+        """The logits of the vocabulary's words, or of some of them."""
+        if among is None:
+            return query @ self.embedding.weight.T + self.bias
+        return query @ self.embedding(among).T + self.bias[among]

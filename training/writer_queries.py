@@ -16,7 +16,7 @@ from clickworth.writer.windows import Line, Zone
 from clickworth.writer.words import ANY_KEYWORD, MARKERS, Vocabulary, describe_words, typed_words
 
 VOCABULARY_SIZE = 10_000
-LOWEST_PRICE = 0.3
+LOWEST_PRICE = 0.5
 """Searches that cost less are mostly not a buyer's."""
 GROUP_SIZE = 28
 _ADULT = re.compile(
@@ -32,11 +32,14 @@ def read_queries(data: Path) -> list[list[str]]:
     return [words for words in queries if 2 <= len(words) <= 5]
 
 
-def choose_vocabulary(queries: Sequence[list[str]], labelled: Sequence[set[str]]) -> Vocabulary:
+def choose_vocabulary(
+    queries: Sequence[list[str]], labelled: Sequence[set[str]], needed: set[str]
+) -> Vocabulary:
     """The commonest words of the searches and the labels. `labelled` has those of each site's labels."""
     counts = Counter(word for words in queries for word in words)
     for word, sites in Counter(word for site in labelled for word in site).items():
         counts[word] += 8 * (sites - 1)
+    counts.update(dict.fromkeys(sorted(needed), 100))
     return Vocabulary([*MARKERS, *(word for word, _ in counts.most_common(VOCABULARY_SIZE - len(MARKERS)))])
 
 
@@ -48,9 +51,8 @@ def meanings(vocabulary: Vocabulary, encoder: Encoder, tokenizer: Tokenizer) -> 
         ids = [encoding.ids for encoding in tokenizer.encode_batch(vocabulary.words[start : start + 500])]
         flat, lengths = torch.tensor([token for word in ids for token in word]), list(map(len, ids))
         positions = torch.cat([torch.arange(length) for length in lengths])
-        with torch.autocast("cpu", torch.bfloat16):
-            states = encoder(torch.stack([flat, flat * 0, flat * 0]), positions, lengths)
-        vectors += [state.float().mean(0) for state in states.split(lengths)]
+        states = encoder(torch.stack([flat, flat * 0, flat * 0]), positions, lengths)
+        vectors += [state.mean(0) for state in states.split(lengths)]
     return torch.nn.functional.normalize(torch.stack(vectors))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
+from writer_data import line_key
 from writer_networks import NEVER, SpanScorer
 
 from clickworth.writer.spans import Output, Spans, point_of
@@ -33,17 +34,21 @@ class SpanLesson:
     """...and which of those start and end as it does."""
 
     @classmethod
-    def of(cls, spans: Spans, draft: Mapping[str, Sequence[str]]) -> "SpanLesson":
+    def of(cls, spans: Spans, draft: Mapping[str, Sequence[str]], kept: Mapping[str, bool]) -> "SpanLesson":
         points, short = list(map(point_of, spans.texts)), spans.is_short
         headlines, callouts = list(draft["headlines"]), list(draft["callouts"])
         actions = [line for line in headlines[-2:] if line.split()[0].lower() in ACTIONS]
         sentences = [part for line in draft["descriptions"] for part in {line, *line.split(". ")}]
         starts_action = np.array([text.split()[0].lower() in ACTIONS for text in spans.texts])
-        near = {
-            name: overlaps(points, lines)
-            for name, lines in locals().items()
-            if name in ("headlines", "callouts", "actions", "sentences")
-        }
+        kinds = {"headlines": headlines, "callouts": callouts, "actions": actions, "sentences": sentences}
+        near = {name: overlaps(points, lines) for name, lines in kinds.items()}
+        drafted = (line.rstrip(".") for line in headlines + callouts + sentences)
+        verdicts, keys = (
+            dict.fromkeys(map(line_key, drafted), True) | dict(kept),
+            list(map(line_key, spans.texts)),
+        )
+        is_kept = np.array([verdicts.get(key, False) for key in keys])
+        has_verdict = np.array([key in kept for key in keys])
         best = {name: shares.max(0, initial=0) for name, shares in near.items()}
         targets = np.column_stack(
             [
@@ -51,14 +56,18 @@ class SpanLesson:
                 _agreement(best["callouts"]),
                 (best["actions"] >= 0.3) & starts_action,
                 np.clip((best["sentences"] - 0.2) / 0.4, 0, 1),
+                is_kept,
             ]
         )
-        weights = np.column_stack([short, short * 0.5, short * 0.5, ~short * 1.0])
+        # Most spans that nobody judged are fragments.
+        judged = np.where(has_verdict, 3, np.where(is_kept, 0.3, 0.02))
+        weights = np.column_stack([short, short * 0.5, short * 0.5, ~short * 1.0, judged])
 
         shares = np.vstack([near["headlines"] * short, near["callouts"] * short, near["sentences"] * ~short])
         ends = np.array([_ends(text) for text in spans.texts])
         wanted = np.array([_ends(line) for line in headlines + callouts + sentences])
         quotes = (wanted[:, None] == ends).all(2) & (shares >= 0.6)
+        quotes = np.vstack([quotes, np.eye(len(keys), dtype=bool)[is_kept & has_verdict]])
         quoted = quotes.any(1)
         inside = (spans.bounds[:, None, 0] <= spans.bounds[:, 1]) & (
             spans.bounds[:, None, 1] >= spans.bounds[:, 0]
@@ -92,12 +101,12 @@ def _ends(line: str) -> tuple[str, str]:
     return words[0].removesuffix("s"), words[-1].removesuffix("s")
 
 
-def span_losses(scorer: SpanScorer, lesson: SpanLesson, states: Tensor) -> tuple[Tensor, Tensor]:
+def span_loss(scorer: SpanScorer, lesson: SpanLesson, states: Tensor) -> Tensor:
     """The loss on what the spans say, and on where they are cut."""
-    logits = scorer(states, lesson.bounds, lesson.features).float()
+    logits = scorer(states, lesson.bounds, lesson.features)
     said = binary_cross_entropy_with_logits(
         logits[:, : Output.WORDING], lesson.targets, lesson.weights, reduction="sum"
     )
     wording = logits[:, Output.WORDING]
     among, right = (wording.masked_fill(~mask, NEVER).logsumexp(1) for mask in (lesson.rivals, lesson.quotes))
-    return said, (among - right).sum()
+    return said / 60 + (among - right).sum() / 12

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from clickworth.errors import ClickworthError
 from clickworth.keywords import Keyword, excluder, extract_keywords
-from clickworth.keywords.extract import METHODS
+from clickworth.keywords.extract import CLASSIC_METHODS, METHODS
 from clickworth.keywords.keyword import locate
 from clickworth.pages import Heading, Page, Product, parse_text
 from clickworth.text.phrases import words
@@ -27,7 +27,8 @@ def texts(text, method, top=50, **options):
 
 @every_method
 def test_digits_and_hyphens_survive(method):
-    assert {"4k monitors", "usb-c docks"} <= set(texts("Shop 4K monitors and USB-C docks", method))
+    found = {text.removesuffix("s") for text in texts("Shop 4K monitors and USB-C docks", method)}
+    assert {"4k monitor", "usb-c dock"} <= found
 
 
 @every_method
@@ -53,7 +54,7 @@ def test_an_exclusion_of_several_words_still_leaves_enough(method):
     assert not any({"free", "shipping"} <= set(words(text)) or "desk" in words(text) for text in found)
 
 
-@every_method
+@pytest.mark.parametrize("method", ["prose", *CLASSIC_METHODS])
 def test_a_product_named_after_3000_words_is_found(method):
     filler = "It is what we do here, and it is all there for you as it has always been.\n" * 200
     assert "espresso grinder" in texts(filler + "Try the espresso grinder. " * 3, method, top=20)

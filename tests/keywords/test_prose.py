@@ -48,3 +48,9 @@ def test_other_languages_keep_their_compounds(text, best):
 def test_a_number_stays_in_a_name_or_a_size_but_not_in_a_date():
     found = texts("We tested the iPhone 15 Pro with a 27 inch monitor on March 3 and for 12 days.")
     assert set(found) == {"iphone 15 pro", "27 inch monitor", "march", "days"}
+
+
+def test_a_book_is_sampled_from_start_to_end():
+    filler = "It is what we do here, and it is all there for you as it has always been.\n"
+    ending = (filler * 5 + "Try the espresso grinder.\n") * 100
+    assert set(texts(ARTICLE + filler * 10_000 + ending, top=2)) == {"heat pumps", "espresso grinder"}

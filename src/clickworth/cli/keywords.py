@@ -30,7 +30,7 @@ _group = typer.Typer(cls=_ExtractByDefault, help="Find the keywords of pages, or
 app.add_typer(_group, name="keywords")
 
 _METHODS = (
-    "default, landing, prose, tfidf, textrank, clusters, clusters-dbscan, "
+    "default, writer, landing, prose, tfidf, textrank, clusters, clusters-dbscan, "
     "word2vec-textrank, textrank-word2vec"
 )
 _Pages = Annotated[
@@ -56,7 +56,7 @@ def extract(
         list[str] | None, typer.Option(help="Drop keywords that hold all these words. Repeatable.")
     ] = None,
     expand: Annotated[
-        bool, typer.Option("--expand", help="Add related queries whose words are not on the page.")
+        bool, typer.Option("--expand", help="Favour searches whose words are not on the page.")
     ] = False,
     corpus: _Corpus = None,
     vectors: _Vectors = None,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 import polars as pl
 
 from clickworth.cluster import PartResult, job, joined
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.keywords import Keyword
 from clickworth.keywords.extract import (
     Extractor,
@@ -69,8 +69,10 @@ def keyword_frames(
     if extractor.method == "tfidf" and corpus is None:
         if cluster is not None:
             raise ClickworthError(
-                "--method tfidf counts words over all the pages, which --cluster never gathers. "
-                "Name a sample of them with --corpus."
+                Message(
+                    "{@method} tfidf counts words over all the pages, which {@cluster} never gathers. "
+                    "Name a sample of them with {@corpus}."
+                )
             )
         sources = corpus = read_pages(sources, columns)
     inputs = page_inputs(sources, columns)

@@ -10,7 +10,7 @@ from typing import cast
 
 import polars as pl
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.keywords.batch import each_page
 from clickworth.keywords.evaluation import Marks, frequent_phrases, mark, summarise
 from clickworth.keywords.extract import (
@@ -88,7 +88,7 @@ def _own_table(sources: PageInput) -> TableSource:
             return cast(TableSource, sources)
         case _ if hasattr(sources, "columns"):
             return cast(TableSource, sources)
-    raise ClickworthError("Name the table of each page's right keywords with --labels.")
+    raise ClickworthError(Message("Name the table of each page's right keywords with {@labels}."))
 
 
 def _labelled(pages: Sequence[Page], labels: Mapping[str, Labels]) -> tuple[list[Page], list[Labels]]:

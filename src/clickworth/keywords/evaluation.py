@@ -10,7 +10,7 @@ import numpy as np
 from clickworth.keywords.keyword import zones
 from clickworth.keywords.labels import Labels
 from clickworth.pages import Page
-from clickworth.text.stopwords import stop_words
+from clickworth.text.languages import stop_words
 from clickworth.text.tokens import clauses
 
 _RESAMPLES = 2000

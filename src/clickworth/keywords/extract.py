@@ -2,11 +2,11 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.keywords.exclusions import excluder
 from clickworth.keywords.keyword import Keyword, locate
 from clickworth.keywords.scripts import require_spaces
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 VECTOR_METHODS = ("clusters", "clusters-dbscan", "word2vec-textrank", "textrank-word2vec")
 CLASSIC_METHODS = ("tfidf", "textrank", *VECTOR_METHODS)
-METHODS = ("default", "landing", "prose", *CLASSIC_METHODS)
+METHODS = ("default", "writer", "landing", "prose", *CLASSIC_METHODS)
 
 VectorSource: TypeAlias = "str | os.PathLike[str] | WordVectors"
 _log = logging.getLogger(__name__)
@@ -34,7 +34,12 @@ def extract_keywords(
     corpus: "PageInput | None" = None,
     vectors: "VectorSource | None" = None,
 ) -> list[Keyword]:
-    """One page's best keywords, best first. See docs/keywords.md for the methods and their options."""
+    """Find one page's best keywords, best first. docs/keywords.md has the methods and their options.
+
+    >>> page = Page("shop", "Our standing desks are made of solid oak.", title="Standing Desks")
+    >>> "standing desk" in extract_keywords(page, top=1)[0].text
+    True
+    """
     extractor = Extractor.of(method, top, exclude, expand)
     check_options([method], corpus, vectors)
     return extractor.using(read_corpus(corpus), read_vectors(vectors))(read_page(source))
@@ -55,9 +60,14 @@ class Extractor:
         if self.method not in METHODS:
             raise ClickworthError(f"There is no method {self.method!r}. Use one of: {', '.join(METHODS)}.")
         if self.top < 1:
-            raise ClickworthError(f"--top must be at least 1, not {self.top}.")
-        if self.expand and self.method not in ("default", "landing"):
-            raise ClickworthError(f"--expand works with the methods default and landing, not {self.method}.")
+            raise ClickworthError(Message("{@top} must be at least 1, not {top}.", top=self.top))
+        if self.expand and self.method not in ("default", "writer", "landing"):
+            raise ClickworthError(
+                Message(
+                    "{@expand} works with the methods default, writer and landing, not {name}.",
+                    name=self.method,
+                )
+            )
         excluder(self.exclude)
 
     @classmethod
@@ -95,35 +105,33 @@ class Extractor:
             from clickworth.keywords.classic.methods import rank_classic
 
             return rank_classic(page, self.method, self.corpus, self.vectors)
-        if self.method == "landing" or (self.method == "default" and page.is_html):
-            return self._landing(page)
-        from clickworth.keywords.prose import rank_prose
+        if self.method == "prose" or (self.method == "default" and not page.is_html):
+            from clickworth.keywords.prose import rank_prose
 
-        if self.expand:
-            _log.warning("%s is prose, which --expand leaves as it is. Use --method landing.", page.id)
-        return rank_prose(page)
+            if self.expand:
+                note = "{page} is prose, which {@expand} leaves as it is. Set {@method} to writer."
+                _log.warning(Message(note, page=page.id))
+            return rank_prose(page)
+        if page.language == "en" and (self.method != "landing" or self.expand):
+            from clickworth.keywords.writing import write_keywords
 
-    def _landing(self, page: Page) -> Iterator[Keyword]:
-        """Asks the ranker for more only when exclusions have used up its last answer."""
+            return write_keywords(page, expand=self.expand)
         from clickworth.keywords.landing import rank_landing
 
-        seen: set[str] = set()
-        wanted = self.top
-        while True:
-            ranked = rank_landing(page, wanted, expand=self.expand)
-            yield from (keyword for keyword in ranked if keyword.text not in seen)
-            if len(ranked) < wanted:
-                return
-            seen.update(keyword.text for keyword in ranked)
-            wanted *= 4
+        if self.expand:
+            note = "{page} is not in English, and {@expand} knows only English searches."
+            _log.warning(Message(note, page=page.id))
+        return rank_landing(page, None if self.exclude else self.top)
 
 
 def check_options(methods: Sequence[str], corpus: object, vectors: object) -> None:
     """Refuse an option that no chosen method would use."""
     if corpus is not None and "tfidf" not in methods:
-        raise ClickworthError("--corpus works with --method tfidf only.")
+        raise ClickworthError(Message("{@corpus} works with {@method} tfidf only."))
     if vectors is not None and set(VECTOR_METHODS).isdisjoint(methods):
-        raise ClickworthError(f"--vectors works with these methods only: {', '.join(VECTOR_METHODS)}.")
+        raise ClickworthError(
+            Message("{@vectors} works with these methods only: {names}.", names=", ".join(VECTOR_METHODS))
+        )
 
 
 def read_corpus(sources: "PageInput | None", columns: Mapping[str, str] | None = None) -> "Corpus | None":

@@ -17,6 +17,8 @@ class Keyword:
     """The parts of the page that hold its words: title, description, url, headings, product, body."""
     expanded: bool = False
     """True for a related query with words that the page does not use."""
+    keep_chance: float | None = None
+    """The chance that a specialist would keep it in a plan. Only the writer gives one, in English."""
 
 
 def zones(page: Page) -> dict[str, str]:

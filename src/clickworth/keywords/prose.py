@@ -4,7 +4,7 @@ import math
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from clickworth.keywords.candidates import MAX_WORDS, Clause, Reading, best_first
@@ -26,6 +26,11 @@ _CLOSES_CLAUSE = 0.3
 _LEADS_IN = -0.8
 """As "number" does in "a number of sensors"."""
 
+MOST_CHARACTERS = 150_000
+"""Of a longer text, this much is read: its opening, and passages spread evenly over the rest."""
+_OPENING_CHARACTERS, _PASSAGE_CHARACTERS = 10_000, 500
+# From the first mark that ends a clause to the last, so that no phrase is cut.
+_WHOLE_CLAUSES = re.compile(r"(?s)(?:[.,;:!?]\s|\n).*(?:[.,;:!?]\s|\n)")
 _OPENING_WORDS = 10
 _TYPICAL_RARITY = 4
 _ACRONYM_START = re.compile(r"[A-Z][A-Z\d]")
@@ -65,8 +70,8 @@ class _Phrase:
 
 @collector_paused()
 def rank_prose(page: Page) -> list[Keyword]:
-    """All the text's noun phrases, best first."""
-    reading = Reading.of(page)
+    """Rank the text's noun phrases, best first."""
+    reading = Reading.of(replace(page, text=_sampled(page.text)))
     stem = stemmer(page.language)
     phrases: dict[str, _Phrase] = {}
     position = 0
@@ -88,6 +93,16 @@ def rank_prose(page: Page) -> list[Keyword]:
     rarity = cache(lambda word: -math.log10(frequencies.get(word.casefold(), RAREST)))
     repeats = cache(lambda base: math.log(reading.counts[base] or 1))
     return best_first([_scored(phrase, page.language, rarity, repeats) for phrase in phrases.values()])
+
+
+def _sampled(text: str) -> str:
+    """A phrase that ranks high in a book recurs so often that a sample finds it."""
+    if len(text) <= MOST_CHARACTERS:
+        return text
+    step = (len(text) - _OPENING_CHARACTERS) * _PASSAGE_CHARACTERS // (MOST_CHARACTERS - _OPENING_CHARACTERS)
+    passages = (text[at : at + _PASSAGE_CHARACTERS] for at in range(_OPENING_CHARACTERS, len(text), step))
+    whole = (found[0] for found in map(_WHOLE_CLAUSES.search, passages) if found)
+    return "\n".join([text[:_OPENING_CHARACTERS].rpartition(" ")[0], *whole])
 
 
 def _with_named_numbers(clause: Clause) -> Clause:

@@ -8,7 +8,7 @@ from importlib.metadata import distribution
 from itertools import repeat
 from pathlib import Path
 
-from clickworth.text.stopwords import stop_words
+from clickworth.text.languages import stop_words
 from clickworth.text.tokens import lower_case
 
 NOUN, ADJECTIVE, NUMBER = "N", "A", "C"

@@ -7,7 +7,7 @@ import numpy as np
 
 from clickworth.writer.model import EncodedPage
 from clickworth.writer.windows import Floats, body_lines, head_lines
-from clickworth.writer.words import END, MARKERS, UNKNOWN, page_words, step_features
+from clickworth.writer.words import END, MARKERS, UNKNOWN, page_words, step_features, word_states
 
 LONGEST_KEYWORD = 6
 _NEVER = -1e4
@@ -44,28 +44,23 @@ class KeywordDecoder:
         self._stems = np.concatenate([np.full(self._size, -1), found.stems])
         self._is_copied_instead = found.ids[found.ids != UNKNOWN]
         if found.words:
-            states = encoded.states(0)
-            means = np.zeros((len(found.pairs), len(states)), np.float32)
-            means[tuple(found.mentions)] = 1
-            means /= means.sum(1, keepdims=True).clip(1)
+            context = word_states(found, encoded.states(0))
             self._vectors, keys, attention, topic = self._model.run(
-                "remember",
-                ids=found.ids,
-                features=found.features,
-                context=(means @ states)[found.stems],
-                page=states.mean(0),
+                "remember", ids=found.ids, features=found.features, context=context[:-1], page=context[-1]
             )
             self._memory = {"keys": keys, "attention": attention, "topic": topic}
 
     def search(self, marker: int, width: int, given: Iterable[Phrase] = ()) -> dict[Phrase, Decoded]:
-        """Find the likeliest keywords by beam search, and score those `given` whose words it can write."""
+        """Find the likeliest keywords by beam search, and score those `given`, however unlikely.
+
+        `marker` asks for any keyword, or for the core offer.
+        """
         if not self.page_words.words:
             return {}
-        wanted = {
-            tuple(self._numbers[word] for word in phrase)
-            for phrase in given
-            if len(phrase) <= LONGEST_KEYWORD and all(word in self._numbers for word in phrase)
-        }
+        wanted: dict[tuple[int, ...], list[Phrase]] = {}
+        for phrase in given:
+            numbers = tuple(self._numbers.get(word, UNKNOWN) for word in phrase[:LONGEST_KEYWORD])
+            wanted.setdefault(numbers, []).append(phrase)
         found: dict[Phrase, Decoded] = {}
         prefixes: list[tuple[int, ...]] = [()]
         steps = np.zeros((1, 0), np.float32)
@@ -77,13 +72,14 @@ class KeywordDecoder:
             chances, totals = self._log_chances(logits), steps.sum(1)
             for row, prefix in enumerate(prefixes):
                 if prefix in wanted or (prefix and totals[row] + chances[row, END] > _FAINTEST):
-                    phrase = tuple(self._words[number] for number in prefix)
-                    found[phrase] = Decoded((*steps[row].tolist(), float(chances[row, END])), hidden[row])
+                    decoded = Decoded((*steps[row].tolist(), float(chances[row, END])), hidden[row])
+                    phrases = wanted.get(prefix) or [tuple(self._words[number] for number in prefix)]
+                    found |= dict.fromkeys(phrases, decoded)
             rows = {prefix: row for row, prefix in enumerate(prefixes)}
             moves = _best_moves(chances, totals, width) | {
                 (rows[phrase[:length]], phrase[length]) for phrase in wanted if len(phrase) > length
             }
-            if not moves:
+            if not moves or length == LONGEST_KEYWORD:
                 break
             parents, words = np.array(sorted(moves)).T
             prefixes = [(*prefixes[parent], word) for parent, word in sorted(moves)]

@@ -37,6 +37,8 @@ class PickedLine:
     wording: float = 1.0
     """The chance that it reads as a whole phrase."""
     is_call_to_action: bool = False
+    keep_chance: float = 1.0
+    """The chance that a specialist would run it as it stands."""
 
 
 def pick_lines(page: Page) -> list[PickedLine]:
@@ -66,7 +68,7 @@ def _scored_spans(page: EncodedPage, window: int) -> Iterator[PickedLine]:
     spans = find_spans(page.windows[window])
     if not spans.texts:
         return
-    logits, _ = page.model.run(
+    (logits,) = page.model.run(
         "score", states=page.states(window), bounds=spans.bounds, features=spans.features
     )
     chances = 1 / (1 + np.exp(-logits))
@@ -81,9 +83,8 @@ def _scored_spans(page: EncodedPage, window: int) -> Iterator[PickedLine]:
         is_callout = len(text) <= CALLOUT_CHARACTERS and 2 * chance[Output.CALLOUT] > chance[Output.POINT]
         kind: Kind = "callout" if is_callout else "headline" if spans.is_short[row] else "sentence"
         is_action = bool(chance[Output.ACTION] > _LIKELY_ACTION)
-        yield PickedLine(
-            text, sentence.line.text, float(scores[row]), kind, sentence.text, float(wording[row]), is_action
-        )
+        verdicts = float(wording[row]), is_action, float(chance[Output.KEPT])
+        yield PickedLine(text, sentence.line.text, float(scores[row]), kind, sentence.text, *verdicts)
 
 
 def _distinct(lines: Iterable[PickedLine], most: int) -> list[PickedLine]:

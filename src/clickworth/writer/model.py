@@ -21,7 +21,11 @@ _MOST_WINDOWS = 3
 
 
 class Model:
-    """The ONNX graphs `encode`, `score`, `remember` and `step`, with the `tokenizer` and the `vocabulary`."""
+    """ONNX graphs and their tables.
+
+    The encoder has `encode` and the `tokenizer`, the span scorer has `score`, and the keyword decoder has
+    `remember`, `step` and the `vocabulary`.
+    """
 
     def __init__(self, parts: Mapping[str, bytes]) -> None:
         self._parts = parts
@@ -32,10 +36,9 @@ class Model:
         save_model(folder, _KIND, Stored(_VERSION, {}, arrays))
 
     @classmethod
-    def load(cls, folder: Path) -> "Model":
-        return cls(
-            {name: array.tobytes() for name, array in load_model(folder, _KIND, _VERSION).arrays.items()}
-        )
+    def load(cls, *folders: Path) -> "Model":
+        stored = (load_model(folder, _KIND, _VERSION).arrays for folder in folders)
+        return cls({name: array.tobytes() for arrays in stored for name, array in arrays.items()})
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
@@ -65,7 +68,7 @@ class Model:
 
 @cache
 def shipped_model() -> Model:
-    return Model.load(WEIGHTS / "networks")
+    return Model.load(WEIGHTS / "encoder", WEIGHTS / "scorer", WEIGHTS / "decoder")
 
 
 class EncodedPage:

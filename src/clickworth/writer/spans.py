@@ -40,7 +40,9 @@ class Output(IntEnum):
     """It is a call to action."""
     SENTENCE = 3
     """It says what one of a specialist's descriptions says."""
-    WORDING = 4
+    KEPT = 4
+    """A specialist would run it as it stands."""
+    WORDING = 5
     """How well its ends are chosen, beside the spans that overlap it."""
 
 

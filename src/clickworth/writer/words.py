@@ -114,6 +114,14 @@ def describe_words(
     return PageWords(words, ids, stems, features, text.pairs(), np.array(mentions, np.int64).reshape(-1, 2).T)
 
 
+def word_states(page: PageWords, states: Floats) -> Floats:
+    """The encoder's mean state over the mentions of each word's stem, and last over the whole window."""
+    means = np.zeros((len(page.pairs), len(states)), np.float32)
+    means[tuple(page.mentions)] = 1
+    means /= means.sum(1, keepdims=True).clip(1)
+    return np.vstack([(means @ states)[page.stems], states.mean(0)])
+
+
 class _Text:
     """A page as a sequence of stems, in which all stems outside `rows` are one."""
 

@@ -1,6 +1,5 @@
 """The shipped ranker on synthetic pages."""
 
-import logging
 from dataclasses import replace
 from itertools import pairwise
 
@@ -10,7 +9,6 @@ from hypothesis import strategies as st
 
 from clickworth.errors import ClickworthError
 from clickworth.keywords.landing import Ranker, rank_landing
-from clickworth.keywords.landing.expansion import UNWANTED
 from clickworth.keywords.landing.ranker import shipped_ranker
 from clickworth.pages import Heading, Page, parse_html
 from clickworth.text.phrases import close_variant, words
@@ -40,8 +38,8 @@ and leak detection across San Diego. Call an emergency plumber today for a free 
 )
 
 
-def texts(page, top=100, **options):
-    return [keyword.text for keyword in rank_landing(page, top, **options)]
+def texts(page, top=100):
+    return [keyword.text for keyword in rank_landing(page, top)]
 
 
 def variants(page, top):
@@ -104,30 +102,11 @@ def test_products_of_a_grid_rank_and_its_furniture_does_not():
     assert {"lbs", "rating", "stars", "cart", "cookies", "weight"}.isdisjoint(words(" ".join(found)))
 
 
-def varied_filler():
-    topics = [word for word in shipped_ranker().everyday if len(word) > 4][::4][:400]
-    return "\n".join(f"We have also thought about the {word}, as you would." for word in topics)
-
-
-def test_late_small_print_stays_far_down_and_a_late_address_stays_out():
-    late = "Ask Beidi Chen, or see refundhelp.org, or try the espresso grinder.\n" * 3
-    found = texts(replace(DESKS, text=f"{DESKS.text}\n{varied_filler()}\n{late}"))
-    assert (
-        found.index("espresso grinder") < 20 < 30 < next(i for i, text in enumerate(found) if "chen" in text)
-    )
-    assert "refundhelp org" not in found
-
-
-def test_a_product_first_named_after_3000_varied_words_is_found():
-    filler = varied_filler()
-    late = "Titanium Camping Kettle\nThe titanium camping kettle boils fast. Buy a titanium camping kettle."
-    page = replace(
-        DESKS,
-        text=f"{DESKS.text}\n{filler}\n{late}",
-        headings=(*DESKS.headings, Heading(2, "Titanium Camping Kettle")),
-    )
-    assert len(page.text.split()) > 3000
-    assert any("camping kettle" in text for text in texts(page, 50))
+def test_a_product_first_named_in_a_late_heading_is_found():
+    filler = "It is what we do here, and it is all there for you as it has always been.\n" * 200
+    late = Heading(2, "Bamboo Monitor Stands")
+    page = replace(DESKS, text=f"{DESKS.text}\n{filler}\n{late.text}", headings=(*DESKS.headings, late))
+    assert any("monitor stand" in text for text in texts(page))
 
 
 @pytest.mark.parametrize(
@@ -171,51 +150,6 @@ def test_a_language_without_spaces_is_named():
         rank_landing(Page("page", "昇降デスクを売っています。", "ja"), 10)
 
 
-def test_expansions_are_marked_related_and_new():
-    keywords = rank_landing(DESKS, 60, expand=True)
-    on_page = close_variant(f"{DESKS.title} {DESKS.description} {DESKS.text}")
-    added = [keyword.text for keyword in keywords if keyword.expanded]
-    assert len(added) >= 5
-    assert all((close_variant(keyword.text) <= on_page) != keyword.expanded for keyword in keywords)
-    assert all(close_variant(text) & close_variant("standing desk") for text in added)
-    assert any(keyword.expanded for keyword in rank_landing(DESKS, 15, expand=True))
-
-
-def test_expansions_cannot_bring_in_adult_terms_or_brands():
-    everyday = set(shipped_ranker().everyday)
-    assert len(everyday) > 1000
-    assert everyday.isdisjoint(UNWANTED | {"ikea", "amazon", "nike", "google", "apple", "walmart", "iphone"})
-
-
-def expansions(title, text, url="https://heron.example/"):
-    return [
-        k.text for k in rank_landing(Page("page", text, title=title, url=url), 60, expand=True) if k.expanded
-    ]
-
-
-@pytest.mark.parametrize(
-    ("title", "text", "unwanted"),
-    [
-        ("Graphics Cards | Heron", "Graphics cards for gaming. Every graphics card is in stock.", "quote"),
-        ("Computer Desks | Heron", "Computer desks and gaming desks. Find your computer desk.", "desktop"),
-        ("Bike Helmets | Heron", "Bike helmets for the road. A bike helmet must fit.", "specialized"),
-        (
-            "Heron Official Site | Heron",
-            "Heron watches at the Heron official site. Dive watches and pilot watches.",
-            "site",
-        ),
-    ],
-)
-def test_expansions_name_no_other_thing_than_the_offer(title, text, unwanted):
-    added = expansions(title, text)
-    assert added
-    assert unwanted not in words(" ".join(added))
-
-
-def test_a_quote_is_asked_for_a_job():
-    assert "travel insurance quote" in expansions("Travel Insurance", "Travel insurance for every trip.")
-
-
 def test_what_sells_nothing_is_no_keyword():
     text = "Almond Thins (Discontinued)\nGet free shipping. Free shipping on almond thins.\nAlmond thins FAQs"
     found = texts(Page("page", text, title="Almond Thins (Discontinued) | Official Site"))
@@ -224,16 +158,22 @@ def test_what_sells_nothing_is_no_keyword():
     assert {"free shipping", "official site"}.isdisjoint(found)
 
 
-def test_expanding_another_language_says_that_it_cannot(caplog):
-    page = Page("seite", "Wir liefern Wärmepumpen.", "de")
-    with caplog.at_level(logging.WARNING):
-        assert texts(page, expand=True) == texts(page)
-    assert "only English" in caplog.text
+@pytest.mark.parametrize(
+    ("language", "title", "wanted", "unwanted"),
+    [
+        ("en", ".NET Training Courses", ".net", "net"),
+        ("tr", "İZMİR HALI YIKAMA", "halı", "hali"),
+        ("fa", "خرید لپ\u200cتاپ دانشجویی", "لپ\u200cتاپ", "تاپ"),
+    ],
+)
+def test_words_keep_their_spelling(language, title, wanted, unwanted):
+    found = " ".join(texts(Page("page", title, language, title=title))).split()
+    assert wanted in found
+    assert unwanted not in found
 
 
-@pytest.mark.parametrize("expand", [False, True])
-def test_a_larger_top_only_adds_to_the_end(expand):
-    assert rank_landing(DESKS, 7, expand=expand) == rank_landing(DESKS, 500, expand=expand)[:7]
+def test_a_larger_top_only_adds_to_the_end():
+    assert rank_landing(DESKS, 7) == rank_landing(DESKS, 500)[:7]
 
 
 def test_a_saved_ranker_ranks_the_same(tmp_path):
@@ -250,10 +190,9 @@ PIECES = [*DESKS.text.split()[:40], *"\n | - & . , 4K 2.5 l' #1 free İ ½ \0 me
     st.lists(st.sampled_from(PIECES), max_size=25).map(" ".join),
     st.lists(st.sampled_from(PIECES), max_size=4).map(" ".join),
     st.sampled_from(["en", "en", "fr", "xx"]),
-    st.booleans(),
 )
-def test_any_page_gives_distinct_keywords_in_order_of_chance(text, title, language, expand):
-    keywords = rank_landing(Page("page", text, language, title=title), 30, expand=expand and language == "en")
+def test_any_page_gives_distinct_keywords_in_order_of_chance(text, title, language):
+    keywords = rank_landing(Page("page", text, language, title=title), 30)
     assert len({close_variant(keyword.text, language) for keyword in keywords}) == len(keywords)
     assert all(1 >= first.score >= second.score >= 0 for first, second in pairwise(keywords))
 

@@ -47,10 +47,6 @@ class Quantity(_Object, frozen=True):
     multiplier: float = 1.0
 
 
-class ImpExt(_Object, frozen=True):
-    billing_id: tuple[str | int, ...] = ()
-
-
 class Imp(_Object, frozen=True):
     id: str
     banner: Banner | None = None
@@ -59,8 +55,6 @@ class Imp(_Object, frozen=True):
     pmp: Pmp | None = None
     secure: int = 0
     instl: int = 0
-    exp: int = 0
-    ext: ImpExt = ImpExt()
     qty: Quantity | None = None
     battr: Codes = ()
     """Misplaced: it belongs in the banner."""
@@ -117,15 +111,7 @@ class User(UserExt, frozen=True):
     ext: UserExt = UserExt()
 
 
-class Dsa(_Object, frozen=True):
-    """What the EU's Digital Services Act asks of a bid."""
-
-    dsarequired: int = 0
-    pubrender: int | None = None
-
-
 class Signals(_Object, frozen=True):
-    dsa: Dsa | None = None
     coppa: int = 0
     gdpr: int | None = None
     us_privacy: str = ""
@@ -141,13 +127,7 @@ class Regs(Signals, frozen=True):
     ext: Signals = NO_SIGNALS
 
 
-class RequestExt(Signals, frozen=True):
-    """Misplaced privacy signals, and BidSwitch's sign that the supplier requires its own click tracker."""
-
-    clktrkrq: int = 0
-
-
-NO_REGS, NO_EXT, _NOWHERE = Regs(), RequestExt(), Place()
+NO_REGS, _NOWHERE = Regs(), Place()
 
 
 class BidRequest(_Object, frozen=True):
@@ -173,15 +153,12 @@ class BidRequest(_Object, frozen=True):
     bapp: Texts = ()
     pmp: Pmp | None = None
     """Misplaced: it belongs in each imp."""
-    ext: RequestExt = NO_EXT
+    ext: Signals = NO_SIGNALS
+    """Misplaced privacy signals."""
 
     @property
     def place(self) -> Place:
         return self.site or self.app or _NOWHERE
-
-    @property
-    def dsa(self) -> Dsa | None:
-        return self.regs.ext.dsa or self.regs.dsa
 
     @property
     def country(self) -> str:

@@ -1,14 +1,12 @@
 """An OpenRTB bid response, with its signed addresses."""
 
 import os
-from urllib.parse import urlsplit
 
 import msgspec
 
 from clickworth.bidding.auctions import Auction, Offer, Price, Worth
-from clickworth.bidding.ledger.tickets import NoticeType, Signer, Ticket
+from clickworth.bidding.ledger.tickets import Signer, Ticket, Word
 from clickworth.bidding.money import CPM
-from clickworth.bidding.openrtb.profiles import PROFILES, billing_id, disclosure
 
 TICKET, DETAIL = "t", "p"
 """The parameters of a notice's address."""
@@ -34,7 +32,6 @@ class _Bid(msgspec.Struct, omit_defaults=True, gc=False):
     cat: tuple[str, ...] | None = None
     dealid: str | None = None
     exp: int | None = None
-    ext: dict[str, object] | None = None
 
 
 class _SeatBid(msgspec.Struct, omit_defaults=True, gc=False):
@@ -42,12 +39,11 @@ class _SeatBid(msgspec.Struct, omit_defaults=True, gc=False):
     seat: str | None = None
 
 
-class _Response(msgspec.Struct, omit_defaults=True, gc=False):
+class _Response(msgspec.Struct, gc=False):
     id: str
     bidid: str
     cur: str
     seatbid: tuple[_SeatBid]
-    ext: dict[str, str] | None = None
 
 
 _encode = msgspec.json.Encoder().encode
@@ -56,11 +52,10 @@ _encode = msgspec.json.Encoder().encode
 class Responder:
     def __init__(self, public_url: str, signer: Signer) -> None:
         self._signer = signer
-        self._domain = urlsplit(public_url).hostname or ""
-        self._starts = [f"{public_url.rstrip('/')}/bids/{kind}?{TICKET}=" for kind in NoticeType]
+        self._starts = [f"{public_url.rstrip('/')}/bids/{word}?{TICKET}=" for word in Word]
 
     def respond(self, auction: Auction, made: int, day: int) -> bytes | None:
-        """Give the response as JSON, or None if no offer stands."""
+        """None if no offer stands."""
         bids = [
             self._bid(auction, offer, offer.worth, offer.price, made, day)
             for offer in auction.offers
@@ -69,8 +64,7 @@ class Responder:
         if not bids:
             return None
         seat = _SeatBid(bids, auction.exchange.seat or None)
-        ext = PROFILES[auction.exchange.profile].response_ext
-        return _encode(_Response(auction.request.id, bids[0].id, auction.currency, (seat,), ext))
+        return _encode(_Response(auction.request.id, bids[0].id, auction.currency, (seat,)))
 
     def _bid(self, auction: Auction, offer: Offer, worth: Worth, price: Price, made: int, day: int) -> _Bid:
         campaign, ad, exchange = offer.campaign, worth.ad, auction.exchange
@@ -88,7 +82,6 @@ class Responder:
             site=worth.spot.site,
             person=auction.person,
             is_test=bool(auction.request.test),
-            exp=offer.exp,
         )
         win, bill, loss, click = map(str.__add__, self._starts, self._signer.sign(ticket))
         return _Bid(
@@ -98,7 +91,7 @@ class Responder:
             nurl=f"{win}&{DETAIL}=${{AUCTION_PRICE}}",
             burl=f"{bill}&{DETAIL}=${{AUCTION_PRICE}}",
             lurl=f"{loss}&{DETAIL}=${{AUCTION_LOSS}}",
-            adm=ad.markup(PROFILES[exchange.profile].link(click)),
+            adm=ad.markup(click),
             adomain=(campaign.domain,),
             iurl=ad.image,
             cid=campaign.id,
@@ -106,18 +99,8 @@ class Responder:
             w=ad.size[0],
             h=ad.size[1],
             mtype=_BANNER,
-            exp=offer.exp,
+            exp=exchange.notice_minutes and exchange.notice_minutes * 60,
             attr=ad.attributes,
             cat=campaign.landing.subject.categories.declared or None,
             dealid=price.terms.deal,
-            ext=self._ext(auction, offer, worth) or None,
         )
-
-    def _ext(self, auction: Auction, offer: Offer, worth: Worth) -> dict[str, object]:
-        ext: dict[str, object] = {}
-        if payer := billing_id(offer.imp, auction.exchange):
-            ext["billing_id"] = payer
-        if (dsa := auction.request.dsa) and dsa.dsarequired:
-            is_profiled = auction.visitor_ratio is not None or worth.in_audience
-            ext |= disclosure(dsa, offer.campaign.settings, self._domain, is_profiled=is_profiled)
-        return ext

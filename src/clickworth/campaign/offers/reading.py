@@ -50,7 +50,7 @@ def read_offer(
         raise ClickworthError(Message(problem, page=page.id))
     if len(page.text) < _PLACEHOLDER_LENGTH and _PLACEHOLDER.search(f"{page.title}\n{page.text}"):
         raise ClickworthError(f"{page.id} is a placeholder, with no offer to advertise yet.")
-    keywords = tuple(extract_keywords(page, top=top, method="landing", exclude=exclude))
+    keywords = tuple(extract_keywords(page, top=top, method="writer", exclude=exclude))
     # An address copied from a browser would credit every ad's click to the visit that it came from.
     address = final_url or checked_final_url(untracked(page.url))
     return Offer(

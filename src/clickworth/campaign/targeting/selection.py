@@ -12,16 +12,18 @@ from clickworth.campaign.options import KeywordSettings
 from clickworth.campaign.targeting.best_page import signpost_test, to_best_pages
 from clickworth.campaign.targeting.export_keywords import ExportKeywords
 from clickworth.campaign.targeting.negatives import unwanted_test
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.keywords.exclusions import excluder
 from clickworth.keywords.keyword import Keyword, locate
 from clickworth.platforms.limits import keyword_problem, keyword_text
 from clickworth.text.phrases import words
 
-# A page keeps its best few phrases whatever they score, and further ones while they are likely enough.
+# A page keeps those of the writer's keywords that a specialist probably would, and its best few in any case.
+_LIKELY_KEPT, _FEWEST_JUDGED, _MOST_JUDGED = 0.65, 5, 40
+# Other languages have no such chances. Their best few phrases stay, and further ones while they score enough.
 _ALWAYS_KEPT = 10
 _MIN_SCORE = 0.07
-# A phrase that shares no word with the best few must be likelier.
+# A phrase that shares no word with the best few must score more.
 _SUBJECT = 4
 _MIN_ASIDE_SCORE = 0.14
 # Among this many pages, each keeps fewer for certain: its unlikely phrases are mostly another page's subject.
@@ -45,9 +47,8 @@ def select(offers: Sequence[Offer], settings: KeywordSettings, account: Account)
     included = [_included(phrase, offers) for phrase in settings.include]
     for candidate in included:
         if excluded[candidate.offer.page.language](candidate.text):
-            raise ClickworthError(
-                f"--include {candidate.text!r} is ruled out by --exclude. Drop one of them."
-            )
+            conflict = "{@include} {phrase!r} is ruled out by {@exclude}. Drop one of them."
+            raise ClickworthError(Message(conflict, phrase=candidate.text))
     from_pages = [c for offer in offers for c in _from_page(offer, is_allowed, len(offers) >= _SITE)]
     from_export = [
         c for offer in offers for c in exports[offer.page.language].fitting(offer) if is_allowed(c)
@@ -65,7 +66,9 @@ def select(offers: Sequence[Offer], settings: KeywordSettings, account: Account)
     by_turns = (c for pair in zip_longest(from_pages, from_export) for c in pair if c)
     chosen = _distinct([*included, *proven, *by_turns])[: settings.max_keywords]
     if not chosen:
-        raise ClickworthError("No keyword is left to bid on. Exclude less, or name some with --include.")
+        raise ClickworthError(
+            Message("No keyword is left to bid on. Exclude less, or name some with {@include}.")
+        )
     return [exports[c.offer.page.language].with_volume(c) for c in _located(chosen)]
 
 
@@ -84,15 +87,19 @@ def _from_page(offer: Offer, is_allowed: Callable[[Candidate], bool], is_of_site
     usable = [c for c in candidates if not keyword_problem(c.text) and is_allowed(c)]
     subject = offer.variant(" ".join(candidate.text for candidate in usable[:_SUBJECT]))
 
-    def needed_score(rank: int, text: str) -> float:
-        if subject.isdisjoint(offer.variant(text)) and not offer.names_brand(text):
-            return _MIN_ASIDE_SCORE
-        if is_of_site:
-            is_brand = offer.variant(text) == offer.variant(offer.brand)
-            return 0 if rank < _ALWAYS_KEPT_ON_A_SITE or is_brand else _MIN_ASIDE_SCORE
-        return 0 if rank < _ALWAYS_KEPT else _MIN_SCORE
+    def is_kept(rank: int, keyword: Keyword) -> bool:
+        if is_of_site and (rank < _ALWAYS_KEPT_ON_A_SITE or offer.is_brand(keyword.text)):
+            return True
+        if is_of_site and keyword.score < _MIN_ASIDE_SCORE:
+            return False
+        if keyword.keep_chance is not None:
+            return rank < _FEWEST_JUDGED or keyword.keep_chance >= _LIKELY_KEPT
+        if subject.isdisjoint(offer.variant(keyword.text)) and not offer.names_brand(keyword.text):
+            return keyword.score >= _MIN_ASIDE_SCORE
+        return rank < _ALWAYS_KEPT or keyword.score >= _MIN_SCORE
 
-    return [c for rank, c in enumerate(usable) if c.keyword.score >= needed_score(rank, c.text)]
+    kept = [c for rank, c in enumerate(usable) if is_kept(rank, c.keyword)]
+    return [c for rank, c in enumerate(kept) if rank < _MOST_JUDGED or c.keyword.keep_chance is None]
 
 
 def _best_first(candidates: Sequence[Candidate], room: int) -> list[Candidate]:

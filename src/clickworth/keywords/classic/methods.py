@@ -1,6 +1,6 @@
 """The classic methods by name."""
 
-from clickworth.errors import ClickworthError
+from clickworth.errors import ClickworthError, Message
 from clickworth.keywords.candidates import Reading
 from clickworth.keywords.classic.general import general_vectors
 from clickworth.keywords.classic.similarity import central_words, with_neighbours
@@ -27,8 +27,11 @@ def rank_classic(
     space = Space.of(reading, vectors)
     if not space.lemmas:
         raise ClickworthError(
-            f"{page.id or 'The page'} has no word that the vectors know. Give --vectors in its language, or "
-            "train them with `clickworth keywords vectors`."
+            Message(
+                "{page} has no word that the vectors know. Give {@vectors} in its language, or "
+                "train them with `clickworth keywords vectors`.",
+                page=page.id or "The page",
+            )
         )
     if method == "word2vec-textrank":
         return reading.keywords(central_words(space))

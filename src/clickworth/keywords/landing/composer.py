@@ -10,7 +10,7 @@ from clickworth.keywords.landing.runs import BANDS, MAX_LENGTH
 from clickworth.keywords.landing.vocabulary import Vocabulary
 from clickworth.keywords.landing.words import Role
 
-BEAMS = (28, 36, 28, 12, 3)
+BEAMS = (12, 16, 10, 4, 1)
 """How many beginnings of each length are kept."""
 _LEAST_LOG_CHANCE = -11.0
 # A head start in the beam for what the page itself says, which seldom reads badly.

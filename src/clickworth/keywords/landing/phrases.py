@@ -14,7 +14,7 @@ from clickworth.keywords.landing.wording import is_well_formed
 from clickworth.keywords.landing.words import Role
 from clickworth.text.vectors import unit
 
-MAX_CANDIDATES = 120
+MAX_CANDIDATES = 60
 _NONE = 9
 """Above any feature, so that a minimum passes it by."""
 

@@ -1,6 +1,5 @@
-"""The stages in a row."""
+"""The quick ranker: it chooses a page's words, composes phrases from them and scores those."""
 
-import logging
 from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import Path
@@ -11,11 +10,9 @@ from numpy.typing import NDArray
 
 from clickworth.keywords.keyword import Keyword
 from clickworth.keywords.landing.composer import compose
-from clickworth.keywords.landing.doubts import doubts
-from clickworth.keywords.landing.expansion import expand_keywords
-from clickworth.keywords.landing.late import with_late_names
-from clickworth.keywords.landing.lexicon import WEIGHTS, Lexicon, shipped_lexicon
-from clickworth.keywords.landing.network import Network, pack_words, sigmoid, unpack_words
+from clickworth.keywords.landing.lexicon import WEIGHTS, shipped_lexicon
+from clickworth.keywords.landing.network import Floats, Network, pack_words, sigmoid, unpack_words
+from clickworth.keywords.landing.penalties import penalties
 from clickworth.keywords.landing.phrases import describe_phrases, shortlist
 from clickworth.keywords.landing.reading import Reading, read
 from clickworth.keywords.landing.selection import select
@@ -28,8 +25,6 @@ from clickworth.runtime import one_blas_thread
 from clickworth.storage import Stored, load_model, save_model
 
 _KIND, _VERSION = "landing-ranker", 1
-_EXPANDED_FROM = 20
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -47,14 +42,11 @@ class Ranker:
     neutral: Stages
     """For all other languages: it sees where words stand, and nothing of what they mean."""
     usage: Usage = field(repr=False)
-    everyday: tuple[str, ...] = field(repr=False)
-    """The words that an expansion may bring in."""
 
     def save(self, folder: Path) -> None:
         arrays: dict[str, NDArray[Any]] = {
             "usage.words": pack_words(self.usage),
             "usage.counts": np.array(list(self.usage.values()), np.uint16),
-            "everyday": pack_words(self.everyday),
         }
         for name, stages in (("english", self.english), ("neutral", self.neutral)):
             for stage in fields(Stages):
@@ -76,7 +68,7 @@ class Ranker:
         usage = zip(
             unpack_words(arrays["usage.words"]), arrays["usage.counts"].astype(np.float32), strict=True
         )
-        return cls(english, stages("neutral", None), dict(usage), tuple(unpack_words(arrays["everyday"])))
+        return cls(english, stages("neutral", None), dict(usage))
 
 
 @cache
@@ -84,43 +76,49 @@ def shipped_ranker() -> Ranker:
     return Ranker.load(WEIGHTS / "ranker")
 
 
-def rank_landing(
-    page: Page, top: int, *, expand: bool = False, ranker: Ranker | None = None
-) -> list[Keyword]:
-    """The searches that a specialist would bid on, best first. A larger `top` only adds to the end.
+@dataclass(frozen=True)
+class ScoredPhrases:
+    """All that the ranker composed for a page. Arrays have a row for each text."""
+
+    texts: list[str]
+    verdicts: Floats
+    """The chance of each `Verdict`."""
+    sound: Floats
+    """The chance that it reads as a search."""
+    holds: Floats
+    """A column for each stem: 1 where the phrase has it."""
+
+
+def rank_landing(page: Page, top: int | None = None, *, ranker: Ranker | None = None) -> list[Keyword]:
+    """Rank searches made of the page's own words, best first. A larger `top` only adds to the end.
 
     A score is about the chance that the phrase is among a specialist's dozen picks for the page.
     """
     require_spaces(page)
-    ranker, reading = ranker or shipped_ranker(), read(page)
-    lexicon = shipped_lexicon() if page.language == "en" else None
     with one_blas_thread():
-        ranked = _rank(page, reading, ranker, lexicon, max(top, _EXPANDED_FROM))
-    keywords = with_late_names(reading, ranker.usage, ranked)
-    if expand and lexicon:
-        keywords += expand_keywords(reading, keywords[:_EXPANDED_FROM], lexicon, ranker.everyday)
-        keywords.sort(key=lambda keyword: -keyword.score)
-    elif expand:
-        _log.warning("%s is not in English, and --expand knows only English searches.", page.id)
-    return keywords[:top]
+        found = score_phrases(page, read(page), ranker or shipped_ranker())
+        if found is None:
+            return []
+        picks = select(found.holds, found.verdicts, found.sound, top or len(found.texts))
+    return [Keyword(found.texts[row], score) for row, score in picks]
 
 
-def _rank(page: Page, reading: Reading, ranker: Ranker, lexicon: Lexicon | None, top: int) -> list[Keyword]:
+def score_phrases(page: Page, reading: Reading, ranker: Ranker) -> ScoredPhrases | None:
+    """Run the stages. Give None if the page has no word to make a phrase of."""
     if (reading.is_stop | reading.is_link).all():
-        return []
+        return None
+    lexicon = shipped_lexicon() if page.language == "en" else None
     stages = ranker.english if lexicon else ranker.neutral
     words = describe_words(page, reading, lexicon, ranker.usage)
     if not usable_words(reading, words).any():
-        return []
+        return None
     vocabulary = choose_vocabulary(reading, words, stages.words(words.features), lexicon)
     candidates = shortlist(reading, vocabulary, compose(vocabulary, stages.composer))
     if not len(candidates.words):
-        return []
+        return None
     features = describe_phrases(vocabulary, candidates)
     verdicts = sigmoid(stages.phrases(features))
     sound = np.ones_like(verdicts[:, 0])
     if stages.soundness:
-        sound = sigmoid(stages.soundness(features))[:, 0] * doubts(reading, vocabulary, candidates)
-    picks = select(candidates.holds, verdicts, sound, top)
-    texts = write_out(reading, vocabulary, candidates.words[[row for row, _ in picks]])
-    return [Keyword(text, score) for text, (_, score) in zip(texts, picks, strict=True)]
+        sound = sigmoid(stages.soundness(features))[:, 0] * penalties(reading, vocabulary, candidates)
+    return ScoredPhrases(write_out(reading, vocabulary, candidates.words), verdicts, sound, candidates.holds)

@@ -1,7 +1,6 @@
 """A page as arrays of word numbers, with what stands between the words."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
@@ -12,23 +11,26 @@ import numpy as np
 from clickworth.keywords.landing.brand import TITLE_BREAK, domain_label, find_brand
 from clickworth.keywords.landing.network import Flags, Ints
 from clickworth.pages import Page
+from clickworth.text.languages import stop_words
 from clickworth.text.phrases import linking_words, stemmer
-from clickworth.text.stopwords import stop_words
-from clickworth.text.tokens import ELIDING_LANGUAGES, VOWEL_SIGNS
+from clickworth.text.tokens import ELIDING_LANGUAGES, LEADING_DOT, LETTERS, lower_case, plain_spelling
 
 LEAD_WORDS = 280
+TEXT_CHARACTERS = 3500
+"""Further down, only headings are read. The text there changes few keywords, and would double the time."""
 LONGEST_WORD = 45
 """Anything longer is a code. It is cut to one letter more, and stands in no keyword."""
 _LONGEST_TITLE = 200
-_LETTERS = rf"[\w{VOWEL_SIGNS}]+"
-_WORD = re.compile(rf"({_LETTERS}(?:(?:'|(?<=\d)[.,/](?=\d)){_LETTERS})*(?:\+\+|(?<=\b[CF])#)?)")
+_WORD = re.compile(
+    rf"((?:{LEADING_DOT})?{LETTERS}(?:(?:'|(?<=\d)[.,/](?=\d)){LETTERS})*(?:\+\+|(?<=\b[CF])#)?)"
+)
 _ELISION = re.compile(r"(?i)\b([cdjlmnst]|qu|dell|all|nell|sull)'")
 _ELIDED = "’"
 # Addresses, and boasts such as "#1".
 _NOT_WORDS = re.compile(r"(?:https?://|www\.|@(?=\w+\.))\S+|#\d+")
-_SPELLINGS = {"’": "'", "‐": "-", "‑": "-", "_": " ", "\xad": "", "™": "", "®": "", "℠": "", "\0": " "}
 _AND = {"en": "and", "de": "und", "es": "y", "fr": "et", "it": "e", "nl": "en", "pt": "e"}
 _FILE_ENDING = re.compile(r"\.\w{2,5}$")
+_CUT_WORD = re.compile(r"\s\S*\Z")
 _NEXT_ZONE = "\n\0"
 
 
@@ -95,7 +97,10 @@ def split_words(text: str, language: str) -> list[str]:
 
 def read(page: Page) -> Reading:
     brand, language = find_brand(page), page.language
-    parts = split_words(_NEXT_ZONE.join(map(_plain, _zone_texts(page, brand))), language)
+    parts = split_words(
+        _NEXT_ZONE.join(plain_spelling(text).replace("\0", " ") for text in _zone_texts(page, brand)),
+        language,
+    )
     written, separators = parts[1::2], parts[::2]
     if max(map(len, written), default=0) > LONGEST_WORD:
         written = [word[: LONGEST_WORD + 1] for word in written]
@@ -103,7 +108,9 @@ def read(page: Page) -> Reading:
     numbers: dict[str, int] = {}
     spellings = {spelling: i for i, spelling in enumerate(dict.fromkeys(written))}
     spelt = np.fromiter(map(spellings.__getitem__, written), np.intp, len(written))
-    word_of = np.array([numbers.setdefault(s.lower(), len(numbers)) for s in spellings], np.intp)
+    word_of = np.array(
+        [numbers.setdefault(lower_case(s, language), len(numbers)) for s in spellings], np.intp
+    )
     capitals = np.array([0 if s.islower() or s.isdigit() else 2 - s.istitle() for s in spellings], np.intp)
 
     kinds = np.fromiter(map(_gap_and_zones, separators), np.intp, len(separators))
@@ -154,17 +161,15 @@ def _zone_texts(page: Page, brand: str) -> list[str]:
         re.sub("[-+]", " ", path).replace("/", "\n"),
         "\n".join(f"{product.name} | {product.brand} | {product.category}" for product in page.products),
         page.description,
-        "\n".join(heading.text for heading in page.headings if heading.level > 1),
+        _top("\n".join(heading.text for heading in page.headings if heading.level > 1)),
         brand,
         "\n".join(page.places),
-        page.text,
+        _top(page.text),
     ]
 
 
-def _plain(text: str) -> str:
-    for written, plain in _SPELLINGS.items():
-        text = text.replace(written, plain)
-    return unicodedata.normalize("NFKC", text)
+def _top(text: str) -> str:
+    return text if len(text) <= TEXT_CHARACTERS else _CUT_WORD.sub("", text[:TEXT_CHARACTERS])
 
 
 @lru_cache(4096)

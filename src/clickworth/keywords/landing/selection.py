@@ -11,7 +11,7 @@ SOUND_ENOUGH = 0.93
 """A phrase that is less likely than this to read as a search loses in proportion."""
 TRUSTED = 10
 STRICTNESS = 6
-"""The power of that loss after the TRUSTED best, where a doubtful phrase has little to make up for it."""
+"""The power of that loss after the TRUSTED best, where a shaky phrase has little to make up for it."""
 UNSOUND = 0.5
 """A phrase below this is dropped, unless it may be the core offer."""
 REWORDING = 0.9
@@ -21,8 +21,8 @@ _NEARLY_THE_SAME = 0.65
 
 def select(holds: Floats, verdicts: Floats, sound: Floats, top: int) -> list[tuple[int, float]]:
     """Rows and their scores, best first. `holds` has a row for each phrase and a column for each stem."""
-    doubt = np.minimum(sound.astype(np.float64) / SOUND_ENOUGH, 1)
-    left = verdicts[:, Verdict.GOOD] * doubt
+    kept = np.minimum(sound.astype(np.float64) / SOUND_ENOUGH, 1)
+    left = verdicts[:, Verdict.GOOD] * kept
     open_ = sound >= UNSOUND
     core = np.argsort(-verdicts[:, Verdict.CORE], kind="stable")
     core = core[sound[core] > 0][:CORE_GUESSES]
@@ -39,5 +39,5 @@ def select(holds: Floats, verdicts: Floats, sound: Floats, top: int) -> list[tup
         same[core] = False
         left[same] *= REWORDING
         if place == TRUSTED:
-            left *= doubt**STRICTNESS
+            left *= kept**STRICTNESS
     return picks

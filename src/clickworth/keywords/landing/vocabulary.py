@@ -14,9 +14,7 @@ from clickworth.keywords.landing.runs import Layout
 from clickworth.keywords.landing.words import Role, Words
 from clickworth.text.vectors import unit
 
-SIZE = 64
-LATE_WORDS = 8
-"""Further places, for what the page names repeatedly or in a heading, but only far down."""
+SIZE = 32
 _LINKS = 12
 _ENGLISH_LINKS = frozenset(["for", "with", "in", "and", "of", "to", "on"])
 _STOP_WORDS_IN_SEARCHES = frozenset(["near", "me", "under", "without", "vs"])
@@ -139,10 +137,8 @@ def usable_words(reading: Reading, words: Words) -> Flags:
 def _likeliest(reading: Reading, words: Words, logits: Floats) -> Ints:
     order = np.argsort(-logits, kind="stable")
     content = order[usable_words(reading, words)[order]]
-    rest, by_zone = content[SIZE:], words.by_zone[content[SIZE:]]
-    stressed = (by_zone[:, Zone.LEAD] == 0) & (2 * by_zone[:, Zone.HEADING] + by_zone[:, Zone.BODY] >= 3)
     links = np.flatnonzero(reading.is_link)
     if reading.language == "en":
         links = links[[reading.words[link] in _ENGLISH_LINKS for link in links]]
     commonest = np.argsort(-words.by_zone[links].sum(1), kind="stable")
-    return np.concatenate([content[:SIZE], rest[stressed][:LATE_WORDS], links[commonest[:_LINKS]]])
+    return np.concatenate([content[:SIZE], links[commonest[:_LINKS]]])

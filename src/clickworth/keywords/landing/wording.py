@@ -86,7 +86,7 @@ def _english_neighbours(vocabulary: Vocabulary) -> Flags:
 
 def _is_truly_free(reading: Reading, vocabulary: Vocabulary, phrases: Ints) -> Flags:
     """ "Free" needs the page's word for it: a free quote does not make "free pet insurance"."""
-    if "free" not in vocabulary.words or _offer_is_free(reading):
+    if "free" not in vocabulary.words or offer_is_free(reading):
         return np.ones(len(phrases), bool)
     free, page = vocabulary.words.index("free"), vocabulary.on_page
     content = np.append(~vocabulary.is_link, False)
@@ -95,7 +95,7 @@ def _is_truly_free(reading: Reading, vocabulary: Vocabulary, phrases: Ints) -> F
     return true
 
 
-def _offer_is_free(reading: Reading) -> bool:
+def offer_is_free(reading: Reading) -> bool:
     """As in "a free plan", or a title that ends "for free"."""
     for at in np.flatnonzero(reading.tokens == reading.words.index("free")):
         before, _, after = (
@@ -137,7 +137,7 @@ def _foreign_tags(reading: Reading, vocabulary: Vocabulary) -> np.ndarray:
 
 def write_out(reading: Reading, vocabulary: Vocabulary, phrases: Ints) -> list[str]:
     """With the hyphens and other joints that the page mostly has: "usb-c docks", "b&h", "l'hôtel"."""
-    joints = _joints(reading)
+    joints = word_joints(reading)
     written = []
     for phrase in phrases.tolist():
         words = [vocabulary.words[word] for word in phrase if word < vocabulary.edge]
@@ -145,7 +145,8 @@ def write_out(reading: Reading, vocabulary: Vocabulary, phrases: Ints) -> list[s
     return written
 
 
-def _joints(reading: Reading) -> dict[tuple[str, str], str]:
+def word_joints(reading: Reading) -> dict[tuple[str, str], str]:
+    """Give the pairs of words that the page mostly joins, each with its joint."""
     tokens, gaps = reading.tokens, reading.gaps[1:-1]
     pairs = tokens[:-1] * len(reading.words) + tokens[1:]
     glued, first, counts = np.unique(pairs[gaps == Gap.GLUE], return_index=True, return_counts=True)

@@ -29,7 +29,7 @@ class Role(IntEnum):
 Usage = Mapping[str, Floats]
 """By word: how many labelled sites had it, had it near the top, and gave it each Role up to LAST."""
 _UNSEEN = np.zeros(2 + Role.SHARE, np.float32)
-_SITES = 300
+_SITES = 3000
 _ENDINGS = ("s", "ing", "ed", "ly")
 _TAGS = np.array([NOUN, ADJECTIVE, VERB, GERUND, PARTICIPLE, ADVERB])
 _SUMMARIES = (Zone.TITLE_START, Zone.TITLE_REST, Zone.H1, Zone.URL, Zone.DESCRIPTION)

@@ -1,4 +1,4 @@
-"""Signs of a slip that are too rare for the soundness network to learn."""
+"""Signs of a malformed phrase that are too rare for the soundness network to learn."""
 
 from collections.abc import Collection
 
@@ -23,8 +23,8 @@ _FREE_OR_OFFICIAL = ("free", "official")
 _NOT_FOR_BUYERS = frozenset(["discontinued", "unavailable", "faq", "faqs"])
 
 
-def doubts(reading: Reading, vocabulary: Vocabulary, candidates: Candidates) -> Floats:
-    """For English phrases: 1 where there is no sign."""
+def penalties(reading: Reading, vocabulary: Vocabulary, candidates: Candidates) -> Floats:
+    """Give the factor for each English phrase's chance to be sound: 1 where there is no sign."""
     page, edge, words, lengths = vocabulary.on_page, vocabulary.edge, candidates.words, candidates.lengths
     each = np.arange(len(words))
     last = words[each, lengths - 1]

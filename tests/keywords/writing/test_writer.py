@@ -1,0 +1,118 @@
+"""The shipped writer on synthetic pages."""
+
+import logging
+import tomllib
+from itertools import pairwise
+from pathlib import Path
+from statistics import fmean
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from clickworth.keywords import extract_keywords
+from clickworth.keywords.evaluation import mark, summarise
+from clickworth.keywords.labels import Labels
+from clickworth.keywords.writing import write_keywords
+from clickworth.keywords.writing.judge import Judge, shipped_judge
+from clickworth.pages import Heading, Page
+from clickworth.text.phrases import close_variant, words
+
+ROWS = tomllib.loads(Path(__file__).with_name("pages.toml").read_text("utf-8"))["page"]
+
+
+def page_of(row):
+    first, *rest = row["text"].splitlines()
+    headings = (Heading(1, first), *(Heading(2, line) for line in rest if line.istitle()))
+    return Page(
+        row["url"], row["text"], "en", row["url"], row["title"], row["description"], headings=headings
+    )
+
+
+PAGES = PEST, MOUSE, DIVORCE, SOFTWARE, SOCKS, ROOFS = list(map(page_of, ROWS))
+
+
+def texts(page, top=100, **options):
+    return [keyword.text for keyword in extract_keywords(page, top=top, method="writer", **options)]
+
+
+def test_accuracy_stays_above_its_floor():
+    marks = [mark(texts(page_of(row)), Labels(row["good"], row["bad"]), 10, close_variant) for row in ROWS]
+    figures = summarise(marks)
+    assert figures["f1"] >= 48
+    assert figures["core"] == 100
+    assert figures["wasteful"] == 0
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row["good"][0])
+def test_fragments_and_broad_words_are_not_likely_to_be_kept(row):
+    likely = [keyword.text for keyword in write_keywords(page_of(row)) if keyword.keep_chance >= 0.7]
+    assert len(likely) >= 10
+    assert set(likely).isdisjoint(row["bad"])
+
+
+@pytest.mark.parametrize(
+    ("page", "name"), [(PEST, "exterminator"), (MOUSE, "ergonomic"), (DIVORCE, "lawyer"), (ROOFS, "roofer")]
+)
+def test_everyday_names_that_the_page_lacks_appear_and_are_marked(page, name):
+    assert name not in page.text.lower()
+    found = [keyword for keyword in write_keywords(page)[:30] if name in keyword.text]
+    assert found
+    assert all(keyword.expanded for keyword in found)
+
+
+def test_expand_favours_words_that_the_page_lacks():
+    plain, expanded = (
+        fmean(keyword.expanded for page in PAGES for keyword in write_keywords(page, expand=expand)[:10])
+        for expand in (False, True)
+    )
+    assert expanded > plain + 0.1
+
+
+def test_no_brand_or_adult_term_can_be_added():
+    unwanted = {"ikea", "amazon", "nike", "google", "walmart", "iphone", "sexy", "adult", "jobs", "free"}
+    assert shipped_judge().new_words.isdisjoint(unwanted)
+    for page in PAGES:
+        own = close_variant(f"{page.title} {page.description} {page.text} {page.url}")
+        added = close_variant(" ".join(texts(page))) - own
+        assert added <= close_variant(" ".join(shipped_judge().new_words))
+
+
+def test_nothing_is_called_free_that_is_not():
+    assert all("inspection" in text for text in texts(PEST) + texts(ROOFS) if "free" in words(text))
+
+
+def test_no_phrase_is_glued_across_dropped_words():
+    title = "Hire a skip to clear rubble"
+    text = f"{title}\nWe deliver a skip to remove waste from gardens. Book a trailer to haul timber."
+    found = texts(Page("skip", text, title=title, headings=(Heading(1, title),)))
+    assert any("skip" in text for text in found[:3])
+    assert not any(
+        glued in text for text in found for glued in ("hire clear", "timber gardens", "skip clear")
+    )
+
+
+def test_another_language_gets_the_quick_ranker_and_a_note_on_expand(caplog):
+    page = Page("seite", "Wir liefern Wärmepumpen.", "de")
+    with caplog.at_level(logging.WARNING):
+        assert texts(page, expand=True) == [k.text for k in extract_keywords(page, method="landing")]
+    assert "only English" in caplog.text
+
+
+def test_a_saved_judge_is_the_same(tmp_path):
+    shipped_judge().save(tmp_path / "judge")
+    loaded = Judge.load(tmp_path / "judge")
+    assert loaded.new_words == shipped_judge().new_words
+    assert (loaded.kept.weights[0] == shipped_judge().kept.weights[0]).all()
+
+
+PIECES = [*SOCKS.text.split()[:25], *"\n | - & . , 4K 2.5 l' #1 free İ ½ \0 men's .NET C++ 桌".split(" ")]
+
+
+@settings(max_examples=30)
+@pytest.mark.filterwarnings("error")
+@given(*(st.lists(st.sampled_from(PIECES), max_size=size).map(" ".join) for size in (25, 4)))
+def test_any_page_gives_distinct_keywords_in_order(text, title):
+    keywords = write_keywords(Page("page", text, title=title))
+    assert len({close_variant(keyword.text) for keyword in keywords}) == len(keywords)
+    assert all(1 >= first.score >= second.score >= 0 for first, second in pairwise(keywords))
