@@ -26,6 +26,7 @@ def test_home_repair_rules_out_cars_and_job_seekers_each_with_a_reason(local_pla
     reasons = {negative.text: negative.reason for negative in local_plan.negatives}
     assert reasons["jobs"] == "job seekers"
     assert reasons["car"].startswith("about vehicles")
+    assert not any("near" in n.reason for n in (*local_plan.negatives, *local_plan.suggested_negatives))
 
 
 def test_a_garage_keeps_cars_and_a_mover_who_mentions_jobs_still_rules_them_out(make_offer):

@@ -34,14 +34,15 @@ def build_plan(outline: Outline) -> Plan:
     )
     bidden = iter(bids.keywords)
     negatives = vet_negatives(outline, [keyword.text for group in groups for keyword in group.keywords])
-    decided = {
-        "groups": tuple(replace(g, keywords=tuple(next(bidden) for _ in g.keywords)) for g in groups),
-        "negatives": negatives.usable,
-        "suggested_negatives": negatives.suggested,
-        "assumed_budget": None if own.budget else bids.budget,
-    }
+    decided = replace(
+        outline,
+        groups=tuple(replace(g, keywords=tuple(next(bidden) for _ in g.keywords)) for g in groups),
+        negatives=negatives.usable,
+        suggested_negatives=negatives.suggested,
+        assumed_budget=None if own.budget else bids.budget,
+    )
     return Plan(
-        **{field.name: getattr(outline, field.name) for field in fields(Outline)} | decided,
+        **{field.name: getattr(decided, field.name) for field in fields(Outline)},
         budget=bids.budget,
         brand_budget=bids.brand_budget,
         max_cpc=bids.max_cpc,

@@ -508,8 +508,8 @@ class Plan(Outline):
     def outline(self) -> Outline:
         """Give the plan without what follows from its bids, to be edited and built again."""
         shared = {field.name: getattr(self, field.name) for field in fields(Outline)}
-        whole = {"groups": tuple(self.all_groups), "negatives": self.negatives + self.lifted_negatives}
-        return Outline(**shared | whole)
+        negatives = self.negatives + self.lifted_negatives
+        return replace(Outline(**shared), groups=tuple(self.all_groups), negatives=negatives)
 
     def to_frame(self) -> pl.DataFrame:
         """Make a table with a row per keyword."""

@@ -86,7 +86,7 @@ def _wording_kernel(some: NDArray[np.floating], known: Vectors) -> NDArray[np.fl
     kernel = some @ known.T
     kernel -= 1
     kernel *= _WORDING_DECAY
-    return np.exp(kernel, out=kernel)
+    return np.asarray(np.exp(kernel, out=kernel))
 
 
 def _curve_kernel(
@@ -96,7 +96,7 @@ def _curve_kernel(
     left = np.column_stack([-2 * some, (some**2).sum(axis=1), np.ones_like(some[:, 0])])
     right = np.column_stack([known, np.ones_like(known[:, 0]), (known**2).sum(axis=1)])
     kernel = (-_CURVE_DECAY * ladder.gap / ladder.deviation * left) @ right.T
-    return np.exp(kernel, out=kernel)
+    return np.asarray(np.exp(kernel, out=kernel))
 
 
 def _solve(

@@ -254,8 +254,8 @@ class SiteLinks:
 def _position(node: LexborNode) -> tuple[int, bool]:
     """Give the list that a link stands in, and whether that is one of the site's menus."""
     ancestors = []
-    while node.parent is not None and node.parent.tag not in ("body", "-document"):
-        ancestors.append(node := node.parent)
+    while (parent := node.parent) is not None and parent.tag not in ("body", "-document"):
+        ancestors.append(node := parent)
     marks = " ".join(f"{own.tag} {own.attrs.get('class') or ''} {own.id or ''}" for own in ancestors)
     listed = (own for own in ancestors[:5] if len(list(islice(own.iter(), MIN_VALUES))) == MIN_VALUES)
     return next(listed, node).mem_id, bool(_MENU.search(marks)) and "footer" not in marks.lower()

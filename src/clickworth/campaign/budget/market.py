@@ -67,7 +67,7 @@ class Market:
 
         def bids_at(worth: float) -> Floats:
             gains = wins * (worth - PAID_SHARE * tried)
-            return tried[np.arange(len(tried)), gains.argmax(axis=1)]
+            return np.asarray(tried[np.arange(len(tried)), gains.argmax(axis=1)])
 
         low, high = 0.0, click_value or 1e4 * float(ceilings.max())
         if self.spend(bids_at(high)) > budget:

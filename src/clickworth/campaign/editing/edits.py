@@ -98,8 +98,8 @@ def apply_edit(outline: Outline, edit: Edit) -> Outline:
 
 def with_options(outline: Outline, options: PlanOptions) -> Outline:
     """Put the advertiser's options on record as overrides."""
-    given = {name: getattr(options, name, None) for name in (*SETTINGS, "currency", "brand", "max_keywords")}
-    given = {name: value for name, value in given.items() if value is not None}
+    names = (*SETTINGS, "currency", "brand", "max_keywords")
+    given = {name: getattr(options, name) for name in names if getattr(options, name, None) is not None}
     own = replace(outline.overrides, **{name: given.pop(name) for name in given.keys() - SETTINGS})
     return with_settings(
         _blocking_anyway(replace(outline, overrides=own), phrases(options.block_anyway)), given
@@ -119,7 +119,7 @@ def with_settings(outline: Outline, settings: Mapping[str, Any]) -> Outline:
         implied["break_even"] = None
     elif own.break_even and settings.get("conversion_value") and outline.conversion_value:
         implied |= {"break_even": None, "conversion_rate": outline.conversion_rate}
-    changes = {
+    changes: dict[str, Any] = {
         name: float(value) if type(value) is int else value
         for name, value in (implied | dict(settings)).items()
     }

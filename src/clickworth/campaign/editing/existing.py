@@ -110,7 +110,9 @@ class Existing:
             )
             negative = next(against, None)
             return replace(
-                keyword, left_out="blocked" if negative else None, left_out_by=negative and negative.text
+                keyword,
+                left_out="blocked" if negative else None,
+                left_out_by=negative.text if negative else None,
             )
 
         groups = tuple(replace(g, keywords=tuple(marked(k, g) for k in g.keywords)) for g in outline.groups)

@@ -218,7 +218,7 @@ def _remembered_pricing(outline: Outline, source: PlanSource) -> Pricing | None:
     if all(keyword.is_priced for keyword in outline.keywords):
         return None
     prices = _remembered_prices(outline, source)
-    return prices and Pricing.for_plan(prices, outline)
+    return Pricing.for_plan(prices, outline) if prices else None
 
 
 def _remembered_prices(outline: Outline, source: PlanSource) -> PlanPrices | None:

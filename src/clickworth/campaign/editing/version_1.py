@@ -52,7 +52,7 @@ def _migrated(old: Document) -> Document:
     is_held = basis["town"] and location["reason"] != "as you asked"
     held_pages = list(dict.fromkeys(pages or [g.get("page", "") for g in old["groups"]])) if is_held else []
     running = old["running"]
-    new = {name: old[name] for name in _CARRIED} | {
+    new: Document = {name: old[name] for name in _CARRIED} | {
         "area": {
             "locations": [location],
             "held_pages": held_pages,

@@ -168,11 +168,11 @@ class EditedWorkbook:
         groups = []
         for key, cell in names.items():
             source = key if key in old else next(iter(Counter(sources[key]).most_common(1)), ("",))[0]
-            group = {"name": cell.text, "keywords": keywords[key]}
+            group: Document = {"name": cell.text, "keywords": keywords[key]}
             if source in old:
                 group |= {"page": old[source].page, "is_brand": old[source].is_brand}
-            if ad := ads.get(key) or (None if key in old else ads.get(source)):
-                group["ad"] = ad[1]
+            if found := ads.get(key) or (None if key in old else ads.get(source)):
+                group["ad"] = found[1]
             elif key in old:
                 self._refuse(cell, f"The Ads sheet has no ad for {cell.text!r}.")
             groups.append(group)

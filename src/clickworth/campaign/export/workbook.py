@@ -72,8 +72,8 @@ def _write_sheet(book: Any, name: str, rows: Sequence[Cells], plan: Plan) -> Non
     amount = f"{0:.{decimals(plan.currency)}f}"
     for place, (header, width) in enumerate((editable | informing).items()):
         # As text, "-20% This Week" can be typed without the spreadsheet taking it for a formula.
-        number = amount if header in ("Bid", "Likely price") else "@" if header in editable else "General"
-        style = {"num_format": "General" if header == "Value" else number, "align": "left"}
+        form = amount if header in ("Bid", "Likely price") else "@" if header in editable else "General"
+        style = {"num_format": "General" if header == "Value" else form, "align": "left"}
         colour = {} if header in editable else {"font_color": "#6b7280"}
         sheet.set_column(place, place, width, book.add_format(style | colour))
         sheet.write(0, place, header, book.add_format({"bold": True, "bottom": 1} | colour))

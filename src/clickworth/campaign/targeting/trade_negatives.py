@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Literal
 import polars as pl
 
 from clickworth.platforms.matching import NegativeIndex
-from clickworth.text.languages import entries
+from clickworth.text.languages import entries, pattern
 from clickworth.text.phrases import close_variant, linking_words, stemmer, words
 from clickworth.text.tagging import is_english_word
 
@@ -156,7 +156,8 @@ def _from_searches(pages: _Pages, keywords: Sequence[str]) -> Iterator[ProposedN
 
 def _leading_terms(pages: _Pages, keywords: Sequence[str]) -> dict[str, str]:
     """Find the word pairs that the pages lead with or the keywords repeat, and keywords of one word."""
-    found = [trade_terms(k) for k in keywords[:_LEADING_KEYWORDS] if not pages.offers[0].names_brand(k)]
+    generic = (k for k in keywords[:_LEADING_KEYWORDS] if not pages.offers[0].names_brand(k))
+    found = [trade_terms(pattern("near_me", "en").sub("", keyword)) for keyword in generic]
     uses, vague = (
         Counter(key for own in found for key, _ in own),
         close_variant(" ".join(pages.listed("any_trade"))),
