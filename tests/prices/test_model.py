@@ -150,7 +150,7 @@ def test_minilm_gives_the_same_answer_in_any_batch_and_after_saving(market, tmp_
 
 
 def test_offline_it_goes_on_with_the_built_in_vectors(market, model, monkeypatch, caplog):
-    def offline(_):
+    def offline(phrases, batch):
         raise ClickworthError("Cannot download.")
 
     monkeypatch.setattr(minilm, "views", offline)

@@ -31,7 +31,7 @@ from clickworth.text.vectors import Vectors
 
 _log = logging.getLogger(__name__)
 # Below this range MiniLM adds too little to be worth a download; above it, it takes too long.
-_MINILM_ROWS = range(50, 30_001)
+_MINILM_ROWS, _MINILM_BATCH = range(50, 30_001), 16
 _TOPIC_ROWS, _TOPIC_ROWS_OF_HUGE_TABLE = 4096, 1500
 _BATCH, _SAMPLE = 2048, 256
 _RELATED_LIMITS = (0.3, 0.5)
@@ -162,7 +162,7 @@ def _choose_views(
         return wording.OTHER_LANGUAGE, []
     if not static and len(keywords) in _MINILM_ROWS:
         try:
-            return wording.WITH_MINILM, minilm.views(keywords)
+            return wording.WITH_MINILM, minilm.views(keywords, batch=_MINILM_BATCH)
         except ClickworthError as error:
             _log.warning("%s Going on with the built-in vectors, which price a little less well.", error)
     return wording.STATIC, []

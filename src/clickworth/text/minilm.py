@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import cache
+from itertools import groupby
 from os import cpu_count
 from typing import Any
 
@@ -17,7 +18,6 @@ _REPOSITORY, _REVISION = "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196
 _WIDTH, _INNER_WIDTH = 384, 1536
 _INNER = [f"/encoder/layer.{layer}/intermediate/intermediate_act_fn/Mul_1_output_0" for layer in (3, 4, 5)]
 _MAX_TOKENS = 128
-_PHRASES_PER_TASK = 128
 
 
 def embed(phrases: Sequence[str]) -> Vectors:
@@ -25,31 +25,32 @@ def embed(phrases: Sequence[str]) -> Vectors:
     return unit(views(phrases)[0].astype(np.float32))
 
 
-def views(phrases: Sequence[str]) -> list[NDArray[np.float16]]:
+def views(phrases: Sequence[str], *, batch: int = 1) -> list[NDArray[np.float16]]:
     """For each phrase: its tokens' mean vector, their spread, and the last layers' mean activations.
 
-    The last two keep details of the wording that the sentence vector was trained to ignore.
+    The last two keep details of the wording that the sentence vector was trained to ignore. A larger `batch`
+    takes half the time, but the 8-bit model scales by the whole batch, so neighbours shift a vector.
     """
     tokenizer, session = _load()
     tokens = [encoding.ids for encoding in tokenizer.encode_batch_fast(list(phrases))]
-    tasks = [tokens[start : start + _PHRASES_PER_TASK] for start in range(0, len(tokens), _PHRASES_PER_TASK)]
+    order = sorted(range(len(tokens)), key=lambda row: (len(tokens[row]), tokens[row]))
+    alike = (list(rows) for _, rows in groupby(order, key=lambda row: len(tokens[row])))
+    batches = [rows[start : start + batch] for rows in alike for start in range(0, len(rows), batch)]
+    found = np.empty((len(tokens), 2 * _WIDTH + _INNER_WIDTH), np.float16)
+
+    def fill(rows: list[int]) -> None:
+        found[rows] = _run(session, np.array([tokens[row] for row in rows], np.int64))
+
     with ThreadPoolExecutor(cpu_count()) as pool:
-        rows = np.concatenate(list(pool.map(partial(_run, session), tasks or [[]])))
-    return np.split(rows, [_WIDTH, 2 * _WIDTH], axis=1)
+        list(pool.map(fill, batches))
+    return np.split(found, [_WIDTH, 2 * _WIDTH], axis=1)
 
 
-def _run(session: Any, phrases: list[list[int]]) -> NDArray[np.float16]:
-    rows = np.empty((len(phrases), 2 * _WIDTH + _INNER_WIDTH), np.float16)
-    # One at a time: the 8-bit model scales by the whole batch, so neighbours would change a phrase's vector.
-    for row, tokens in zip(rows, phrases, strict=True):
-        ids = np.array([tokens], np.int64)
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        (last,), *inner = session.run(None, inputs)
-        activations = np.sum(inner, axis=0)[0, 1:-1].sum(axis=0) / max(
-            len(tokens) - 2, 1
-        )  # without the end marks
-        row[:] = np.concatenate([last.mean(axis=0), last.std(axis=0), activations])
-    return rows
+def _run(session: Any, ids: NDArray[np.int64]) -> Vectors:
+    inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+    last, *inner = session.run(None, inputs)
+    within = sum(layer[:, 1:-1].sum(axis=1) for layer in inner)  # without the end marks
+    return np.hstack([last.mean(axis=1), last.std(axis=1), within / max(ids.shape[1] - 2, 1)])
 
 
 @cache
