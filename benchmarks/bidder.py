@@ -15,6 +15,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +25,7 @@ from loaded import LoadedServer
 
 from clickworth import Bidder, VisitorModel, VisitorStore, read_config
 from clickworth.config import Config
+from clickworth.holdout import Holdout
 
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent / "tests" / "support"))
@@ -63,7 +66,9 @@ def plain_way():
                 fields = {f.name: (annotation(f.type), ... if f.required else None) for f in shape.fields}
                 return create_model(shape.cls.__name__, **fields)
             case inspect.UnionType():
-                return annotation(shape.types[0]) | None
+                return reduce(or_, map(annotation, shape.types))
+            case inspect.NoneType():
+                return None
             case inspect.VarTupleType():
                 return list[annotation(shape.item_type)]
         return {inspect.StrType: str, inspect.IntType: int, inspect.FloatType: float}[type(shape)]
@@ -108,6 +113,7 @@ def prepare(data, folder):
         folder / "events"
     )
     users, exchange = log["user_id"].unique().sort().shuffle(0), Exchange(None, None, None)
+    users = [user for user in users if not Holdout().holds(user)]
     with (folder / "requests").open("w") as file:
         for number in range(REQUESTS):
             request = exchange.request()
@@ -144,7 +150,7 @@ class Server(LoadedServer):
 
 
 @contextmanager
-def serving(kind, folder, store, campaigns=({"daily_budget": 1e6},)):
+def serving(kind, folder, store, campaigns=({"daily_budget": 1e6, "skip_buyers_days": 0},)):
     with tempfile.TemporaryDirectory(dir=folder) as name:
         run = Path(name)
         if store == "sqlite":

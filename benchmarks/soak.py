@@ -45,7 +45,7 @@ class Traffic:
         if self._random.random() < DEAL_SHARE:
             request["at"], request["imp"][0]["pmp"] = 1, {"private_auction": 1, "deals": [DEAL]}
         if reply := self._call("POST", "/openrtb", request):
-            self.exchange.settle(request, reply.content and reply.json())
+            self.exchange.decide(request, reply.content and reply.json())
         if self._random.random() < 1 / EVENTS_AT_ONCE:
             self.unsent.append([self._event() for _ in range(EVENTS_AT_ONCE)])
         if reply:

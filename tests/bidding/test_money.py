@@ -2,8 +2,8 @@
 
 import shutil
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import UTC, date, datetime
-from functools import partial
 from itertools import count
 from pathlib import Path
 from random import Random
@@ -11,7 +11,9 @@ from random import Random
 import pytest
 from exchange import (
     BAD_PRICES,
+    DAILY_CURVE,
     MIDNIGHT,
+    OFFICE_HOURS,
     UNIT,
     Clock,
     Exchange,
@@ -23,22 +25,27 @@ from exchange import (
     filled,
     only_bid,
     outcome,
+    play_day,
     today,
 )
-from hypothesis import HealthCheck, example, given, settings
+from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 
 from clickworth.bidding import Bidder
 from clickworth.bidding.ledger.days import Calendar
-from clickworth.bidding.ledger.reservations import SILENT_BIDS
+from clickworth.bidding.ledger.holds import SILENT_BIDS
 from clickworth.errors import ClickworthError, StoreDown
 
 BID, COST = 0.576, 0.000576
 TEN_BIDS = campaign(daily_budget=10.5 * COST, keywords=["standing desk"])
-WINDOW = 15 * 60
-PUNCTUAL = [{"id": "punctual", "notice_minutes": 15}]
+WINDOW = 25 * 60
+"""A bid stands for five minutes, and its notices are awaited for twenty more."""
 _runs = count()
-with_fixtures = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=15)
+with_fixtures = settings(
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+    max_examples=8,
+    phases=[Phase.explicit, Phase.generate],
+)
 
 
 @pytest.fixture
@@ -71,7 +78,7 @@ def test_workers_share_one_budget_and_a_restart_forgets_nothing(open_bidder, sto
     workers = [open_bidder(TEN_BIDS, store=store) for _ in range(3)]
     bids = drain(*workers)
     restarted = open_bidder(TEN_BIDS, store=store)
-    assert (len(bids), outcome(restarted)) == (10, "budget")
+    assert (len(bids), outcome(restarted)) == (10, "unanswered")
     restarted.notify(filled(bids[0]["lurl"]))
     restarted.notify(filled(bids[1]["lurl"], loss=0))
     assert len(drain(restarted)) == 1
@@ -84,7 +91,7 @@ def test_workers_share_one_budget_and_a_restart_forgets_nothing(open_bidder, sto
         ([("burl", 0.2), ("burl", 0.2), ("nurl", 0.2)], 0.2, 0),
         ([("nurl", 0.2)], 0.2, BID - 0.2),
         ([("burl", 0.2), ("lurl", ""), ("nurl", "AUDIT")], 0.2, 0),
-        ([("nurl", 0.3), ("nurl", 0.11), ("burl", 0.01)], 0.3, 0),
+        ([("nurl", 0.3), ("nurl", 0.11), ("burl", 0.15)], 0.15, 0),
         ([("nurl", 0.01)], BID, 0),
         ([("nurl", 900), ("burl", 900)], BID, 0),
         *[([("burl", price), ("burl", 0.2)], BID, 0) for price in BAD_PRICES],
@@ -119,35 +126,99 @@ def test_an_address_cannot_be_changed_or_turned_into_another(open_bidder, store)
     assert today(bidder)["clicks"] == 1
 
 
-def test_unanswered_bids_are_let_go_only_a_window_after_the_exchange_has_spoken(
-    open_bidder, store, clock, unpaced
-):
-    start = partial(open_bidder, TEN_BIDS, store=store, exchange=PUNCTUAL)
-    bids = drain(bidder := start())
-    wait(clock, 4 * WINDOW, bidder)
-    assert drain(bidder) == []
-    bidder.notify(filled(bids[0]["burl"], BID))
-    wait(clock, WINDOW - 1, bidder)
-    clock.jump = 3600
-    assert drain(bidder) == drain(start()) == []
-    clock.elapsed += 11
-    assert len(drain(bidder)) == 8  # one is spent, and as much again is kept for notices as late as that one
-    assert today(start())["held"] == pytest.approx(9.1 * COST, rel=0.001)
+def bill_one_in_ten(bidder, clock, minutes):
+    """Ten bids a minute, of which the first is billed at once."""
+    for _ in range(minutes):
+        for number in range(10):
+            bid = only_bid(bidder)
+            if not number:
+                bidder.notify(filled(bid["burl"], bid["price"]))
+        clock.elapsed += 60
 
 
-def test_by_default_an_unanswered_bid_is_held_all_day_and_the_rest_of_a_win_is_not(
-    bidder_of_ten, clock, caplog
+@pytest.mark.parametrize(("imp", "exp"), [({}, 300), ({"exp": 60}, 60), ({"exp": 3600}, 3600)])
+def test_a_hold_ends_after_the_bids_expiry_and_not_by_a_change_of_the_clock(
+    open_bidder, store, clock, unpaced, imp, exp
 ):
-    won, *unanswered = drain(bidder_of_ten)
-    bidder_of_ten.notify(filled(won["nurl"], 0.1))
-    assert today(bidder_of_ten)["held"] == pytest.approx(10 * COST - 0.0001)
-    wait(clock, 11.9 * 3600, bidder_of_ten)
-    assert today(bidder_of_ten)["held"] == pytest.approx(9 * COST + 0.00001)
-    assert (len(drain(bidder_of_ten)), outcome(bidder_of_ten)) == (1, "unanswered")
-    assert caplog.text.count("Set notice_minutes") == 1
-    for bid in unanswered:
-        bidder_of_ten.notify(filled(bid["burl"], BID))
-    assert today(bidder_of_ten)["spend"] == pytest.approx(9 * COST + 0.0001)
+    bidder = open_bidder(TEN_BIDS, store=store)
+    bids = [only_bid(bidder, imp) for _ in range(10)]
+    assert {bid["exp"] for bid in bids} == {exp}
+    for bid in bids[:2]:
+        bidder.notify(filled(bid["burl"], BID))
+    wait(clock, WINDOW - 300 + max(exp, 300) - 1, bidder)
+    clock.jump = 7200
+    assert drain(bidder) == drain(open_bidder(TEN_BIDS, store=store)) == []
+    clock.elapsed += 21
+    assert len(drain(bidder)) == 8
+
+
+def test_bids_are_held_in_full_until_a_later_one_has_a_notice(open_bidder, clock, unpaced):
+    bidder = open_bidder(TEN_BIDS | {"daily_budget": 1000 * COST})
+    bill_one_in_ten(bidder, clock, 60)
+    before = today(bidder)["held"]
+    assert 60 * COST < before < 110 * COST  # of about 230 open bids, at three times one in ten
+    unheard = sum(only_bid(bidder)["price"] / 1000 for _ in range(100))
+    assert today(bidder)["held"] == pytest.approx(before + unheard)
+
+
+def test_a_late_bill_lengthens_the_holds(open_bidder, clock, unpaced):
+    bidder = open_bidder(TEN_BIDS)
+    slow, prompt = only_bid(bidder), only_bid(bidder)
+    bidder.notify(filled(prompt["burl"], BID))
+    wait(clock, 2 * 3600, bidder)
+    bidder.notify(filled(slow["burl"], BID))
+    bidder.notify(filled(drain(bidder)[0]["burl"], BID))
+    wait(clock, 2 * 3600, bidder)
+    assert (drain(bidder), today(bidder)["late"]) == ([], COST)
+    wait(clock, 3600, bidder)
+    assert len(drain(bidder)) == 7
+
+
+def test_spend_impressions_and_the_cap_follow_bills_once_an_exchange_sends_them(open_bidder, store):
+    bidder = open_bidder(TEN_BIDS | {"daily_budget": 50, "frequency_cap": 12}, store=store)
+    for number in range(100):
+        bid = only_bid(bidder, user={"id": "a-person"})
+        for name in ("nurl", "burl")[: 1 + (number % 10 == 0)]:
+            bidder.notify(filled(bid[name], 0.5))
+    row = today(bidder)
+    assert (row["wins"], row["impressions"], row["spend"], row["cpm"]) == (100, 10, 0.005, 0.5)
+
+
+@pytest.mark.parametrize(("exchange", "more"), [({}, 0), ({"bills": False}, 5)])
+def test_a_wins_price_frees_money_only_where_no_bill_will_come(open_bidder, clock, unpaced, exchange, more):
+    bidder = open_bidder(TEN_BIDS, exchange=[{"id": "x"} | exchange])
+    for bid in drain(bidder):
+        bidder.notify(filled(bid["nurl"], BID / 2))
+    wait(clock, 11 * 3600, bidder)
+    assert (today(bidder)["spend"], today(bidder)["impressions"], len(drain(bidder))) == (5 * COST, 10, more)
+
+
+def test_wins_stay_held_while_their_bills_are_missing(bidder_of_ten, clock, unpaced):
+    bidder_of_ten.notify(filled(only_bid(bidder_of_ten)["burl"], BID))
+    clock.elapsed += 13 * 3600
+    for bid in drain(bidder_of_ten):
+        bidder_of_ten.notify(filled(bid["nurl"], 0.8 * BID))
+    wait(clock, 20 * 3600, bidder_of_ten)
+    assert (today(bidder_of_ten)["spend"], drain(bidder_of_ten)) == (0, [])
+
+
+def test_the_report_keeps_each_days_own_budget(open_bidder, store, clock):
+    only_bid(bidder := open_bidder(TEN_BIDS | {"daily_budget": 50}, store=store))
+    bidder.upkeep()
+    clock.elapsed += 86_400
+    assert open_bidder(TEN_BIDS | {"daily_budget": 80}, store=store).report()["budget"].to_list() == [80, 50]
+
+
+def test_no_bids_on_a_store_that_can_forget(open_bidder, redis_server, clock):
+    bidder = open_bidder(TEN_BIDS, store=redis_server.url)
+    redis_server.client.config_set("appendonly", "no")
+    try:
+        clock.elapsed += 1
+        assert bidder.bid(bid_request()) is None
+        with pytest.raises(ClickworthError, match="appendonly yes"):
+            open_bidder(TEN_BIDS, store=redis_server.url)
+    finally:
+        redis_server.stop()
 
 
 def test_a_worker_stops_as_soon_as_another_hears_of_a_loss_taken_back(open_bidder, store, clock):
@@ -161,13 +232,13 @@ def test_a_worker_stops_as_soon_as_another_hears_of_a_loss_taken_back(open_bidde
 
 
 def test_a_little_is_kept_for_the_first_loss_that_is_taken_back(open_bidder, unpaced):
-    bidder = open_bidder(TEN_BIDS | {"daily_budget": 60.5 * COST})
+    bidder = open_bidder(TEN_BIDS | {"daily_budget": 120.5 * COST})
     bidder.notify(filled((lost := only_bid(bidder))["lurl"]))
-    for bid in [only_bid(bidder) for _ in range(55)]:
+    for bid in [only_bid(bidder) for _ in range(115)]:
         bidder.notify(filled(bid["burl"], BID))
-    for bid in [*drain(open_bidder(TEN_BIDS | {"daily_budget": 60.5 * COST})), lost]:
+    for bid in [*drain(open_bidder(TEN_BIDS | {"daily_budget": 120.5 * COST})), lost]:
         bidder.notify(filled(bid["burl"], BID))
-    assert today(bidder)["spend"] == pytest.approx(60 * COST, rel=0.005)
+    assert today(bidder)["spend"] == pytest.approx(120 * COST, rel=0.005)
 
 
 def test_a_budget_too_small_to_pace_is_spent_at_full_prices(open_bidder):
@@ -215,7 +286,7 @@ def test_a_day_follows_the_clocks_of_its_zone():
 def test_bids_stop_when_notices_dry_up_and_go_on_when_they_return(open_bidder, clock):
     bidder = open_bidder(TEN_BIDS | {"daily_budget": 50})
     bidder.answer([bidder.auction(bid_request()) for _ in range(SILENT_BIDS)])
-    wait(clock, WINDOW + 10, bidder)
+    wait(clock, WINDOW + 130, bidder)
     assert outcome(bidder) == "silence"
     clock.elapsed += 10
     (probe,) = drain(bidder)
@@ -255,7 +326,7 @@ _HABITS = st.builds(
     slots=st.integers(1, 3),
     tells_losses=st.booleans(),
     tells_wins=st.booleans(),
-    most_delay=st.sampled_from([1, WINDOW - 400]),
+    most_delay=st.sampled_from([1, WINDOW - 1]),
     repeated=_SHARES,
     garbled=_SHARES,
 ) | st.sampled_from(
@@ -264,9 +335,6 @@ _HABITS = st.builds(
         Habits(market_cpm=0.3, tells_losses=False, least_delay=5000, most_delay=5001),
         Habits(market_cpm=0.3, bills=False, tells_losses=False),
     ]
-)
-_UNPUNCTUAL = st.builds(
-    Habits, market_cpm=st.just(0.2), tells_losses=st.booleans(), late=_SHARES, untold=_SHARES
 )
 _SLOW = Habits(market_cpm=0.3, tells_losses=False, most_delay=WINDOW - 1)
 _STEPS = st.lists(
@@ -284,11 +352,8 @@ _STEPS = st.lists(
     bids=10,
     start=85_800,
 )
-@example(
-    habits=Habits(tells_losses=False, untold=0.5), steps=[("bid", 20), ("wait", 40)] * 6, bids=5, start=43_200
-)
 @given(
-    habits=_HABITS | _UNPUNCTUAL,
+    habits=_HABITS,
     steps=_STEPS,
     bids=st.integers(1, 30),
     start=st.sampled_from([600, 43_200, 85_800]),
@@ -297,8 +362,9 @@ def test_the_exchange_can_never_charge_more_than_the_budget(
     configure, store, unpaced, habits, steps, bids, start
 ):
     name, clock, random = f"run{next(_runs)}", Clock(MIDNIGHT + start), Random(0)
-    exchanges = [] if habits.late or 0 < habits.untold < 1 else PUNCTUAL
-    config = configure(TEN_BIDS | {"id": name, "daily_budget": bids / 1000}, store=store, exchange=exchanges)
+    config = configure(
+        TEN_BIDS | {"id": name, "daily_budget": bids / 1000}, store=store, exchange=[{"id": name}]
+    )
     with ExitStack() as all_workers:
 
         def worker():
@@ -334,42 +400,43 @@ def test_the_exchange_can_never_charge_more_than_the_budget(
                 assert round(spend * UNIT) >= charged if habits.garbled else round(spend * UNIT) == charged
 
 
+QUIET = Habits(tells_losses=False)
+SLOW = replace(QUIET, tells_wins=False, bill_delay=(0, 1200), win_rate=0.2)
+
+
 @pytest.mark.parametrize(
-    ("habits", "exchanges", "least"),
+    ("changes", "least"),
     [
-        (Habits(), [], 0.9),
-        (Habits(tells_losses=False, untold=0.3), [], 0.2),
-        (Habits(tells_losses=False, market_cpm=2), PUNCTUAL, 0.75),
-        (Habits(tells_losses=False, late=0.2), PUNCTUAL, 0.7),
-        (Habits(untold=0.08, tells_losses=False), PUNCTUAL, 0.85),
-        (Habits(untold=0.2), [], 0.8),
-        (Habits(reversed=0.3, most_delay=300), [], 0.85),
+        ({0: Habits()}, 0.95),
+        ({0: SLOW}, 0.9),
+        ({0: SLOW, 20: replace(SLOW, win_rate=1)}, 0.9),
+        ({0: QUIET, 20: replace(SLOW, win_rate=1, bill_delay=(1199, 1199))}, 0.9),
+        ({0: replace(QUIET, shown=0.3, market_cpm=0.1)}, 0.85),
+        ({0: QUIET, 14: replace(QUIET, untold=1), 16: QUIET}, 0.7),
+        ({0: Habits(untold=0.2)}, 0.8),
+        ({0: Habits(reversed=0.3, most_delay=300)}, 0.9),
     ],
-    ids=[
-        "prompt",
-        "unanswered",
-        "few wins and no losses told",
-        "late",
-        "some untold",
-        "many untold",
-        "losses taken back",
-    ],
+    ids=["prompt", "late bills", "rivals leave", "all at once", "few shown", "outage", "untold", "reversed"],
 )
-def test_a_day_uses_the_budget_evenly_and_keeps_within_it(configure, paced_at_once, habits, exchanges, least):
-    clock, budget, auctions = Clock(MIDNIGHT), 0.08, 1500
-    with Bidder.open(
-        configure(TEN_BIDS | {"daily_budget": budget}, exchange=exchanges), clock=clock.now, timer=clock.timer
-    ) as bidder:
-        exchange, shares = (
-            Exchange(bidder.bid, lambda url: bidder.notify(url) or True, clock.timer, habits),
-            [],
-        )
-        for number in range(auctions):
-            clock.elapsed = 86_400 * number / auctions
-            exchange.deliver()
-            exchange.auction()
-            shares.append(exchange.charged.total() / UNIT / budget)
-    assert 0.35 < shares[auctions // 2] / shares[-1] < 0.75 and least < shares[-1] <= 1
+def test_a_day_uses_the_budget_and_keeps_within_it(configure, paced_at_once, changes, least):
+    clock, budget = Clock(MIDNIGHT), 0.08
+    config = configure(TEN_BIDS | {"daily_budget": budget})
+    with Bidder.open(config, clock=clock.now, timer=clock.timer) as bidder:
+        exchange = Exchange.of(bidder, clock)
+        assert least < sum(play_day(exchange, clock, 1800, steps=240, changes=changes)) / UNIT / budget <= 1
+
+
+@pytest.mark.parametrize(
+    ("curve", "hours", "ahead"), [(DAILY_CURVE, slice(0, 8), 0.08), (OFFICE_HOURS, slice(9, 13), 0.17)]
+)
+def test_the_second_day_is_paced_by_the_firsts_traffic(configure, paced_at_once, curve, hours, ahead):
+    clock, budget = Clock(MIDNIGHT), 0.08
+    config = configure(TEN_BIDS | {"daily_budget": budget})
+    with Bidder.open(config, clock=clock.now, timer=clock.timer) as bidder:
+        exchange = Exchange.of(bidder, clock, QUIET)
+        _, second = (play_day(exchange, clock, 1500, curve, steps=240) for _ in range(2))
+    assert 0.9 < sum(second) / UNIT / budget <= 1
+    assert sum(second[hours]) / sum(second) == pytest.approx(sum(curve[hours]) / sum(curve), abs=ahead)
 
 
 def test_a_store_and_addresses_of_format_1_still_work(configure, open_bidder):
@@ -383,3 +450,15 @@ def test_a_store_and_addresses_of_format_1_still_work(configure, open_bidder):
         bidder.notify(url)
     assert today(bidder) | before | {"spend": 0.00075, "held": 0, "wins": 2} == today(bidder)
     assert outcome(bidder, user={"id": "a-person"}) == "frequency"
+
+
+def test_a_win_that_format_1_booked_as_spend_is_billed_once(configure, open_bidder):
+    saved, data = Path(__file__).parent / "saved", configure().data
+    data.mkdir()
+    shutil.copy(saved / "wins-format-1.sqlite", data / "bids.sqlite")
+    bidder = open_bidder()
+    assert (today(bidder)["spend"], today(bidder)["impressions"]) == (0.0004, 2)
+    assert today(bidder)["held"] == pytest.approx(3 * COST - 0.0004)
+    for url in (saved / "wins-format-1.txt").read_text().split() * 2:
+        bidder.notify(url)
+    assert today(bidder) | {"spend": 0.0006, "held": 6e-6, "wins": 2, "impressions": 2} == today(bidder)

@@ -92,15 +92,6 @@ def test_a_clock_that_is_set_back_neither_resets_nor_stops_the_pacer():
     assert pacer.pace(98, 0.55) < lowered / 2
 
 
-@pytest.mark.parametrize("day_left", [1, 0.52, 0.48])
-def test_a_new_day_starts_afresh_at_whatever_hour_its_first_request_comes(day_left):
-    pacer = Pacer()
-    pacer.pace(100, 0.5)
-    lowered = pacer.pace(99, 0.5)
-    assert pacer.pace(100, day_left, day=1) == 1
-    assert pacer.pace(99, day_left, day=1) == lowered
-
-
 def test_notices_that_come_half_an_hour_late_do_not_cost_the_day():
     spent, _ = play_day(EVEN, 0.01, delay=1 / 48)
     assert spent[len(EVEN) // 24] < 0.3
@@ -118,7 +109,7 @@ def test_money_at_stake_slows_only_the_start_and_never_the_first_bid():
 @pytest.mark.usefixtures("paced_at_once")
 def test_a_bidder_in_heavy_traffic_keeps_its_budget_until_notices_come(open_bidder, clock, habits):
     bidder = open_bidder(campaign(daily_budget=0.1))
-    exchange = Exchange(bidder.bid, lambda url: bidder.notify(url) or True, clock.timer, habits)
+    exchange = Exchange.of(bidder, clock, habits)
     for second in range(400):
         clock.elapsed = second
         exchange.deliver()
@@ -130,9 +121,7 @@ def test_no_money_means_no_bid():
     assert Pacer().pace(0, 0.5) == 0
 
 
-@given(
-    st.lists(st.tuples(st.integers(-5, 10**15), st.floats(0, 1), st.integers(0, 10**15), st.integers(0, 1)))
-)
+@given(st.lists(st.tuples(st.integers(-5, 10**15), st.floats(0, 1), st.integers(0, 10**15))))
 def test_any_sequence_gives_a_multiplier_from_0_to_1(calls):
     pacer = Pacer()
     for money_left, *rest in calls:

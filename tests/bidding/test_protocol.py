@@ -1,4 +1,5 @@
 import json
+from urllib.parse import unquote
 
 import pytest
 from exchange import bid_request, bids_in, campaign, click_url, only_bid, outcome, today
@@ -158,6 +159,63 @@ def test_a_campaign_without_categories_keeps_out_of_the_blocks_that_it_may_fall_
     bidder = open_bidder(campaign(keywords=["hazy pale ale", "brewery taproom"]))
     assert outcome(bidder, bcat=["IAB8-5"]) == "category"
     assert outcome(bidder, bcat=["IAB25", "IAB13"]) == PLAIN
+
+
+@pytest.mark.parametrize(
+    ("keywords", "block"),
+    [
+        (["golf club membership", "match day", "wine"], "IAB8-18"),
+        (["rioja reserva", "natural rosé"], "IAB8-18"),
+        (["free spins", "welcome bonus"], "IAB9-7"),
+    ],
+)
+def test_a_restricted_trade_is_declared_and_keeps_out_of_its_block(open_bidder, keywords, block):
+    bidder = open_bidder(campaign(keywords=keywords))
+    assert (only_bid(bidder)["cat"], outcome(bidder, bcat=[block])) == ([block], "category")
+
+
+def test_a_page_that_sells_wine_keeps_out_of_a_block_that_its_keywords_miss(open_bidder, tmp_path):
+    (tmp_path / "club.txt").write_text("Join the club. Members get six wines a month, and a wine guide.")
+    club = campaign(landing_page="club.txt", final_url="https://club.example", keywords=["club membership"])
+    assert outcome(open_bidder(club), bcat=["IAB8-18"]) == "category"
+
+
+def test_a_bid_that_needs_a_disclosure_has_one_or_is_not_made(open_bidder):
+    def regs(**dsa):
+        return {"ext": {"dsa": dsa}}
+
+    named, unnamed = open_bidder(campaign(advertiser="Fernwright Ltd")), open_bidder()
+    assert only_bid(named, regs=regs(dsarequired=3, pubrender=2))["ext"]["dsa"] == {
+        "behalf": "Fernwright Ltd",
+        "paid": "Fernwright Ltd",
+        "transparency": [{"domain": "bid.example", "dsaparams": [2]}],
+        "adrender": 0,
+    }
+    assert outcome(named, regs=regs(dsarequired=2, pubrender=0)) == "disclosure"
+    assert outcome(unnamed, regs=regs(dsarequired="2")) == "disclosure"
+    assert outcome(named, regs=regs(dsarequired="yes")) == "unreadable"
+    assert "ext" not in only_bid(unnamed, regs=regs(dsarequired=1))
+
+
+def test_google_gets_its_click_macro_and_a_billing_id(open_bidder):
+    def offered(*ids):
+        return {"ext": {"billing_id": ids}}
+
+    google = {"id": "g", "profile": "google"}
+    unset, chosen = open_bidder(exchange=[google]), open_bidder(exchange=[google | {"billing_id": "22"}])
+    bid = only_bid(chosen, offered("11", 22))
+    assert (bid["ext"], only_bid(unset, offered("11"))["ext"]) == ({"billing_id": "22"}, {"billing_id": "11"})
+    assert outcome(unset, offered("11", "22")) == outcome(chosen, offered("11")) == "billing"
+    before, ours = click_url(bid).split("%%CLICK_URL_UNESC%%")
+    assert (before, "/" in ours) == ("", False)
+    assert chosen.notify(unquote(ours)).startswith("https://fernwright.example/")
+
+
+def test_bidswitch_gets_its_protocol(open_bidder, bidder):
+    bidswitch = open_bidder(exchange=[{"id": "b", "profile": "bidswitch"}])
+    assert bidswitch.bid(bid_request())["ext"] == {"protocol": "5.3"}
+    assert outcome(bidswitch, ext={"clktrkrq": 1}) == "click_tracker"
+    assert "ext" not in bidder.bid(bid_request())
 
 
 def test_deals(open_bidder):

@@ -12,8 +12,11 @@ from servers import wait_for
 from clickworth.bidding import Bidder
 from clickworth.bidding.identity import sync_ids
 from clickworth.errors import ClickworthError
+from clickworth.holdout import Holdout
 from clickworth.live import VisitorStore
+from clickworth.live.intake import Sender
 from clickworth.pages.fetch import Answer
+from clickworth.visitors.events.stages import OPT_OUT
 
 MODEL = Path(__file__).parents[1] / "visitors" / "saved" / "format-1"
 LANDING = Path(__file__).parents[2] / "examples" / "standing-desks.html"
@@ -32,6 +35,7 @@ RESTRICTIONS = [
     {"regs": {"ext": {"us_privacy": "garbage"}}},
     {"regs": {"gpp": "DBABMA~CPXxRfAP"}},
     {"regs": {"gpp_sid": "7"}},
+    {"regs": {"gpp": "DBABLA~BVQVAAAAAgA.QA", "gpp_sid": [7]}},
     {"regs": {"ext": {"gpc": "1"}}},
     {"device": {"dnt": 1}},
     {"device": {"lmt": "yes"}},
@@ -95,7 +99,7 @@ def test_under_a_restriction_nobody_is_looked_up_or_remembered(
     settings = campaign(countries=["*"], frequency_cap=1, audience="audience.csv")
     bidder = open_bidder(settings, visitors=visitors, store=store)
     with monkeypatch.context() as patch:
-        for name in ("worth", "resolve"):
+        for name in ("prospects", "describe", "resolve"):
             patch.setattr(visitors, name, lambda _: pytest.fail("A restricted visitor was looked up."))
         for fields in RESTRICTIONS:
             bid = only_bid(
@@ -107,6 +111,68 @@ def test_under_a_restriction_nobody_is_looked_up_or_remembered(
     assert only_bid(bidder, user={"buyeruid": "hot"}, **allowed)["price"] > PLAIN
 
 
+@pytest.mark.parametrize(
+    "regs", [{"gpp": "DBABLA~BVQqAAAAAgA.QA", "gpp_sid": [7]}, {"gpp": "DBAA", "gpp_sid": [-1]}]
+)
+def test_a_privacy_string_without_an_opt_out_keeps_the_visitors_value_and_cap(
+    open_bidder, visitors, store, regs
+):
+    bidder = open_bidder(campaign(frequency_cap=1), visitors=visitors, store=store)
+    win(bidder, bid := only_bid(bidder, user={"buyeruid": "hot"}, regs=regs))
+    assert bid["price"] > PLAIN and outcome(bidder, user={"buyeruid": "hot"}, regs=regs) == "frequency"
+
+
+def test_a_visitor_who_opted_out_on_the_site_is_valued_by_the_page_alone(open_bidder, visitors, store):
+    bidder = open_bidder(campaign(frequency_cap=1), visitors=visitors, store=store)
+    visitors.record({"user_id": "hot", "event": OPT_OUT})
+    win(bidder, only_bid(bidder, user={"buyeruid": "hot"}))
+    assert outcome(bidder, user={"buyeruid": "hot"}) == pytest.approx(PLAIN, rel=0.001)
+
+
+def test_a_buyer_gets_no_bids_for_a_week(open_bidder, visitors, store, clock):
+    clock.jump = datetime.now(UTC).timestamp() - clock.now()
+    bidder = open_bidder(visitors=visitors, store=store)
+    visitors.record({"user_id": "hot", "event": "purchase", "value": 20})
+    assert outcome(bidder, user={"buyeruid": "hot"}) == "buyer"
+    assert only_bid(
+        open_bidder(campaign(skip_buyers_days=0), visitors=visitors, store=store), user={"buyeruid": "hot"}
+    )
+    clock.elapsed += 7.1 * 86400
+    assert only_bid(bidder, user={"buyeruid": "hot"})
+
+
+def test_one_event_without_the_token_cannot_lift_a_bid_to_max_cpm(open_bidder, visitors, store):
+    bidder = open_bidder(campaign(max_cpm=1.26), visitors=visitors, store=store)
+    assert only_bid(bidder, user={"buyeruid": "hot"})["price"] == 1.26
+    entries, _ = visitors.posted(
+        {"anonymous_id": "hot", "event": "add_to_cart"}, Sender(trusted=False)
+    ).checked()
+    visitors.keep(entries)
+    assert only_bid(bidder, user={"buyeruid": "hot"})["price"] == pytest.approx(0.96 + 0.3 / 3)
+
+
+def test_the_control_group_is_that_of_the_exports(open_bidder, visitors, store, tmp_path):
+    names = [f"user{n}" for n in range(40)]
+    held, free = ([name for name in names if Holdout().holds(name) is side] for side in (True, False))
+    browsers = {free[0]: [held[0]], held[1]: [free[1]], free[2]: [held[2], free[3]]}
+    visitors.record(
+        [
+            {"anonymous_id": browser, "user_id": account, "event": "page_view"}
+            for browser, accounts in browsers.items()
+            for account in accounts
+        ]
+    )
+    (tmp_path / "audience.csv").write_text(f"user_id\n{held[0]}\n")
+    bidder = open_bidder(campaign(audience="audience.csv"), visitors=visitors, store=store)
+    skipped = {name for name in names if not bidder.bid(bid_request(user={"buyeruid": name}))}
+    assert skipped == {*held, free[0], free[2]} - {held[1]}
+    assert (outcome(bidder, user={"id": held[0]}), outcome(bidder, user={"id": held[2]})) == (
+        "holdout",
+        PLAIN,
+    )
+    assert only_bid(open_bidder(visitors=visitors, store=store, holdout=0), user={"buyeruid": held[0]})
+
+
 def test_an_audience_doubles_the_lift(open_bidder, tmp_path):
     (tmp_path / "audience.csv").write_text("page,user_id,score\np,007,1\n")
     bidder = open_bidder(campaign(audience="audience.csv"))
@@ -114,7 +180,7 @@ def test_an_audience_doubles_the_lift(open_bidder, tmp_path):
     assert outcome(bidder, user={"id": "7"}) == PLAIN
 
 
-def test_the_frequency_cap_counts_wins_per_person_and_day(open_bidder, store, clock):
+def test_the_frequency_cap_counts_impressions_per_person_and_day(open_bidder, store, clock):
     bidder, person = open_bidder(campaign(frequency_cap=2), store=store), {"id": "a-person"}
     for _ in range(3):
         bidder.notify(filled(only_bid(bidder, user=person)["lurl"]))
@@ -130,13 +196,13 @@ def test_the_frequency_cap_counts_wins_per_person_and_day(open_bidder, store, cl
 
 
 def test_the_store_holds_no_id_and_forgets_people(configure, open_bidder, clock):
-    config, bidder = configure(), open_bidder()
+    config, bidder = configure(), open_bidder(holdout=0)
     win(bidder, only_bid(bidder, user={"buyeruid": "a-person"}), click=True)
     assert b"a-person" not in b"".join(path.read_bytes() for path in config.data.iterdir())
     clock.elapsed += 31 * 86400
     bidder.upkeep()
     with closing(sqlite3.connect(config.data / "bids.sqlite")) as file:
-        assert {key.split()[0] for (key,) in file.execute("SELECT key FROM numbers")} == {"rate"}
+        assert {key.split()[0] for (key,) in file.execute("SELECT key FROM numbers")} == {"rate", "budget"}
 
 
 def test_click_rates_are_learned_by_site_and_shared_by_workers(open_bidder, store, clock):
@@ -246,6 +312,7 @@ def test_a_page_that_never_answers_does_not_hold_up_the_start(open_bidder, monke
         ({"landing_page": "bare.html"}, {}, "Add final_url"),
         ({}, {"public_url": ""}, "public_url"),
         ({}, {"time_zone": "EST+5"}, "Europe/London"),
+        ({}, {"holdout": "80%"}, "0 to 50%"),
         ({}, {"currency": "$"}, "not a currency"),
         ({}, {"exchange": [{"id": "a"}, {"id": "b"}]}, "a secret of its own"),
         ({}, {"campaign": []}, "no \\[\\[campaign"),

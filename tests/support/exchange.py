@@ -14,6 +14,9 @@ UNIT = 10**9
 MIDNIGHT = 1_780_272_000  # 1 June 2026, UTC
 ON_TOPIC = ["best-standing-desks-reviewed", "home-office-desk-ideas", "how-to-choose-a-sit-stand-desk"]
 OFF_TOPIC = ["football-results-tonight", "easy-pasta-recipes", "celebrity-wedding-photos", "weekend-weather"]
+DAILY_CURVE = [22, 14, 10, 8, 8, 11, 20, 34, 46, 54, 58, 59, 60, 59, 58, 57, 57, 58, 61, 65, 68, 64, 52, 36]
+"""Each hour's traffic, with a quiet night and an evening peak."""
+OFFICE_HOURS = [int(9 <= hour < 17) for hour in range(24)]
 BAD_PRICES = ["", "AUDIT", "${AUCTION_PRICE}", "-1", "0", "1e999", "NaN", "99999999999", "bm90IGEgcHJpY2U"]
 
 
@@ -37,6 +40,25 @@ def settings_text(campaigns, **settings):
 
     settings = {"public_url": "https://bid.example", "campaign": campaigns} | settings
     return "".join(f"{key} = {toml(value)}\n" for key, value in settings.items())
+
+
+def play_day(exchange, clock, auctions, curve=DAILY_CURVE, *, steps=720, changes=None):
+    """Run a day's auctions from the clock's time on. Gives what was charged in each hour, in billionths.
+
+    `curve` holds each hour's relative traffic, and `changes` the exchange's new habits by hour.
+    """
+    start, due, by_hour = clock.elapsed, 0.0, [0] * 24
+    for step in range(steps):
+        hour, before = 24 * step // steps, exchange.charged.total()
+        clock.elapsed = start + 86_400 * step / steps
+        exchange.habits = (changes or {}).get(hour, exchange.habits)
+        exchange.deliver()
+        due += auctions * curve[hour] / sum(curve) * 24 / steps
+        exchange.auctions(int(due))
+        due %= 1
+        by_hour[hour] += exchange.charged.total() - before
+    clock.elapsed = start + 86_400
+    return by_hour
 
 
 def bid_request(imp=None, **fields):
@@ -99,6 +121,14 @@ class Habits:
 
     market_cpm: float = 0.6
     """The median of the best rival bid."""
+    win_rate: float | None = None
+    """The share of bids that win whatever their price, in place of a market."""
+    shown: float = 1.0
+    """The share of wins that are shown, and so charged."""
+    bill_delay: tuple[float, float] = (0.0, 0.0)
+    """The least and most by which a bill comes after the win's notice."""
+    win_price: float = 1.0
+    """The price on a win's notice, as a share of the bill's."""
     first_price: float = 0.5
     slots: int = 1
     click_rate: float = 0.001
@@ -130,6 +160,19 @@ class Exchange:
         """By campaign and day: billionths of the currency, and impressions."""
         self._bid, self._notify, self._timer, self._day = bid, notify, timer, day
         self._random, self._numbers, self._queue, self._users = Random(seed), count(), [], users
+
+    @classmethod
+    def of(cls, bidder, clock, habits=None, seed=0):
+        """For a bidder in this process, which answers a burst of `auctions` together, as a server would."""
+        exchange = cls(bidder.bid, lambda url: bidder.notify(url) or True, clock.timer, habits, seed=seed)
+        exchange._bidder = bidder
+        return exchange
+
+    def auctions(self, number):
+        requests = [self.request() for _ in range(number)]
+        answers = self._bidder.answer([self._bidder.auction(request) for request in requests])
+        for request, answer in zip(requests, answers, strict=True):
+            self.decide(request, answer and json.loads(answer))
 
     def request(self):
         random = self._random
@@ -169,14 +212,16 @@ class Exchange:
 
     def auction(self):
         request = self.request()
-        self.settle(request, self._bid(request))
+        self.decide(request, self._bid(request))
 
-    def settle(self, request, response):
+    def decide(self, request, response):
         floors = {imp["id"]: imp["bidfloor"] for imp in request["imp"]}
         for bid in bids_in(response):
             self.bids += 1
             assert bid["price"] >= floors[bid["impid"]], "A bid was below its floor."
             rival = max(round(self.habits.market_cpm * self._random.lognormvariate(0, 0.8), 6), 0.001)
+            if (rate := self.habits.win_rate) is not None:
+                rival = round(bid["price"] * (self._random.uniform(0.4, 1) if self._happens(rate) else 2), 6)
             if bid["price"] > rival:
                 self._win(bid, bid["price"] if request["at"] == 1 else max(rival, floors[bid["impid"]]))
             elif self.habits.tells_losses:
@@ -196,6 +241,10 @@ class Exchange:
 
     def _win(self, bid, price):
         habits, account = self.habits, (bid["cid"], self._day())
+        if habits.shown < 1 and not self._happens(habits.shown):
+            if habits.tells_wins:
+                self._send(filled(bid["nurl"], f"{price:.6f}"))
+            return
         self.charged[account] += round(price * UNIT / 1000)
         self.wins[account] += 1
         if self._happens(habits.untold):
@@ -204,8 +253,10 @@ class Exchange:
             self._send(filled(bid["lurl"]), -habits.most_delay)
         wait = habits.late_delay if self._happens(habits.late) else 0
         for name in ["nurl"] * habits.tells_wins + ["burl"] * habits.bills:
-            told = self._random.choice(BAD_PRICES) if self._happens(habits.garbled) else f"{price:.6f}"
-            self._send(filled(bid[name], told), wait)
+            is_bill = name == "burl"
+            told = f"{price * (1 if is_bill else habits.win_price):.6f}"
+            told = self._random.choice(BAD_PRICES) if self._happens(habits.garbled) else told
+            self._send(filled(bid[name], told), wait + is_bill * self._random.uniform(*habits.bill_delay))
         if self._happens(habits.click_rate):
             self.clicks += 1
             self._send(click_url(bid), wait)

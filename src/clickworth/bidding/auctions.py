@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 
 from clickworth.bidding.campaigns import ActiveCampaign, Ad
 from clickworth.bidding.eligibility import Terms
+from clickworth.bidding.ledger.tallies import USUAL_EXP
 from clickworth.bidding.openrtb.parsing import Parsed
 from clickworth.bidding.openrtb.request import BidRequest, Imp
 from clickworth.bidding.pricing.clickrates import Spot
 from clickworth.bidding.reasons import Reason
+from clickworth.bidding.store.base import DAY_SECONDS
 from clickworth.config.bidding import Exchange
 
 NETWORK_SECONDS = 0.010
@@ -52,6 +54,11 @@ class Offer:
     pace: float | None = None
     price: Price | None = None
 
+    @property
+    def exp(self) -> int:
+        """The seconds for which its bid stands: as long as the exchange may take to show the ad."""
+        return min(self.imp.exp, DAY_SECONDS) if self.imp.exp > 0 else USUAL_EXP
+
 
 @dataclass(slots=True, eq=False)
 class Auction:
@@ -65,6 +72,13 @@ class Auction:
     ids: tuple[str, ...] = ()
     person: str = ""
     """A pseudonym; empty under a restriction or without any id."""
+    visitor: str = ""
+    """Our own id for the person, if the request leads to one."""
+    is_held_out: bool = False
+    bought: float | None = None
+    """The time of the visitor's latest order."""
+    unverified_events: int = 0
+    """How many of the visitor's events came without the token."""
     visitor_ratio: float | None = None
     """A known visitor's chance of buying, over the average visitor's."""
     words: list[str] = field(default_factory=list)

@@ -12,7 +12,6 @@ from w3lib.url import safe_url_string
 from clickworth.bidding.money import UNIT
 from clickworth.bidding.openrtb import countries
 from clickworth.bidding.pricing.landing import Landing
-from clickworth.bidding.pricing.pacing import Pacer
 from clickworth.config import Config
 from clickworth.config.bidding import EVERYWHERE, Campaign, Creative
 from clickworth.text.hosts import is_loopback
@@ -42,7 +41,7 @@ class ActiveCampaign:
     def __init__(self, number: int, settings: Campaign, config: Config) -> None:
         self.number, self.id, self.settings = number, settings.id, settings
         self.budget = round(settings.daily_budget * UNIT)
-        self.pacer, self.landing = Pacer(), Landing(settings)
+        self.landing = Landing(settings)
         self.domain = _host(self.landing.address)
         self.own_names = _any_name(_with_parents(self.domain), with_subdomains=False)
         blocked = [_host(site) for site in settings.blocked_sites]

@@ -5,6 +5,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from clickworth.bidding.campaigns import ActiveCampaign, Ad
+from clickworth.bidding.openrtb.profiles import can_disclose
 from clickworth.bidding.openrtb.request import Banner, BidRequest, Deal, Format, Imp
 from clickworth.bidding.reasons import Reason
 from clickworth.config.bidding import Exchange
@@ -32,7 +33,7 @@ class Terms(NamedTuple):
 
 
 def bid_currency(request: BidRequest, rates: Mapping[str, float], ours: str) -> str | None:
-    """Where `cur` is missing, the exchange has one currency, and may take any price to be in it."""
+    """Choose the currency. Without `cur`, the exchange has one, and may take any price to be in it."""
     named = request.cur or [imp.bidfloorcur for imp in request.imp if imp.bidfloorcur] or [_DEFAULT_CURRENCY]
     if ours in named:
         return ours
@@ -60,6 +61,8 @@ def campaign_refusal(request: BidRequest, campaign: ActiveCampaign) -> Reason | 
     subject = campaign.landing.subject
     if (request.bcat or request.acat) and not subject.categories.pass_lists(request.bcat, request.acat):
         return Reason.CATEGORY
+    if (dsa := request.dsa) and not can_disclose(dsa, campaign.settings):
+        return Reason.DISCLOSURE
     languages = request.wlang + request.wlangb
     if languages and not any(tag.lower().partition("-")[0] == subject.language != "" for tag in languages):
         return Reason.LANGUAGE
@@ -81,7 +84,7 @@ def fitting_ads(imp: Imp, campaign: ActiveCampaign) -> list[Ad] | Reason:
 def open_terms(
     request: BidRequest, imp: Imp, campaign: ActiveCampaign, exchange: Exchange, rates: Mapping[str, float]
 ) -> list[Terms] | Reason:
-    """The ways into the auction, in the order to try them: the campaign's deals, then the open market."""
+    """List the ways into the auction, in the order to try them: the deals, then the open market."""
     ways: list[Terms | Reason] = []
     if pmp := imp.pmp or request.pmp:
         deals = [deal for deal in pmp.deals if _may_use(deal, campaign, exchange)]

@@ -8,7 +8,7 @@ from clickworth.bidding.auctions import Auction, Offer, Price, Worth
 from clickworth.bidding.money import CPM
 from clickworth.bidding.pricing.clickrates import prior_rate
 from clickworth.bidding.pricing.likeness import Likeness
-from clickworth.bidding.pricing.valuation import AUDIENCE_LIFT, LEAST_LIFT, MOST_LIFT
+from clickworth.bidding.pricing.valuation import AUDIENCE_LIFT, CONVINCING_EVENTS, LEAST_LIFT, MOST_LIFT
 from clickworth.bidding.reasons import Reason
 
 _COLUMNS = {
@@ -35,7 +35,7 @@ def _factors(auction: Auction, offer: Offer, likeness: Likeness, currency: str) 
     if worth := offer.worth:
         size, _, position = worth.spot.slot.partition(":")
         prior = f"{prior_rate(worth.spot.slot):.3%} for {size} with position {position}"
-        yield "click rate", worth.click_rate, f"{prior}, corrected by the campaign's wins and clicks"
+        yield "click rate", worth.click_rate, f"{prior}, corrected by the campaign's impressions and clicks"
         yield "conversion rate", settings.conversion_rate, "the campaign's own, per click"
         yield "lift", worth.lift, _lift(auction, offer, worth, likeness)
         yield "conversion value", settings.conversion_value, currency
@@ -54,10 +54,11 @@ def _factors(auction: Auction, offer: Offer, likeness: Likeness, currency: str) 
 
 def _lift(auction: Auction, offer: Offer, worth: Worth, likeness: Likeness) -> str:
     if worth.likeness is None:
+        is_cut = 0 < auction.unverified_events < CONVINCING_EVENTS
         return (
             f"a known visitor, {auction.visitor_ratio:.3g} times as likely to buy as the average one: "
             f"the root of that, from {LEAST_LIFT:g} to {MOST_LIFT:g}"
-        )
+        ) + ", and less while few events without the token are behind it" * is_cut
     subject = offer.campaign.landing.subject
     who = f"identity is ruled out by {auction.restriction}" if auction.restriction else "an unknown visitor"
     words = ", ".join(likeness.nearest(auction.words, offer.campaign.number)) or "no words"

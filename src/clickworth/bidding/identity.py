@@ -14,6 +14,7 @@ from clickworth.bidding.openrtb.privacy import restricting, restriction
 from clickworth.bidding.openrtb.request import Signals
 from clickworth.config.bidding import Bidding
 from clickworth.errors import ClickworthError
+from clickworth.holdout import Holdout
 
 if TYPE_CHECKING:
     from clickworth.live import VisitorStore
@@ -23,8 +24,10 @@ MAX_IDS, MAX_ID_CHARACTERS = 16, 256
 _NOT_AN_ID = re.compile(r"[0-]*|null|none|unknown|undefined|[$%]?[{\[].*|\$.*", re.IGNORECASE)
 
 
-def identify(auctions: Sequence[Auction], visitors: "VisitorStore | None", signer: Signer) -> None:
-    """Fill in the restriction, or else the ids, the pseudonym and what is known of the visitor."""
+def identify(
+    auctions: Sequence[Auction], visitors: "VisitorStore | None", signer: Signer, holdout: Holdout
+) -> None:
+    """Fill in each auction's restriction, or else its ids, its pseudonym and what is known of the visitor."""
     ours: dict[Auction, str] = {}
     theirs: list[tuple[Auction, tuple[str, str]]] = []
     for auction in auctions:
@@ -41,15 +44,28 @@ def identify(auctions: Sequence[Auction], visitors: "VisitorStore | None", signe
         for (auction, _), linked in zip(theirs, visitors.resolve([pair for _, pair in theirs]), strict=True):
             if linked is not None:
                 ours.setdefault(auction, linked)
-    for auction, visitor in ours.items():
-        auction.ids, auction.person = (visitor, *auction.ids), signer.pseudonym(visitor)
+    people = visitors.describe(list(set(ours.values()))) if visitors and ours else {}
+    for auction, visitor in list(ours.items()):
+        person = people.get(visitor)
+        auction.is_held_out = holdout.holds(visitor, person.accounts if person else ())
+        if person and person.is_withdrawn:
+            auction.restriction, auction.ids, auction.person = "their opt-out", (), ""
+            del ours[auction]
+        else:
+            auction.visitor = visitor
+            auction.ids, auction.person = (visitor, *auction.ids), signer.pseudonym(visitor)
     if visitors and ours and (average := visitors.average_probability):
-        for auction, worth in zip(ours, visitors.worth(list(ours.values())), strict=True):
-            auction.visitor_ratio = None if worth is None else worth.probability / average
+        for auction, prospect in zip(ours, visitors.prospects(list(ours.values())), strict=True):
+            if prospect:
+                auction.visitor_ratio, auction.unverified_events = (
+                    prospect.probability / average,
+                    prospect.without_token,
+                )
+                auction.bought = prospect.converted and prospect.converted / 1e6
 
 
 def sync_ids(query: Mapping[str, str], config: Bidding, visitors: "VisitorStore") -> str | None:
-    """One step of an id sync. Returns where to send the browser next, which is only ever a `sync_url`."""
+    """Take one step of an id sync. Returns where to send the browser next: only ever a `sync_url`."""
     exchange = next((each for each in config.exchange if each.id == query.get("exchange")), None)
     if exchange is None and not _is_id(query.get("source", "")):
         raise ClickworthError(
@@ -72,7 +88,9 @@ def sync_ids(query: Mapping[str, str], config: Bidding, visitors: "VisitorStore"
 
 
 def _has_consent(query: Mapping[str, str]) -> bool:
-    given = {name: value for name, value in query.items() if value and name != "gpp_sid"}
+    given: dict[str, object] = {name: value for name, value in query.items() if value and name != "gpp_sid"}
+    if sections := query.get("gpp_sid"):
+        given["gpp_sid"] = sections.replace("_", ",").split(",")
     try:
         signals = msgspec.convert(given, Signals, strict=False)
     except msgspec.ValidationError:
@@ -82,7 +100,7 @@ def _has_consent(query: Mapping[str, str]) -> bool:
 
 
 def _foreign_ids(auction: Auction) -> list[tuple[str, str]]:
-    """Each with its source: two sources may use the same id for different people."""
+    """List the request's ids, each with its source: sources may use one id for different people."""
     user = auction.request.user
     pairs = [(f"exchange:{auction.exchange.id}", user.id), ("device", auction.request.device.ifa)]
     for eid in user.eids + user.ext.eids:

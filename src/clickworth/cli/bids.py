@@ -59,7 +59,7 @@ def report(
     form: FormatOption = Format.table,
     output: OutputOption = None,
 ) -> None:
-    """Spend against pace, wins, clicks and conversions, for each campaign and day."""
+    """Spend against pace, impressions, clicks and conversions, for each campaign and day."""
     from clickworth.bidding import bid_report
     from clickworth.config import read_config
 

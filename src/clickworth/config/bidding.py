@@ -13,6 +13,8 @@ import pycountry
 from msgspec import Meta
 
 from clickworth.config.live import Live
+from clickworth.errors import ClickworthError, worded
+from clickworth.holdout import Holdout
 from clickworth.text.hosts import is_web_address
 
 EVERYWHERE = "*"
@@ -72,6 +74,12 @@ class Campaign(_Settings, frozen=True, kw_only=True):
     categories: tuple[str, ...] = ()
     blocked_sites: tuple[str, ...] = ()
     deals: tuple[str, ...] = ()
+    advertiser: Annotated[str, Meta(max_length=100)] = ""
+    """Whose ad it is, by the name that the EU's Digital Services Act has publishers show."""
+    paid_by: Annotated[str, Meta(max_length=100)] = ""
+    """Who pays for it, if not the advertiser."""
+    skip_buyers_days: Annotated[float, Meta(ge=0, le=3650)] = 7
+    """For how long after an order its buyer gets no bids."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -98,8 +106,14 @@ class Exchange(_Settings, frozen=True, kw_only=True):
     secret: str = ""
     seat: str = ""
     """Our buyer id there."""
-    notice_minutes: Annotated[int, Meta(ge=5, le=1500)] | None = None
-    """How long its notice of a win may take. Without it, an unanswered bid is held all day."""
+    notice_minutes: Annotated[int, Meta(ge=5, le=1500)] = 20
+    """The least time after a bid's expiry for which its notices are awaited. A longer one is learned."""
+    bills: bool = True
+    """False for an exchange that charges the price on its win notices, and sends no bills."""
+    profile: Literal["openrtb", "google", "bidswitch"] = "openrtb"
+    """What it needs in a bid beyond the standard."""
+    billing_id: str = ""
+    """At Google, the one to bid under. Without it, there is no bid where several are offered."""
     auction_types: dict[int, Literal["first", "second"]] = msgspec.field(default_factory=dict)
     """What its own values of `at`, from 500 up, mean."""
     sync_url: str = ""
@@ -108,6 +122,8 @@ class Exchange(_Settings, frozen=True, kw_only=True):
         super().__post_init__()
         if 0 < len(self.secret) < _SHORTEST_SECRET:
             raise ValueError(f"secret needs at least {_SHORTEST_SECRET} characters")
+        if self.billing_id and not self.billing_id.isdecimal():
+            raise ValueError('billing_id must be digits in quotes, such as "123456789"')
         if self.sync_url:
             _check_address("sync_url", self.sync_url)
 
@@ -119,6 +135,8 @@ class Bidding(Live, frozen=True, kw_only=True, forbid_unknown_fields=True):
     rates: dict[str, _Amount] = msgspec.field(default_factory=dict)
     """For other currencies, what one unit costs in `currency`."""
     time_zone: str = "UTC"
+    holdout: str | float = "10%"
+    """The share of known people who get no bids, as the control group of `visitors lift`."""
     campaign: tuple[Campaign, ...] = ()
     exchange: tuple[Exchange, ...] = ()
 
@@ -135,6 +153,10 @@ class Bidding(Live, frozen=True, kw_only=True, forbid_unknown_fields=True):
             ZoneInfo(self.time_zone)
         except (KeyError, ValueError, OSError):
             raise ValueError(f'time_zone is {self.time_zone!r}. Use a name such as "Europe/London"') from None
+        try:
+            Holdout.of(self.holdout)
+        except ClickworthError as error:
+            raise ValueError(worded(error, str).removesuffix(".")) from None
         _check_distinct("campaigns", self.campaign)
         _check_distinct("exchanges", self.exchange)
         secrets = {exchange.secret for exchange in self.exchange} - {""}

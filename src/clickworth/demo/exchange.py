@@ -17,7 +17,9 @@ from clickworth.synthetic.requests import varied_request
 
 _DAY = 86_400
 _PEAK_AUCTIONS_A_DAY = 5000
-_FIRST_PRICE, _OUTBID = 1, "102"
+_FIRST_PRICE = 1
+_SHOWN = 0.85
+"""The share of wins that are shown and billed. Like most exchanges, this one says nothing of a loss."""
 
 
 def play_auctions(config: Config, visitors: VisitorStore) -> None:
@@ -47,9 +49,11 @@ def _auction(bidder: Bidder, person: Person, random: Random) -> None:
     bid = response["seatbid"][0]["bid"][0]
     to_beat = max(random.lognormvariate(0.3, 0.6), request["imp"][0]["bidfloor"])
     if bid["price"] < to_beat:
-        bidder.notify(bid["lurl"].replace("${AUCTION_LOSS}", _OUTBID))
         return
     price = bid["price"] if request["at"] == _FIRST_PRICE else to_beat
+    bidder.notify(bid["nurl"].replace("${AUCTION_PRICE}", f"{price:.4f}"))
+    if random.random() > _SHOWN:
+        return
     bidder.notify(bid["burl"].replace("${AUCTION_PRICE}", f"{price:.4f}"))
     if random.random() < 0.004 + 0.025 * person.keenness:
         _click(bidder, bid, converts=random.random() < 0.3 * person.keenness)

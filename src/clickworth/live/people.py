@@ -7,6 +7,7 @@ that have no other. From the rest, only the events that name it go.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -69,14 +70,28 @@ def note_choices(backend: Backend, rows: Sequence[Row]) -> None:
         backend.set_withdrawn([digest for digest, own in choices.items() if own == choice], choice)
 
 
+class Person(NamedTuple):
+    """The accounts that a browser was seen with, and whether its owner opted out or was erased."""
+
+    accounts: tuple[str, ...]
+    is_withdrawn: bool
+
+
+def describe(backend: Backend, ids: Sequence[str]) -> dict[str, Person]:
+    """Say who is behind each id. An id that is an account itself has no others."""
+    found = {}
+    for page in _pages(ids):
+        own = families(backend, page)
+        kin = {one: set(map(id_digest, {one, *members(family)})) for one, family in own.items()}
+        listed = backend.withdrawn(list(set().union(*kin.values())))
+        for one, family in own.items():
+            found[one] = Person(() if one in family else tuple(family), not listed.isdisjoint(kin[one]))
+    return found
+
+
 def withdrawn(backend: Backend, ids: Sequence[str]) -> set[str]:
     """Those who opted out or were erased, under this id or as one of its accounts or their browsers."""
-    found: set[str] = set()
-    for page in _pages(ids):
-        kin = {one: set(map(id_digest, {one, *members(own)})) for one, own in families(backend, page).items()}
-        listed = backend.withdrawn(list(set().union(*kin.values())))
-        found.update(one for one, digests in kin.items() if digests & listed)
-    return found
+    return {one for one, person in describe(backend, ids).items() if person.is_withdrawn}
 
 
 def _rows(backend: Backend, holders: Sequence[str]) -> Iterator[tuple[int, Row]]:

@@ -255,6 +255,10 @@ class VisitorStore:
         """Those of the ids that must stay out of exports, because their owners opted out or were erased."""
         return people.withdrawn(self._backend, _storable(ids))
 
+    def describe(self, ids: Sequence[str]) -> dict[str, people.Person]:
+        """Give each id's accounts, and whether its owner opted out or was erased."""
+        return people.describe(self._backend, _storable(ids))
+
     def accounts(self, browsers: Sequence[str]) -> dict[str, list[str]]:
         """For each browser that has any, the accounts that the token or a loaded log showed on it."""
         return people.trusted_accounts(self._backend, _storable(browsers))

@@ -53,12 +53,28 @@ def reaching() -> Iterator[None]:
         raise StoreDown(f"Cannot use the Valkey or Redis store: {error}") from error
 
 
-def _check_durability(server: dict[str, Any], kind: str) -> None:
+def require_durability(client: "Redis") -> None:
+    """Raise `StoreDown` if the store is set up so that it can forget what it has acknowledged."""
+    with reaching():
+        server = cast(dict[str, Any], client.info())
+    _refuse_eviction(server, StoreDown)
+    if not server.get("aof_enabled"):
+        raise StoreDown(
+            "If the store crashed it would forget what was spent, and the budget would be spent again. "
+            "Set appendonly yes in its configuration."
+        )
+
+
+def _refuse_eviction(server: dict[str, Any], error: type[ClickworthError]) -> None:
     if server.get("maxmemory") and server.get("maxmemory_policy") != "noeviction":
-        raise ClickworthError(
+        raise error(
             "The store drops keys when it is full, which would lose events and spend. "
             "Set its maxmemory-policy to noeviction."
         )
+
+
+def _check_durability(server: dict[str, Any], kind: str) -> None:
+    _refuse_eviction(server, ClickworthError)
     if server.get("aof_enabled") == 0:
         log.warning(
             "If the store crashes it loses recent %s data. Set appendonly yes and appendfsync always.", kind

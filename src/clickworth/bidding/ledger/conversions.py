@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from clickworth.bidding.ledger.days import Calendar
-from clickworth.bidding.ledger.holds import CONVERSIONS, day_key
+from clickworth.bidding.ledger.tallies import CONVERSIONS, day_key
 from clickworth.bidding.ledger.tickets import Ticket
 from clickworth.bidding.store import Changes, Kind, Store
 from clickworth.bidding.store.base import ATTRIBUTION_DAYS, DAY_SECONDS

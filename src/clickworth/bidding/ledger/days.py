@@ -11,9 +11,6 @@ class Day(NamedTuple):
     start: float
     end: float
 
-    def share_left(self, now: float) -> float:
-        return (self.end - now) / (self.end - self.start)
-
 
 class Calendar:
     def __init__(self, time_zone: str) -> None:

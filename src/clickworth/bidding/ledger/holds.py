@@ -1,130 +1,149 @@
-"""How much of a day's budget is not free: the one rule behind the promise never to overspend.
+"""How much of a day's budget is not free. A bid goes out only if it fits beside the spend and these holds.
 
-Bids are summed by exchange and period. A bid is held in full until a notice answers it. A period is settled
-when the exchange has sent word of it or of a later one, and its whole notice window has passed since. What is
-still held for its answered bids is then let go. Its unanswered bids are let go only at an exchange whose
-`notice_minutes` is set: without that promise, they cannot be told from wins.
+1. A bill is spend. Until its bill or its loss a bid is held: first while it awaits a win, then a bill.
+2. It is held in full until a later bid has passed that stage, which shows that notices get through. From
+   then on it is held at three times what recent bids came to cost, which is often in full too.
+3. The hold ends when the bid has expired and the exchange's margin has passed.
+4. Silence proves nothing. Expired bids that no notice has followed stay held: in full, and with no more
+   bids, once 12 notices are overdue. After such an outage they are held as in rule 2 all day.
+5. Where nearly every bid gets a notice, one that got none may have won, and is held all day.
+6. At an exchange that sends no bills a win is spend, and the rest of its bid is held until that is certain.
+7. For stray bills, 1% of the spend stays unspent.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from operator import attrgetter
+from math import ceil
+from typing import NamedTuple
 
-from clickworth.bidding.store import Kind
+from clickworth.bidding.ledger import tallies as t
+from clickworth.bidding.ledger.habits import Habits
+from clickworth.bidding.ledger.tallies import Period, Periods
 from clickworth.bidding.store.base import Tally
-from clickworth.config.bidding import Exchange
 
-PERIOD_SECONDS = 300
-# These shares of the spend stay unspent: for untold wins among the bids that were let go, and among losses.
-_UNTOLD_PERCENT, _REVERSED_PERCENT = 10, 2
-# A silence in which this many notices were to be expected is an outage, not a run of lost auctions.
-_MISSED_NOTICES = 8
-
-# Fields of a day's tally.
-OFFERED, SPENT, LATE, FORGOTTEN, REVERSED = "offered", "spent", "late", "forgotten", "reversed"
-BIDS, WINS, CLICKS, CONVERSIONS, NO_BID = "bids", "wins", "clicks", "conversions", "no"
-# Fields of each period, besides BIDS.
-OPEN, UNBILLED, LOST, HEARD, SETTLED = "open", "unbilled", "lost", "heard", "settled"
+SILENT_BIDS = 1000
+"""An exchange is taken to send no notices when this many of a day's bids have expired before the first."""
+_COVER, _OVERDUE_NOTICES, _STRAY_PERCENT = 3, 12, 1
+# The share of bids that pass a stage is measured on this many notices, with a few more for bad luck.
+_RECENT_NOTICES, _SPARE_NOTICES, _FEWEST_NOTICES = 40, 3, 4
 
 
-def day_key(campaign: str, day: int) -> str:
-    return f"{Kind.DAY} {campaign} {day}"
+class _Batch(NamedTuple):
+    """One period's bids at one stage. `entered`, `waiting` and `passed` are money."""
+
+    start: int
+    entered: int
+    waiting: int
+    passed: int
+    notices: int
+    is_expired: bool
 
 
-def periods_key(campaign: str, day: int) -> str:
-    return f"{Kind.PERIODS} {campaign} {day}"
+class _Hold(NamedTuple):
+    """What one stage holds at one exchange."""
 
-
-def period_name(exchange: str, made: float) -> str:
-    return f"{exchange} {int(made) // PERIOD_SECONDS}"
-
-
-def reversals_field(exchange: str) -> str:
-    return f"{REVERSED} {exchange}"
-
-
-def standing_keys(campaign: str, day: int) -> list[str]:
-    """The tallies that `Standing` is made of."""
-    return [day_key(campaign, day), day_key(campaign, day - 1), periods_key(campaign, day)]
-
-
-@dataclass(slots=True)
-class Period:
-    name: str
-    exchange: str
-    bids: int
-    at_stake: int
-    """Held until it is settled."""
-    kept: int
-    """Held all day."""
-    lost: int
-    heard: int
-    """How many of its bids have had a notice."""
-    is_followed: bool
-    """Word has come of this period or of a later one."""
-    is_settled: bool
-
-    @property
-    def settlement(self) -> str:
-        """The field that marks it settled. A further bid, as after the clock is set back, undoes that."""
-        return f"{SETTLED}:{self.bids} {self.name}"
+    held: float
+    expected: float
+    """What the held bids are likely to cost."""
+    share: float = 1.0
+    is_silent: bool = False
 
 
 class Standing:
     """One campaign's day, as it stood at one moment."""
 
-    def __init__(
-        self, today: Tally, yesterday: Tally, periods: Tally, *, exchanges: Sequence[Exchange]
-    ) -> None:
-        self.offered, self.spent, self.late = (today.get(name, 0) for name in (OFFERED, SPENT, LATE))
-        # An exchange that has followed a loss with a win is not believed when it reports a loss.
-        self.doubted = {
-            field.partition(" ")[2]
-            for field, count in (*today.items(), *yesterday.items())
-            if count and field.startswith(REVERSED)
-        }
-        punctual = {exchange.id for exchange in exchanges if exchange.notice_minutes}
-        self.periods = list(_periods(periods, self.doubted, punctual))
-        self.overdue = sum(period.kept for period in self.periods if period.is_settled)
-        waiting = sum(period.kept + period.at_stake * (not period.is_settled) for period in self.periods)
-        lost = min(sum(period.lost for period in self.periods), self.spent * _REVERSED_PERCENT // 100)
-        allowance = self._allowance(max(self.late, yesterday.get(LATE, 0)))
-        self.held = waiting + max(lost, allowance) + today.get(FORGOTTEN, 0)
+    def __init__(self, day: Tally, periods: Periods, habits: Mapping[str, Habits], now: float) -> None:
+        self.day, self.periods, self.spent = day, periods, t.spend_of(day)
+        self.silent: list[str] = []
+        """The exchanges whose notices have dried up."""
+        holds = [hold for name in self.periods for hold in self._holds(name, habits[name], now)]
+        held, forgotten = sum(hold.held for hold in holds), day.get(t.FORGOTTEN, 0)
+        unbilled = sum(period.open + period.lost for own in self.periods.values() for period in own)
+        most = max(unbilled - (self.spent - day.get(t.SPENT, 0)), 0)
+        self.held = ceil(min(held + self.spent * _STRAY_PERCENT / 100, most)) + forgotten
+        self.expected = self.spent + round(sum(hold.expected for hold in holds)) + forgotten
+        """The spend, with the bills that are likely still to come."""
 
-    def _allowance(self, expected_late: int) -> int:
-        """What the bids that were let go may still cost."""
-        let_go = sum(period.at_stake for period in self.periods if period.is_settled)
-        silent = list(_outages(self.periods))
-        told_of = max(self.offered - sum(period.at_stake for period in silent), 1)
-        # Bids made in an outage are taken to have cost what the others did.
-        presumed = sum(period.at_stake for period in silent if period.is_settled) * self.spent // told_of
-        return min(let_go, presumed + expected_late + self.spent * _UNTOLD_PERCENT // 100)
-
-
-def _outages(periods: list[Period]) -> Iterator[Period]:
-    for _, group in groupby(periods, attrgetter("exchange")):
-        own = list(group)
-        bids, heard = sum(period.bids for period in own), sum(period.heard for period in own)
-        for is_heard, members in groupby(own, lambda period: period.heard > 0):
-            run = list(members)
-            unheard = sum(period.bids for period in run)
-            if not is_heard and unheard * heard >= _MISSED_NOTICES * (bids - unheard):
-                yield from run
+    def _holds(self, exchange: str, habits: Habits, now: float) -> tuple[_Hold, _Hold]:
+        periods = self.periods[exchange]
+        if habits.sends_bills:
+            bills = _hold([_awaiting_bill(period, habits, now) for period in periods], 1.0, unknown=1.0)
+        else:
+            won = sum(period.unbilled for period in periods)
+            rest = 0 if habits.never_bills else max(won - self.day.get(f"{t.WIN_SPEND} {exchange}", 0), 0)
+            bills = _Hold(rest, rest)
+        batches = [_awaiting_win(period, habits, now) for period in periods]
+        wins = _hold(batches, bills.share, unknown=0.0)
+        expired = [period for period, batch in zip(periods, batches, strict=True) if batch.is_expired]
+        unanswered = sum(period.open - period.unbilled for period in expired)
+        if unanswered < min(sum(period.lost for period in expired), sum(p.won for p in expired) / 2):
+            wins = wins._replace(held=wins.held + unanswered, expected=wins.expected + unanswered)
+        last_notice = max((period.start for period in periods if period.wins or period.lost), default=0)
+        unheard = sum(period.bids for period in expired if period.start > last_notice)
+        if unheard >= (1 if wins.is_silent else SILENT_BIDS):
+            self.silent.append(exchange)
+        return wins, bills
 
 
-def _periods(tally: Tally, doubted: set[str], punctual: set[str]) -> Iterator[Period]:
-    """Exchange by exchange, the newest first."""
-    names = [field.split(" ")[1:] for field in tally if field.startswith(OPEN)]
-    talking = set()
-    for exchange, number in sorted(names, key=lambda name: (name[0], -int(name[1]))):
-        name = f"{exchange} {number}"
-        if heard := tally.get(f"{HEARD} {name}", 0):
-            talking.add(exchange)
-        bids, held, unbilled, lost = (
-            max(tally.get(f"{field} {name}", 0), 0) for field in (BIDS, OPEN, UNBILLED, LOST)
-        )
-        kept = 0 if exchange in punctual else max(held - unbilled, 0)
-        at_stake = held - kept + lost * (exchange in doubted)
-        is_settled = f"{SETTLED}:{bids} {name}" in tally
-        yield Period(name, exchange, bids, at_stake, kept, lost, heard, exchange in talking, is_settled)
+def _awaiting_win(period: Period, habits: Habits, now: float) -> _Batch:
+    lost = 0 if habits.takes_back_losses else period.lost
+    entered, waiting = period.offered - lost, period.open - period.unbilled + period.lost - lost
+    is_expired = period.has_expired(now - habits.win_margin)
+    return _Batch(period.start, max(entered, waiting), waiting, period.won, period.wins, is_expired)
+
+
+def _awaiting_bill(period: Period, habits: Habits, now: float) -> _Batch:
+    entered, is_expired = max(period.won, period.unbilled), period.has_expired(now - habits.bill_margin)
+    return _Batch(period.start, entered, period.unbilled, period.spent, period.bills, is_expired)
+
+
+def _hold(batches: Sequence[_Batch], later_share: float, unknown: float) -> _Hold:
+    """Apply rules 2 to 4 to one stage, oldest batch first.
+
+    `later_share` is the part of what passes this stage that comes to be billed. `unknown` is the share that
+    is expected to pass until notices have shown it.
+    """
+    last_notice = max((batch.start for batch in batches if batch.notices), default=0)
+    expired = [batch for batch in batches if batch.is_expired]
+    heard = [batch for batch in expired if batch.start <= last_notice]
+    if not any(batch.notices for batch in heard):
+        waiting = sum(batch.waiting for batch in batches)
+        return _Hold(waiting, waiting * unknown)
+    current = [batch for batch in batches if not batch.is_expired]
+    share = later_share * _usual_share(heard)
+    rise = later_share * _highest_share([batch for batch in current if batch.start <= last_notice])
+    cover = min(_COVER * max(share, rise), 1)
+    held = sum(batch.waiting * (cover if batch.start < last_notice else 1) for batch in current)
+    expected = sum(min(max(share * b.entered - later_share * b.passed, 0), b.waiting) for b in current)
+    overdue = _OVERDUE_NOTICES * sum(b.entered for b in heard) / sum(b.notices for b in heard)
+    is_silent = False
+    for has_notices, group in groupby(expired, lambda batch: batch.notices > 0):
+        gap = list(group)
+        waiting = sum(batch.waiting for batch in gap)
+        is_outage, is_last = waiting >= overdue, gap[-1].start > last_notice
+        if not has_notices and (is_outage or is_last):
+            is_silent = is_outage and is_last
+            held += waiting * (1 if is_silent else cover)
+            expected += waiting * share * is_outage
+    return _Hold(held, expected, share, is_silent)
+
+
+def _usual_share(batches: Sequence[_Batch]) -> float:
+    """Give the share of the newest batches' money that passed, on the high side if notices are few."""
+    *_, (share, notices) = _newest(batches)
+    return min(share * (1 + _SPARE_NOTICES / notices), 1)
+
+
+def _highest_share(batches: Sequence[_Batch]) -> float:
+    """Give the highest share that a run of the newest batches shows, so that a sudden rise counts at once."""
+    return max((share for share, notices in _newest(batches) if notices >= _FEWEST_NOTICES), default=0)
+
+
+def _newest(batches: Sequence[_Batch]) -> Iterator[tuple[float, int]]:
+    """Yield the share that passed and the number of notices, for ever longer runs of the newest batches."""
+    entered = passed = notices = 0
+    for batch in reversed(batches):
+        entered, passed, notices = entered + batch.entered, passed + batch.passed, notices + batch.notices
+        yield passed / max(entered, 1), notices
+        if notices >= _RECENT_NOTICES:
+            return

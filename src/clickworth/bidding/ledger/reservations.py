@@ -8,171 +8,144 @@ the two steps leaves too much held, never too little.
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from math import inf
 from typing import NamedTuple
 
-from clickworth.bidding.ledger.holds import (
-    BIDS,
-    FORGOTTEN,
-    LATE,
-    OFFERED,
-    OPEN,
-    SPENT,
-    Standing,
-    day_key,
-    period_name,
-    periods_key,
-    reversals_field,
-    standing_keys,
-)
+from clickworth.bidding.ledger import tallies as t
+from clickworth.bidding.ledger.habits import HabitBook, Habits
+from clickworth.bidding.ledger.holds import Standing
 from clickworth.bidding.store import Store
 from clickworth.bidding.store.base import Tally
-from clickworth.config.bidding import Exchange
 
 log = logging.getLogger(__name__)
 
-SILENT_BIDS = 1000
-"""An exchange is silent when this many bids have outlived its notice window with no word since."""
 _REVIEW_SECONDS, _REVIEW_SECONDS_IF_SHORT, _PROBE_SECONDS = 10.0, 1.0, 10.0
-_TURN_SECONDS = 0.02
-_NOTABLE_PERCENT = 5
+_REST = 200
+"""After a review, the next waits this many times as long as it took, so that requests seldom meet one."""
+_WATCHED = (t.OFFERED, t.SPENT, t.SURPRISES)
 
 
 class Account:
     """One worker's view of one campaign's day.
 
-    Windows are timed on this worker's steady timer, from when it first saw a period as it now stands. A
-    change of the clock, another machine's clock or a restart can so lengthen a hold, but never shorten it.
+    Expiry is timed on this worker's steady timer, from when it first saw a period as it now stands. A change
+    of the clock, another machine's clock or a restart can so lengthen a hold, but never shorten it.
     """
 
     def __init__(self, campaign: str, day: int, budget: int) -> None:
         self.campaign, self.day, self.budget = campaign, day, budget
-        self.spent = self.offered = 0
-        self.free = 0
-        """The budget less all that is spent or held, as far as this worker knows."""
+        self.standing = Standing({}, {}, {}, 0)
+        self.offered = self.free = 0
+        """`free` is the budget less all that is spent or held, as far as this worker knows."""
         self.is_short = self.has_news = False
-        self.silent: dict[str, float] = {}
+        self.reviewed = -inf
+        self._probes: dict[str, float] = {}
         """For each silent exchange, when it may next be sent a bid to see whether it has recovered."""
-        self.reviewed: float | None = None
-        self.standing = Standing({}, {}, {}, exchanges=())
-        self._watched: dict[tuple[str, int, bool], float] = {}
+        self._first_seen: dict[str, float] = {}
 
-    def needs_review(self, now: float, *, is_busy: bool) -> bool:
-        if self.reviewed is None or (self.has_news and (self.is_short or bool(self.silent))):
-            return True
-        pause = _REVIEW_SECONDS_IF_SHORT if self.is_short else _REVIEW_SECONDS
-        return now - self.reviewed >= (2 * pause if is_busy else pause)
+    def needs_review(self, timer: float, *, is_resting: bool) -> bool:
+        waited = timer - self.reviewed
+        if is_resting or waited >= _REVIEW_SECONDS:
+            return waited >= _REVIEW_SECONDS * (1 + is_resting)
+        offered = self.offered - self.standing.day.get(t.OFFERED, 0)
+        if self.is_short or self._probes or offered > min(self.free, self.budget / 100):
+            return self.has_news or waited >= _REVIEW_SECONDS_IF_SHORT
+        return False
 
-    def review(self, standing: Standing, now: float, window: Callable[[str], float]) -> list[str]:
-        """Take in the store's figures. Returns the settlements that are due."""
-        if self.standing.overdue <= self.budget * _NOTABLE_PERCENT // 100 < standing.overdue:
-            log.warning(
-                "Campaign %s will not spend its budget: bids that get no notice are held all day, as they "
-                "may have won. Set notice_minutes in the [[exchange]], or ask it for loss notices.",
-                self.campaign,
-            )
-        self.standing, self.reviewed, self.has_news = standing, now, False
-        self.update(standing.offered, standing.spent, standing.late)
-        due, unheard, watched = [], Counter[str](), {}
-        for period in standing.periods:
-            if not period.is_settled:
-                state = (period.name, period.bids, period.is_followed)
-                since = watched[state] = self._watched.get(state, now)
-                if now - since < window(period.exchange):
-                    continue
-                if period.is_followed:
-                    due.append(period.settlement)
-                else:
-                    unheard[period.exchange] += period.bids
-        self._watched = watched
-        self._note_silence([exchange for exchange, bids in unheard.items() if bids >= SILENT_BIDS], now)
+    def mark_expired(self, periods: t.Periods, habits: Mapping[str, Habits], timer: float) -> list[str]:
+        """Mark the periods whose least hold this worker has now seen pass, and list their marks."""
+        due, first_seen = [], {}
+        for exchange, own in periods.items():
+            for place, period in enumerate(own):
+                if not period.is_marked:
+                    since = first_seen[period.mark] = self._first_seen.get(period.mark, timer)
+                    if timer - since >= period.exp + habits[exchange].least_margin:
+                        own[place] = period._replace(is_marked=True)
+                        due.append(period.mark)
+        self._first_seen = first_seen
         return due
 
-    def update(self, offered: int, spent: int, late: int) -> None:
-        """Since the review, any bid may have won in full. Only late notices can have added to that."""
-        then = self.standing
-        self.offered, self.spent = offered, spent
-        self.free = self.budget - then.spent - then.held - (offered - then.offered) - max(late - then.late, 0)
-
-    def room(self, day_passed: float) -> int:
-        """What may be bid now. Where holds last all day, they are spread over it as spend would be."""
-        if not self.standing.overdue:
-            return self.free
-        return self.free - int((self.budget - self.spent) * (1 - day_passed))
-
-    def restart_windows(self) -> None:
-        self._watched, self.reviewed = {}, None
-
-    def is_waiting_for(self, exchange: str, now: float) -> bool:
-        return now < self.silent.get(exchange, now)
-
-    def sent_to(self, exchange: str, now: float) -> None:
-        if exchange in self.silent:
-            self.silent[exchange] = now + _PROBE_SECONDS
-
-    def _note_silence(self, exchanges: list[str], now: float) -> None:
-        for exchange in set(exchanges).difference(self.silent):
+    def review(self, standing: Standing, timer: float) -> None:
+        """Take in the store's figures."""
+        self.standing, self.reviewed, self.has_news = standing, timer, False
+        self.update(standing.day)
+        for exchange in set(standing.silent).difference(self._probes):
             log.warning(
                 "Campaign %s has stopped bidding at exchange %s, which sends no notices: check that it can "
                 "reach public_url. A bid now and then tests whether it has recovered.",
                 self.campaign,
                 exchange,
             )
-        self.silent = {exchange: self.silent.get(exchange, now + _PROBE_SECONDS) for exchange in exchanges}
+        self._probes = {name: self._probes.get(name, timer + _PROBE_SECONDS) for name in standing.silent}
+
+    def update(self, day: Tally) -> None:
+        """Count all that was bid or billed since the review in full, on top of what was held then."""
+        then = self.standing
+        offered, billed = (day.get(name, 0) - then.day.get(name, 0) for name in (t.OFFERED, t.SPENT))
+        self.offered = day.get(t.OFFERED, 0)
+        self.free = self.budget - then.spent - then.held - offered - max(billed, 0)
+
+    def restart_expiry(self) -> None:
+        self._first_seen, self.reviewed = {}, -inf
+
+    def is_waiting_for(self, exchange: str, timer: float) -> bool:
+        return timer < self._probes.get(exchange, timer)
+
+    def sent_to(self, exchange: str, timer: float) -> None:
+        if exchange in self._probes:
+            self._probes[exchange] = timer + _PROBE_SECONDS
 
 
 class Claim(NamedTuple):
+    """A bid that waits for its money."""
+
     account: Account
     exchange: str
+    exp: int
     amount: int
 
 
 class Ledger:
-    def __init__(
-        self,
-        store: Store,
-        budgets: Mapping[str, int],
-        exchanges: Sequence[Exchange],
-        window: Callable[[str], float],
-        timer: Callable[[], float],
-    ) -> None:
-        self._store, self._budgets, self._window, self._timer = store, budgets, window, timer
-        self._accounts: dict[str, Account] = {}
-        self._exchanges, self._busy_until = exchanges, 0.0
+    """One worker's accounts, one for each campaign, on a store that all workers share."""
 
-    def account(self, campaign: str, day: int) -> Account:
+    def __init__(
+        self, store: Store, habits: HabitBook, clock: Callable[[], float], timer: Callable[[], float]
+    ) -> None:
+        self._store, self._habits, self._clock, self._timer = store, habits, clock, timer
+        self._accounts: dict[str, Account] = {}
+        self._resting_until = -inf
+
+    def account(self, campaign: str, day: int, budget: int) -> Account:
         account = self._accounts.get(campaign)
         if account is None or account.day != day:
-            account = self._accounts[campaign] = Account(campaign, day, self._budgets[campaign])
-        # Campaigns take turns, so that no request waits for the reviews of them all.
-        if account.needs_review(now := self._timer(), is_busy=now < self._busy_until):
+            account = self._accounts[campaign] = Account(campaign, day, budget)
+        if account.needs_review(start := self._timer(), is_resting=start < self._resting_until):
             self._review(account)
-            self._busy_until = self._timer() + _TURN_SECONDS
+            self._resting_until = (end := self._timer()) + min(_REST * (end - start), _REVIEW_SECONDS)
         return account
 
     def reserve(self, claims: Sequence[Claim], made: int) -> list[bool]:
-        """For each claim, whether its bid may go out."""
-        wanted, reversals = Counter[Account](), {reversals_field(c.exchange): c.exchange for c in claims}
+        """Say for each claim whether its bid may go out."""
+        wanted, changes = Counter[Account](), _holding(claims, made, 1)
         for claim in claims:
             wanted[claim.account] += claim.amount
-        changes = _holding(claims, made, 1)
+        for account, amount in wanted.items():  # adding 0 reads a field in the same step
+            day_changes = dict.fromkeys(_WATCHED, 0) | {t.OFFERED: amount}
+            changes[t.day_key(account.campaign, account.day)].update(day_changes)
+        totals, room = self._store.add(changes), {}
         for account, amount in wanted.items():
-            read = dict.fromkeys((SPENT, LATE, *reversals), 0)  # adding 0 reads them in the same step
-            changes[day_key(account.campaign, account.day)].update({OFFERED: amount} | read)
-        totals = self._store.add(changes)
-        room = {}
-        for account, amount in wanted.items():
-            day = totals[day_key(account.campaign, account.day)]
-            if self._notice_loss(account, day[OFFERED] - amount):
+            day = totals[t.day_key(account.campaign, account.day)]
+            if self._replace_forgotten(account, day[t.OFFERED] - amount):
                 room[account] = 0
                 continue
-            account.update(day[OFFERED], day[SPENT], day[LATE])
-            if any(day[field] and name not in account.standing.doubted for field, name in reversals.items()):
-                self._review(account)  # losses that were believed at the last review are held again
+            account.update(day)
+            if day[t.SURPRISES] != account.standing.day.get(t.SURPRISES, 0):
+                self._review(account)
             room[account] = account.free + amount
         granted = []
-        for account, _, amount in claims:
-            granted.append(fits := amount <= room[account])
-            room[account] -= amount * fits
+        for claim in claims:
+            granted.append(fits := claim.amount <= room[claim.account])
+            room[claim.account] -= claim.amount * fits
         if not all(granted):
             self.release([claim for claim, fits in zip(claims, granted, strict=True) if not fits], made)
         return granted
@@ -181,48 +154,57 @@ class Ledger:
         """Give back what was reserved for bids that never went out."""
         self._store.add(_holding(claims, made, -1))
         for claim in claims:
-            claim.account.reviewed = None
+            claim.account.is_short = claim.account.has_news = True
 
     def heard_of(self, campaign: str) -> None:
         if account := self._accounts.get(campaign):
             account.has_news = True
 
-    def restart_windows(self) -> None:
+    def restart_expiry(self) -> None:
         """Notices could not be taken while the store was down, so that time does not count."""
         for account in self._accounts.values():
-            account.restart_windows()
+            account.restart_expiry()
 
     def _review(self, account: Account) -> None:
-        standing = self._standing(account)
-        if self._notice_loss(account, standing.offered):
-            standing = self._standing(account)
-        if due := account.review(standing, self._timer(), self._window):
-            self._store.add({periods_key(account.campaign, account.day): dict.fromkeys(due, 1)})
-            account.review(self._standing(account), self._timer(), self._window)
+        self._habits.clear()
+        day, periods = read_day(self._store, account.campaign, account.day)
+        if self._replace_forgotten(account, day.get(t.OFFERED, 0)):
+            day, periods = read_day(self._store, account.campaign, account.day)
+        if marks := account.mark_expired(periods, self._habits, self._timer()):
+            self._store.add({t.periods_key(account.campaign, account.day): dict.fromkeys(marks, 1)})
+        account.review(Standing(day, periods, self._habits, self._clock()), self._timer())
 
-    def _standing(self, account: Account) -> Standing:
-        tallies = self._store.tallies(standing_keys(account.campaign, account.day))
-        return Standing(*tallies, exchanges=self._exchanges)
-
-    def _notice_loss(self, account: Account, offered: int) -> bool:
+    def _replace_forgotten(self, account: Account, offered: int) -> bool:
         """The total only grows, so if it fell, the store lost bids. They stay held all day."""
         missing = account.offered - offered
         if missing <= 0:
             return False
         log.error("The store has lost some of today's bids for %s, which now count as won.", account.campaign)
-        self._store.add({day_key(account.campaign, account.day): {OFFERED: missing, FORGOTTEN: missing}})
-        account.reviewed = None
+        self._store.add(
+            {t.day_key(account.campaign, account.day): {t.OFFERED: missing, t.FORGOTTEN: missing}}
+        )
+        account.reviewed = -inf
         return True
 
 
+def read_day(store: Store, campaign: str, day: int) -> tuple[Tally, t.Periods]:
+    sums, periods = store.tallies([t.day_key(campaign, day), t.periods_key(campaign, day)])
+    return sums, t.read_periods(periods)
+
+
 def _holding(claims: Sequence[Claim], made: int, sign: int) -> defaultdict[str, Counter[str]]:
-    amounts: defaultdict[tuple[Account, str], list[int]] = defaultdict(list)
-    for account, exchange, amount in claims:
-        amounts[account, exchange].append(amount)
-    changes: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for (account, exchange), each in amounts.items():
-        period, bids = period_name(exchange, made), sign * len(each)
-        held: Tally = {f"{OPEN} {period}": sign * sum(each), f"{BIDS} {period}": bids}
-        changes[periods_key(account.campaign, account.day)].update(held)
-        changes[day_key(account.campaign, account.day)][BIDS] += bids
+    groups = defaultdict[tuple[Account, str, int], list[Claim]](list)
+    for claim in claims:
+        groups[claim.account, claim.exchange, claim.exp].append(claim)
+    changes = defaultdict[str, Counter[str]](Counter)
+    for (account, exchange, exp), own in groups.items():
+        bids, amount = sign * len(own), sign * sum(claim.amount for claim in own)
+        period, periods = (
+            t.period_name(exchange, made, exp),
+            changes[t.periods_key(account.campaign, account.day)],
+        )
+        periods[f"{t.BIDS} {period}"] += bids
+        periods[f"{t.OFFERED} {period}"] += amount
+        periods[f"{t.OPEN} {period}"] += amount
+        changes[t.day_key(account.campaign, account.day)][t.BIDS] += bids
     return changes

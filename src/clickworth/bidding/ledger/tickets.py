@@ -13,7 +13,7 @@ KEY_BYTES = 32
 _SIGNATURE = 24  # hexadecimal digits
 
 
-class Word(StrEnum):
+class NoticeType(StrEnum):
     """What a notice says. Each has its own signature, so one address cannot be turned into another."""
 
     WIN = "win"
@@ -46,27 +46,29 @@ class Ticket(msgspec.Struct, array_like=True, frozen=True, gc=False):
     site: int
     person: str
     is_test: bool
+    exp: int = 0
+    """The seconds for which the bid stands."""
 
 
 _pack, _unpack = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(Ticket).decode
-_PLACES = {word: slice(n * _SIGNATURE, (n + 1) * _SIGNATURE) for n, word in enumerate(Word)}
+_PLACES = {kind: slice(n * _SIGNATURE, (n + 1) * _SIGNATURE) for n, kind in enumerate(NoticeType)}
 
 
 class Signer:
     def __init__(self, key: bytes) -> None:
-        self._tickets = blake2b(key=key, person=b"ticket", digest_size=len(Word) * _SIGNATURE // 2)
+        self._tickets = blake2b(key=key, person=b"ticket", digest_size=len(NoticeType) * _SIGNATURE // 2)
         self._people = blake2b(key=key, person=b"person", digest_size=8)
 
     def sign(self, ticket: Ticket) -> list[str]:
-        """A code for each `Word`, in order."""
+        """A code for each `NoticeType`, in order."""
         text = base64.urlsafe_b64encode(_pack(ticket)).rstrip(b"=").decode()
         signatures = _digest(self._tickets, text)
         return [signatures[place] + text for place in _PLACES.values()]
 
-    def open(self, word: Word, code: str) -> Ticket:
+    def open(self, kind: NoticeType, code: str) -> Ticket:
         signature, text = code[:_SIGNATURE], code[_SIGNATURE:]
         if not (
-            code.isascii() and hmac.compare_digest(signature, _digest(self._tickets, text)[_PLACES[word]])
+            code.isascii() and hmac.compare_digest(signature, _digest(self._tickets, text)[_PLACES[kind]])
         ):
             raise BadTicket("This address was not signed by this bidder, or has been changed.")
         return _unpack(base64.urlsafe_b64decode(f"{text}=="))

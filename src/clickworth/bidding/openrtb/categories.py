@@ -1,43 +1,23 @@
 """Which blocks of IAB's Content Taxonomy 1.0 leave a campaign free. Any code that is not known to, blocks."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from clickworth.text.vectors import Vectors, embed
+from clickworth.text.languages import entries
+from clickworth.text.vectors import Vectors, embed, unit
 
-# Words for each top category, with those of its parts that publishers block most.
-_TOPICS = {
-    1: "entertainment books celebrity art humor movies music television",
-    2: "automotive cars trucks motorcycles tires vehicle",
-    3: "business advertising marketing agriculture construction logistics software consulting manufacturing",
-    4: "careers jobs resume recruiting employment",
-    5: "education school college courses learning tutoring",
-    6: "family parenting baby pregnancy kids adoption eldercare",
-    7: "health fitness medical drugs pharmacy supplements diet dental therapy sexual condoms cannabis cbd",
-    8: "food drink recipes restaurant coffee tea beer wine whiskey vodka cocktails liquor cooking",
-    9: "hobbies crafts games casino poker betting lottery cigars tobacco vape photography guitar collecting",
-    10: "home garden furniture appliances decor kitchen plumbing roofing remodeling mattress desk",
-    11: "law lawyer government politics election immigration",
-    12: "news newspaper journalism",
-    13: "finance investing credit loans debt insurance tax banking stocks crypto mortgage",
-    14: "society dating divorce marriage weddings lgbt",
-    15: "science astrology biology chemistry physics space weather",
-    16: "pets dogs cats aquarium veterinary",
-    17: "sports football golf cycling running hunting guns ammo fishing hiking camping boxing sportsbook",
-    18: "fashion beauty clothing jewelry shoes skincare accessories lingerie",
-    19: "technology computer software phones electronics internet antivirus hosting",
-    20: "travel hotels flights cruises vacation tours",
-    21: "realestate property apartments homes realtor architects",
-    22: "shopping coupons deals contests sweepstakes",
-    23: "religion church spirituality bible islam",
-}
-_OFFENSIVE = {25: "porn pornography erotic xxx escort", 26: "warez pirated spyware malware torrent"}
-_UNCATEGORISED, _MOST_PARTS = 24, 60
-# Without settings, a campaign may be in any category that is this near, or over half as near as its nearest.
-_NEAR, _SHARE_OF_NEAREST, _NEAR_IF_OFFENSIVE = 0.22, 0.6, 0.35
+_OFFENSIVE, _MOST_PARTS = ("IAB25", "IAB26"), 60
+_ALL = [f"IAB{top}" for top in range(1, 27)]
+# Without settings, a campaign may be in any category that is this near, or over half as near as its nearest,
+# and in any that one of its keywords is very near.
+_NEAR, _SHARE_OF_NEAREST, _NEAR_IF_OFFENSIVE, _VERY_NEAR = 0.22, 0.6, 0.35, 0.5
+_MENTIONS = 2
+"""A page is taken to sell what it names this often, if that is restricted."""
 
 
 @dataclass(frozen=True)
@@ -58,33 +38,47 @@ class Categories:
 
 def stated_categories(codes: Sequence[str]) -> Categories:
     """A block covers the parts of its category, and a campaign that names no part may be in any."""
-    harmless = (code for top in range(1, max(_OFFENSIVE) + 1) for code in _family(top))
+    harmless = (code for top in _ALL for code in _family(top))
     blocking = {*codes, *map(_top, codes)}
     free = frozenset(code for code in harmless if code not in blocking and _top(code) not in codes)
     return Categories(tuple(codes), free, is_guess=False)
 
 
-def guessed_categories(keywords: Vectors | None) -> Categories:
-    """From a vector for each keyword. With none, only blocks of offensive content are passed."""
-    declared: tuple[str, ...] = ()
-    free = list(_OFFENSIVE)
-    if keywords is not None:
-        topic = keywords.mean(axis=0) / np.linalg.norm(keywords.mean(axis=0))
-        nearness = {top: float((words @ topic).max()) for top, words in _word_vectors().items()}
-        nearest = max(_TOPICS, key=nearness.__getitem__)
-        declared, near = (f"IAB{nearest}",), min(_NEAR, _SHARE_OF_NEAREST * nearness[nearest])
-        free = [top for top in free if nearness[top] < _NEAR_IF_OFFENSIVE]
-        free += [_UNCATEGORISED, *(top for top in _TOPICS if nearness[top] < near)]
-    return Categories(declared, frozenset(code for top in free for code in _family(top)), is_guess=True)
+def guessed_categories(keywords: Sequence[str], page_text: str = "") -> Categories:
+    """Guess from English keywords, erring towards a block. With none, only offensive content's are passed."""
+    if not keywords:
+        return Categories((), frozenset(code for top in _OFFENSIVE for code in _family(top)), is_guess=True)
+    vectors = embed(keywords)
+    nearness = {
+        top: float((words @ unit(vectors.mean(axis=0))).max()) for top, words in _word_vectors().items()
+    }
+    nearest = max((top for top in nearness if top not in _OFFENSIVE), key=nearness.__getitem__)
+    near = min(_NEAR, _SHARE_OF_NEAREST * nearness[nearest])
+    possible = {
+        top
+        for top, words in _word_vectors().items()
+        if nearness[top] >= (_NEAR_IF_OFFENSIVE if top in _OFFENSIVE else near)
+        or np.max(words @ vectors.T) >= _VERY_NEAR
+    }
+    named = _restricted_trades(" ".join(keywords), 1)
+    possible.update(map(_top, named + _restricted_trades(page_text, _MENTIONS)))
+    free = frozenset(code for top in _ALL if top not in possible for code in _family(top))
+    return Categories(tuple(named) or (nearest,), free, is_guess=True)
+
+
+def _restricted_trades(text: str, mentions: int) -> list[str]:
+    counts = Counter(re.findall(r"[^\W\d_]+", text.lower()))
+    trades = map(str.split, entries("restricted_trades", "en"))
+    return [code for code, *words in trades if sum(counts[w] + counts[f"{w}s"] for w in words) >= mentions]
 
 
 @cache
-def _word_vectors() -> dict[int, Vectors]:
-    return {top: embed(words.split()) for top, words in (_TOPICS | _OFFENSIVE).items()}
+def _word_vectors() -> dict[str, Vectors]:
+    return {top: embed(words) for top, *words in map(str.split, entries("ad_categories", "en"))}
 
 
-def _family(top: int) -> list[str]:
-    return [f"IAB{top}", *(f"IAB{top}-{part}" for part in range(1, _MOST_PARTS))]
+def _family(top: str) -> list[str]:
+    return [top, *(f"{top}-{part}" for part in range(1, _MOST_PARTS))]
 
 
 def _top(code: str) -> str:

@@ -1,18 +1,13 @@
-"""When a person may be neither looked up nor remembered. Consent strings, undecoded, restrict."""
+"""When a person may be neither looked up nor remembered. A signal that cannot be read restricts."""
 
-import re
-
+from clickworth.bidding.openrtb import gpp
 from clickworth.bidding.openrtb.countries import UNDER_GDPR
 from clickworth.bidding.openrtb.parsing import Parsed
-from clickworth.bidding.openrtb.request import NO_REGS, NO_SIGNALS, Signals
-
-# The third letter says whether the person has opted out; a dash, that the law does not apply.
-_NOT_OPTED_OUT = re.compile(r"1[YN-][N-][YN-]", re.IGNORECASE)
-_NO_GPP_SECTION = {0, -1}
+from clickworth.bidding.openrtb.request import NO_EXT, NO_REGS, Signals
 
 
 def restriction(parsed: Parsed) -> str:
-    """The signal that rules out identity, or nothing."""
+    """Name the signal that rules out identity, if there is one."""
     request = parsed.request
     device, user, regs = request.device, request.user, request.regs
     if parsed.unread_signals:
@@ -20,7 +15,7 @@ def restriction(parsed: Parsed) -> str:
     if device.dnt or device.lmt:
         return "dnt" if device.dnt else "lmt"
     is_outside_gdpr = False
-    if regs is not NO_REGS or request.ext is not NO_SIGNALS:
+    if regs is not NO_REGS or request.ext is not NO_EXT:
         for signals in (regs, regs.ext, request.ext):
             if found := restricting(signals):
                 return found
@@ -39,8 +34,8 @@ def restricting(signals: Signals) -> str:
         return "coppa"
     if signals.gdpr:
         return "gdpr"
-    if signals.us_privacy and not _NOT_OPTED_OUT.fullmatch(signals.us_privacy):
+    if signals.us_privacy and not gpp.us_privacy_allows(signals.us_privacy):
         return "us_privacy"
-    if signals.gpp or not _NO_GPP_SECTION.issuperset(signals.gpp_sid):
+    if (signals.gpp or signals.gpp_sid) and not gpp.allows(signals.gpp, signals.gpp_sid):
         return "gpp"
     return "gpc" if signals.gpc else ""

@@ -47,6 +47,10 @@ class Quantity(_Object, frozen=True):
     multiplier: float = 1.0
 
 
+class ImpExt(_Object, frozen=True):
+    billing_id: tuple[str | int, ...] = ()
+
+
 class Imp(_Object, frozen=True):
     id: str
     banner: Banner | None = None
@@ -55,6 +59,8 @@ class Imp(_Object, frozen=True):
     pmp: Pmp | None = None
     secure: int = 0
     instl: int = 0
+    exp: int = 0
+    ext: ImpExt = ImpExt()
     qty: Quantity | None = None
     battr: Codes = ()
     """Misplaced: it belongs in the banner."""
@@ -111,7 +117,15 @@ class User(UserExt, frozen=True):
     ext: UserExt = UserExt()
 
 
+class Dsa(_Object, frozen=True):
+    """What the EU's Digital Services Act asks of a bid."""
+
+    dsarequired: int = 0
+    pubrender: int | None = None
+
+
 class Signals(_Object, frozen=True):
+    dsa: Dsa | None = None
     coppa: int = 0
     gdpr: int | None = None
     us_privacy: str = ""
@@ -127,7 +141,13 @@ class Regs(Signals, frozen=True):
     ext: Signals = NO_SIGNALS
 
 
-NO_REGS, _NOWHERE = Regs(), Place()
+class RequestExt(Signals, frozen=True):
+    """Misplaced privacy signals, and BidSwitch's sign that the supplier requires its own click tracker."""
+
+    clktrkrq: int = 0
+
+
+NO_REGS, NO_EXT, _NOWHERE = Regs(), RequestExt(), Place()
 
 
 class BidRequest(_Object, frozen=True):
@@ -153,12 +173,15 @@ class BidRequest(_Object, frozen=True):
     bapp: Texts = ()
     pmp: Pmp | None = None
     """Misplaced: it belongs in each imp."""
-    ext: Signals = NO_SIGNALS
-    """Misplaced privacy signals."""
+    ext: RequestExt = NO_EXT
 
     @property
     def place(self) -> Place:
         return self.site or self.app or _NOWHERE
+
+    @property
+    def dsa(self) -> Dsa | None:
+        return self.regs.ext.dsa or self.regs.dsa
 
     @property
     def country(self) -> str:

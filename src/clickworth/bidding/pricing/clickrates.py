@@ -1,4 +1,4 @@
-"""A slot's click rate: a modest prior by size and position, corrected by the campaign's wins and clicks."""
+"""A slot's click rate: a modest prior by size and position, corrected by its impressions and clicks."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -16,7 +16,7 @@ _PRIOR_CLICKS = 3
 _MOST_TIMES_PRIOR = 10
 _REMEMBERED, _REMEMBERED_SECONDS = 50_000, 30.0
 CLICK = 1 << 36
-"""A stored count is wins + clicks × CLICK."""
+"""A stored count is impressions + clicks × CLICK."""
 
 
 class Spot(NamedTuple):
@@ -48,7 +48,7 @@ def prior_rate(slot: str) -> float:
 
 
 def click_rate(spot: Spot, counts: Mapping[str, int]) -> float:
-    """Each win counts at one level only: the campaign's other slots, the slot's other sites, or this site."""
+    """Count an impression at one level: the campaign's other slots, the slot's other sites, or this site."""
     campaign, slot, site = (counts.get(key, 0) for key in spot.levels())
     prior = prior_rate(spot.slot)
     rate = _learned(_USUAL_RATE, campaign - slot) * prior / _USUAL_RATE
@@ -56,8 +56,8 @@ def click_rate(spot: Spot, counts: Mapping[str, int]) -> float:
 
 
 def _learned(prior: float, count: int) -> float:
-    clicks, wins = divmod(max(count, 0), CLICK)
-    return (clicks + _PRIOR_CLICKS) / (wins + _PRIOR_CLICKS / prior)
+    clicks, impressions = divmod(max(count, 0), CLICK)
+    return (clicks + _PRIOR_CLICKS) / (impressions + _PRIOR_CLICKS / prior)
 
 
 class RecentRates(dict[Spot, float]):

@@ -96,11 +96,13 @@ class Landing:
             categories = stated_categories(campaign.categories)
         else:
             is_english = page is None or page.language == "en"
-            categories = guessed_categories(vectors if known and is_english else None)
+            categories = guessed_categories(
+                keywords if known and is_english else (), page.text if page else ""
+            )
         if page:
             log.info("Campaign %s looks for pages about: %s.", campaign.id, ", ".join(keywords[:5]))
             if categories.is_guess:
-                guessed = "".join(categories.declared) or "unknown"
+                guessed = ", ".join(categories.declared) or "unknown"
                 log.info(
                     "Its category is taken to be %s. Set categories, which publishers block by.", guessed
                 )

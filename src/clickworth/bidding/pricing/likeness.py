@@ -7,7 +7,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from clickworth.bidding.openrtb.request import Place
-from clickworth.text.stopwords import stop_words
+from clickworth.text.languages import stop_words
 from clickworth.text.vectors import Vectors, embed
 
 MAX_PAGE_CHARACTERS = 1000

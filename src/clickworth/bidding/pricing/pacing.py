@@ -1,8 +1,8 @@
 """Spreading a budget over a day by scaling every bid alike.
 
 Bidding the same share of every impression's value buys the most value for the money. The pacer looks for
-the share that spends the budget just as the day ends. It watches only the money and the time, so it needs
-no prices of lost auctions, and workers that read one ledger steer alike.
+the share that spends the budget just as the day ends. It watches only the money and the traffic left,
+so it needs no prices of lost auctions, and workers that read one ledger steer alike.
 """
 
 from math import exp, isclose, log
@@ -25,37 +25,37 @@ _FIRST_STAKE, _STAKE_GROWTH, _BRAKE = 0.05, 10, 0.02
 
 
 class Pacer:
-    """One campaign's multiplier. It starts at `start` each day, and never passes `ceiling`.
+    """One campaign's multiplier for one day. It starts at `start`, and never passes `ceiling`.
 
     A `trusted` start, one measured on earlier auctions, is left slowly.
     """
 
     def __init__(self, start: float = 1.0, ceiling: float = 1.0, *, trusted: bool = False) -> None:
-        self._start = self.multiplier = min(start, ceiling)
+        self.multiplier = min(start, ceiling)
         self._lowest, self._highest = start * _LOWEST, min(ceiling, start * _HIGHEST)
         self._first_window = _WIDEST_WINDOW if trusted else _FIRST_WINDOW
-        self._day: int | None = None
         self._first_day_left = self._first_stake = 0.0
         self._day_left = self._money_left = self._window = self._drought = 0.0
 
-    def pace(self, money_left: float, day_left: float, at_stake: float = 0.0, day: int = 0) -> float:
-        """The multiplier for a bid now. `day_left` falls from 1 to 0 while `day` stays the same.
+    def pace(self, money_left: float, day_left: float, at_stake: float = 0.0) -> float:
+        """Give the multiplier for a bid now. `day_left` is the share of the day's traffic still to come.
 
         `money_left` is not known to be spent, and `at_stake` is the part of it that unanswered bids may cost.
+        The more is at stake, the more slowly the last of the money can be spent, so spend runs ahead.
         """
         if money_left <= 0:
             return 0.0
-        if day != self._day:
-            self.multiplier, self._window = self._start, money_left * self._first_window
-            self._day, self._first_day_left, self._drought = day, day_left, 0.0
+        if not self._window:
+            self._window, self._first_day_left = money_left * self._first_window, day_left
             self._first_stake = _FIRST_STAKE + at_stake / money_left
         else:
-            self._steer(money_left, day_left)
+            stake = min(at_stake / money_left, 1)
+            self._steer(money_left, day_left, 1 + stake + stake**2)
         self._money_left, self._day_left = money_left, day_left
         return self.multiplier * self._brake(at_stake / money_left) if at_stake else self.multiplier
 
-    def _steer(self, money_left: float, day_left: float) -> None:
-        planned = self._money_left * _passed(self._day_left, day_left)
+    def _steer(self, money_left: float, day_left: float, haste: float) -> None:
+        planned = self._money_left * _passed(self._day_left, day_left) * haste
         spent = self._money_left - money_left
         if spent > 0:
             self._drought = 0.0

@@ -11,13 +11,18 @@ from clickworth.bidding.ledger.tickets import Signer
 from clickworth.bidding.pricing.clickrates import RecentRates, click_rate
 from clickworth.bidding.pricing.landing import Subject
 from clickworth.bidding.pricing.likeness import Likeness, page_words
+from clickworth.bidding.reasons import Reason
 from clickworth.bidding.store import Kind, Store
+from clickworth.bidding.store.base import DAY_SECONDS
+from clickworth.holdout import Holdout
 
 if TYPE_CHECKING:
     from clickworth.live import VisitorStore
 
 LEAST_LIFT, MOST_LIFT = 0.5, 5.0
 AUDIENCE_LIFT = 2.0
+CONVINCING_EVENTS = 3
+"""Anyone can send an event without the token. With fewer of them than this, a lift is cut in proportion."""
 # Between these likenesses, a page's lift rises in a straight line.
 _UNRELATED, _ON_TOPIC = 0.1, 0.55
 _UNRELATED_LIFT, _ON_TOPIC_LIFT, _GUESSED_TOPIC_LIFT = 0.6, 2.0, 1.0
@@ -47,23 +52,39 @@ class Appraiser:
         store: Store,
         visitors: "VisitorStore | None",
         signer: Signer,
+        holdout: Holdout,
     ) -> None:
         self._campaigns, self._store, self._visitors, self._signer = campaigns, store, visitors, signer
-        self._rates = RecentRates()
+        self._rates, self._holdout = RecentRates(), holdout
         self._follow_subjects()
 
-    def appraise(self, auctions: Sequence[Auction], day: int, now: float) -> None:
-        """Fill in the `worth` of each offer that has one."""
+    def appraise(self, auctions: Sequence[Auction], day: int, now: float, timer: float) -> None:
+        """Fill in the `worth` of each offer that has one, and rule out the people who get no ads."""
         items = [(a, offer.campaign, offer.worth) for a in auctions for offer in a.offers if offer.worth]
-        identify(auctions, self._visitors, self._signer)
-        shown = self._count(items, day, now)
+        identify(auctions, self._visitors, self._signer, self._holdout)
+        shown = self._count(items, day, timer)
         self._read_pages([auction for auction in auctions if auction.visitor_ratio is None])
         for (auction, campaign, worth), count in zip(items, shown, strict=True):
             settings = campaign.settings
             worth.shown, worth.click_rate = count, self._rates[worth.spot]
+            per_click = settings.conversion_rate * settings.conversion_value * (1 - settings.margin)
+            plain = 1000 * worth.click_rate * per_click
             worth.lift = min(self._lift(auction, campaign, worth), 1 / settings.conversion_rate)
-            per_click = settings.conversion_rate * worth.lift * settings.conversion_value
-            worth.value = 1000 * worth.click_rate * per_click * (1 - settings.margin)
+            if 0 < auction.unverified_events < CONVINCING_EVENTS:
+                room = max(min(settings.max_cpm / plain, MOST_LIFT) - 1, 0)
+                worth.lift = min(worth.lift, 1 + room * auction.unverified_events / CONVINCING_EVENTS)
+            worth.value = plain * worth.lift
+        for auction in auctions:
+            for offer in auction.offers:
+                offer.reason = offer.reason or self._exclusion(auction, offer.campaign, now)
+
+    def _exclusion(self, auction: Auction, campaign: ActiveCampaign, now: float) -> Reason | None:
+        # Someone known only from the audience's list is in the control group by the id that stands there.
+        listed = () if auction.visitor else campaign.audience.intersection(auction.ids)
+        if auction.is_held_out or any(map(self._holdout.holds, listed)):
+            return Reason.HOLDOUT
+        days = campaign.settings.skip_buyers_days
+        return Reason.BUYER if auction.bought and days and now - auction.bought < days * DAY_SECONDS else None
 
     def _count(
         self, items: Sequence[tuple[Auction, ActiveCampaign, Worth]], day: int, now: float

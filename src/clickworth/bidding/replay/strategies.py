@@ -24,13 +24,13 @@ Rule: TypeAlias = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Purchases:
     bids: Floats
     """Each auction's bid, before it is cut to the money left."""
     won: NDArray[np.bool_]
 
 
-def play_paced(log: Auctions, budget: float, history: Auctions | None) -> Outcome:
+def play_paced(log: Auctions, budget: float, history: Auctions | None) -> Purchases:
     """The live bidder's pacer, with the log as its day. It learns a price only by paying it."""
     allowance = budget / len(log)
     if history is not None and 0 < (tuned := _linear_level(history, allowance)) < inf:
@@ -45,12 +45,12 @@ def play_paced(log: Auctions, budget: float, history: Auctions | None) -> Outcom
         if price <= bid and price <= left:
             left -= price
             won[row] = True
-    return Outcome(bids, won)
+    return Purchases(bids, won)
 
 
 def _play_tuned(
     tune: Callable[[Auctions, float], Rule], log: Auctions, budget: float, history: Auctions | None
-) -> Outcome:
+) -> Purchases:
     """A fixed rule, tuned to the budget on earlier auctions, of which it sees every price, won or lost."""
     rows, left = len(log), budget
     starts = [0] if history is not None else sorted({0, *(ceil(share * rows) for share in _TUNING_POINTS)})
@@ -64,7 +64,7 @@ def _play_tuned(
             if price <= left:
                 left -= price
                 won[start + row] = True
-    return Outcome(bids, won)
+    return Purchases(bids, won)
 
 
 def _best_level(past: Auctions, needed: Floats, allowance: float) -> float:
@@ -103,7 +103,7 @@ def _ortb(past: Auctions, allowance: float) -> Rule:
     return lambda pctr: np.sqrt(level * pctr + c * c) - c
 
 
-STRATEGIES: dict[str, Callable[[Auctions, float, Auctions | None], Outcome]] = {
+STRATEGIES: dict[str, Callable[[Auctions, float, Auctions | None], Purchases]] = {
     "clickworth": play_paced,
     "constant": partial(_play_tuned, _constant),
     "linear": partial(_play_tuned, _linear),

@@ -8,6 +8,8 @@ from typing import Protocol
 
 DAY_SECONDS = 86_400
 PATIENCE_SECONDS = 1.0
+FORMAT = 2
+"""Format 1 booked wins as spend. Its sums are read as they are: see `Receipt`."""
 Tally = Mapping[str, int]
 
 
@@ -15,7 +17,10 @@ class Kind(StrEnum):
     """The first word of a key."""
 
     DAY = "day"
+    BUDGET = "budget"
+    PACE = "pace"
     PERIODS = "periods"
+    EXCHANGE = "exchange"
     RECEIPT = "receipt"
     SHOWN = "shown"
     RATE = "rate"
@@ -26,7 +31,10 @@ class Kind(StrEnum):
 ATTRIBUTION_DAYS = 30
 _DAYS_KEPT: dict[str, int] = {
     Kind.DAY: 3660,
+    Kind.BUDGET: 3660,
+    Kind.PACE: 2,
     Kind.PERIODS: 4,
+    Kind.EXCHANGE: 9,
     Kind.RECEIPT: 3,
     Kind.SHOWN: 2,
     Kind.RATE: 90,
@@ -62,6 +70,9 @@ class Store(Protocol):
 
     def change(self, keys: Sequence[str], decide: Callable[[dict[str, int]], Changes]) -> None:
         """Write all that `decide` makes of these numbers. If they changed meanwhile, ask it again."""
+
+    def check_durability(self) -> None:
+        """Raise `StoreDown` if the store is set up so that it can forget what was spent."""
 
     def sweep(self) -> None:
         """Delete some of what has expired."""

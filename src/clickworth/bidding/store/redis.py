@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from clickworth.bidding.store.base import PATIENCE_SECONDS, Changes, Tally, lifetime
+from clickworth.bidding.store.base import FORMAT, PATIENCE_SECONDS, Changes, Tally, lifetime
 from clickworth.errors import StoreDown
-from clickworth.storage.redis import connect, reaching
+from clickworth.storage.redis import connect, reaching, require_durability
 
 _PREFIX = "clickworth:bids:"
 _ATTEMPTS = 20
@@ -13,7 +13,9 @@ _ATTEMPTS = 20
 
 class RedisStore:
     def __init__(self, url: str) -> None:
-        self._client: Any = connect(url, "bids", 1, patience=PATIENCE_SECONDS)
+        self._client: Any = connect(url, "bids", FORMAT, patience=PATIENCE_SECONDS)
+        with reaching():  # an older release must not go on with what this one writes
+            self._client.set(f"{_PREFIX}version", FORMAT)
 
     def secret(self, proposed: bytes) -> bytes:
         with reaching():
@@ -42,8 +44,9 @@ class RedisStore:
         for _ in range(_ATTEMPTS):
             with reaching(), self._client.pipeline() as commands:
                 try:
-                    commands.watch(*(_PREFIX + key for key in keys))
-                    changes = decide(_numbers(commands, keys))
+                    if keys:
+                        commands.watch(*(_PREFIX + key for key in keys))
+                    changes = decide(_numbers(commands, keys) if keys else {})
                     commands.multi()
                     _write(commands, changes)
                     commands.execute()
@@ -51,6 +54,9 @@ class RedisStore:
                     continue
                 return
         raise StoreDown("Cannot use the Valkey or Redis store: other workers keep changing the same keys.")
+
+    def check_durability(self) -> None:
+        require_durability(self._client)
 
     def sweep(self) -> None:
         """The server expires keys itself."""

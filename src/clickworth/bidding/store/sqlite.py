@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from clickworth.bidding.store.base import PATIENCE_SECONDS, Changes, Tally, lifetime
+from clickworth.bidding.store.base import FORMAT, PATIENCE_SECONDS, Changes, Tally, lifetime
 from clickworth.storage.sqlite import Database
 
 _TABLES = """
@@ -33,7 +33,8 @@ _SWEPT_AT_ONCE, _WRITES_PER_CHECKPOINT = 200, 500
 
 class SqliteStore:
     def __init__(self, path: Path, clock: Callable[[], float]) -> None:
-        self._database = Database(path, "bids", [_TABLES], pragmas=_PRAGMAS, patience=PATIENCE_SECONDS)
+        migrations = [_TABLES] + [""] * (FORMAT - 1)  # the tables have not changed
+        self._database = Database(path, "bids", migrations, pragmas=_PRAGMAS, patience=PATIENCE_SECONDS)
         self._clock, self._writes = clock, 0
 
     def secret(self, proposed: bytes) -> bytes:
@@ -77,6 +78,9 @@ class SqliteStore:
                 connection.execute(statement, (json.dumps(rows),))
             connection.execute(_TALLY, (self._rows(changes.tallied),))
             self._sweep(connection, 2 * (len(changes.put) + len(changes.added)))  # faster than it grows
+
+    def check_durability(self) -> None:
+        """A commit survives any crash of the process."""
 
     def sweep(self) -> None:
         with self._database.write() as connection:

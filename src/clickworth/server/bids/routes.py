@@ -10,7 +10,7 @@ from typing import Any
 from clickworth.bidding import Bidder
 from clickworth.bidding.identity import sync_ids
 from clickworth.bidding.ledger.booking import Notice
-from clickworth.bidding.ledger.tickets import BadTicket, Word
+from clickworth.bidding.ledger.tickets import BadTicket, NoticeType
 from clickworth.bidding.openrtb.parsing import Malformed
 from clickworth.errors import StoreDown
 from clickworth.server.batching import Batcher
@@ -22,10 +22,10 @@ _VERSIONS = (b"2.5", b"2.6")
 _NO_STORE = (b"cache-control", b"no-store")
 _DONE = Reply(204, headers=(_NO_STORE,))
 _SUMMARIES = {
-    Word.WIN: "A bid's nurl: it won",
-    Word.BILL: "A bid's burl: it will be charged",
-    Word.LOSS: "A bid's lurl: it lost",
-    Word.CLICK: "A click on an ad, which is sent on to the campaign's page",
+    NoticeType.WIN: "A bid's nurl: it won",
+    NoticeType.BILL: "A bid's burl: it will be charged",
+    NoticeType.LOSS: "A bid's lurl: it lost",
+    NoticeType.CLICK: "A click on an ad, which is sent on to the campaign's page",
 }
 
 
@@ -40,11 +40,11 @@ class ExchangeRoutes:
         auction = _operation("Answer an OpenRTB 2.5 or 2.6 bid request", {200: "Bids", 204: "No bid"})
         auction["requestBody"] = {"content": {"application/json": {"schema": {"type": "object"}}}}
         site.plain("POST", "/openrtb", self._auction, Access.OWN, operation=auction)
-        for word, summary in _SUMMARIES.items():
-            answers = {302: "To the page"} if word is Word.CLICK else {204: "Booked, now or before"}
+        for kind, summary in _SUMMARIES.items():
+            answers = {302: "To the page"} if kind is NoticeType.CLICK else {204: "Booked, now or before"}
             for method in ("GET", "POST"):
-                handler, operation = partial(self._notice, word), _operation(summary, answers)
-                site.plain(method, f"/bids/{word}", handler, Access.OWN, cross_site=True, operation=operation)
+                handler, operation = partial(self._notice, kind), _operation(summary, answers)
+                site.plain(method, f"/bids/{kind}", handler, Access.OWN, cross_site=True, operation=operation)
         sync = _operation("Tie an exchange's user id to a visitor", {204: "Done", 302: "To the exchange"})
         site.plain("GET", "/sync", self._sync, Access.PUBLIC, cross_site=True, operation=sync)
 
@@ -76,10 +76,10 @@ class ExchangeRoutes:
         message = "Send the exchange's secret as 'Authorization: Bearer SECRET', or as ?secret=SECRET."
         raise Refusal(401, message, {"www-authenticate": "Bearer"})
 
-    async def _notice(self, word: Word, request: Request) -> Reply:
+    async def _notice(self, kind: NoticeType, request: Request) -> Reply:
         try:
-            notice = self._bidder.notice(word, request.query)
-            if word is not Word.CLICK:
+            notice = self._bidder.notice(kind, request.query)
+            if kind is not NoticeType.CLICK:
                 await self._book(notice)
                 return _DONE
             destination = self._bidder.destination(notice)

@@ -36,6 +36,7 @@ A list is one text with spaces between its words, or an array if its entries are
 | `furniture`, `testimony` | Patterns of a site's machinery, and of a reviewer's own story |
 | `calls`, `shop_calls` | Calls to action, best first, as `PATTERN => CALL`, for pages with the pattern |
 | `calling`, `shop_signs`, `searchers_words` | How calls start; signs of a shop; words kept from headlines |
+| `ad_categories`, `restricted_trades` | An IAB category's code and words; the most blocked of them |
 | `refusals`, `disowning` | Patterns by which a sentence turns something away, or is not about its own offer |
 """
 
