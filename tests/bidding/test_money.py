@@ -294,6 +294,19 @@ def test_bids_stop_when_notices_dry_up_and_go_on_when_they_return(open_bidder, c
     assert outcome(bidder) == outcome(bidder) == BID
 
 
+def test_a_long_outage_leaves_money_to_find_out_that_it_is_over(open_bidder, clock, unpaced):
+    bidder = open_bidder(TEN_BIDS | {"daily_budget": 500 * COST})
+    bill_one_in_ten(bidder, clock, 60)
+    for _ in range(120):
+        for _ in range(10):
+            bidder.bid(bid_request())
+        clock.elapsed += 60
+    wait(clock, 600, bidder)
+    (probe,) = drain(bidder)
+    bidder.notify(filled(probe["burl"], BID))
+    assert len(drain(bidder)) > 100
+
+
 def test_no_bid_while_the_store_is_down_and_notices_can_be_retried(open_bidder, redis_server, clock, unpaced):
     bidder = open_bidder(TEN_BIDS, store=redis_server.url)
     bill = filled(only_bid(bidder)["burl"], BID)

@@ -280,7 +280,7 @@ class Bidder:
                 offer.reason = Reason.LATE
                 late.append(claim)
             else:
-                claim.account.sent_to(claim.exchange, timer)
+                claim.account.sent_to(claim.exchange, claim.amount, timer)
                 if offer.price and offer.price.shading is not None:
                     self._decider.shaders[claim.exchange].sent(offer.price.shading)
         if late:

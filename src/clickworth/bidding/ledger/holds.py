@@ -4,8 +4,8 @@
 2. It is held in full until a later bid has passed that stage, which shows that notices get through. From
    then on it is held at three times what recent bids came to cost, which is often in full too.
 3. The hold ends when the bid has expired and the exchange's margin has passed.
-4. Silence proves nothing. Expired bids that no notice has followed stay held: in full, and with no more
-   bids, once 12 notices are overdue. After such an outage they are held as in rule 2 all day.
+4. Silence proves nothing, so expired bids that no notice has followed stay held as in rule 2. Once 12
+   notices are overdue it is an outage: bidding stops until one comes, and those bids stay held all day.
 5. Where nearly every bid gets a notice, one that got none may have won, and is held all day.
 6. At an exchange that sends no bills a win is spend, and the rest of its bid is held until that is certain.
 7. For stray bills, 1% of the spend stays unspent.
@@ -123,7 +123,7 @@ def _hold(batches: Sequence[_Batch], later_share: float, unknown: float) -> _Hol
         is_outage, is_last = waiting >= overdue, gap[-1].start > last_notice
         if not has_notices and (is_outage or is_last):
             is_silent = is_outage and is_last
-            held += waiting * (1 if is_silent else cover)
+            held += waiting * cover
             expected += waiting * share * is_outage
     return _Hold(held, expected, share, is_silent)
 

@@ -20,6 +20,8 @@ from clickworth.bidding.store.base import Tally
 log = logging.getLogger(__name__)
 
 _REVIEW_SECONDS, _REVIEW_SECONDS_IF_SHORT, _PROBE_SECONDS = 10.0, 1.0, 10.0
+_PROBING_SECONDS = 6 * 3600
+"""Probes are spaced so that the free money would last at least this long."""
 _REST = 200
 """After a review, the next waits this many times as long as it took, so that requests seldom meet one."""
 _WATCHED = (t.OFFERED, t.SPENT, t.SURPRISES)
@@ -91,9 +93,11 @@ class Account:
     def is_waiting_for(self, exchange: str, timer: float) -> bool:
         return timer < self._probes.get(exchange, timer)
 
-    def sent_to(self, exchange: str, timer: float) -> None:
+    def sent_to(self, exchange: str, amount: int, timer: float) -> None:
+        """Put off the next probe of a silent exchange, so that probes cannot use up the money left."""
         if exchange in self._probes:
-            self._probes[exchange] = timer + _PROBE_SECONDS
+            wait = _PROBING_SECONDS * amount / max(self.free, amount)
+            self._probes[exchange] = timer + max(wait, _PROBE_SECONDS)
 
 
 class Claim(NamedTuple):

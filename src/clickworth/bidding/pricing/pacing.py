@@ -50,7 +50,7 @@ class Pacer:
             self._first_stake = _FIRST_STAKE + at_stake / money_left
         else:
             stake = min(at_stake / money_left, 1)
-            self._steer(money_left, day_left, 1 + stake + stake**2)
+            self._steer(money_left, day_left, 1 + stake + 2 * stake**2)
         self._money_left, self._day_left = money_left, day_left
         return self.multiplier * self._brake(at_stake / money_left) if at_stake else self.multiplier
 
