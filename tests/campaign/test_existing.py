@@ -1,12 +1,14 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from clickworth import Edit, edit_plan, plan_campaign, revise_plan, write_plan
+from clickworth.campaign.build import build_plan
 from clickworth.campaign.export.explanations import left_out_reason
 from clickworth.campaign.export.google import google_ads_csv
 from clickworth.campaign.export.microsoft import microsoft_ads_csv
-from clickworth.campaign.plan import Negative
+from clickworth.campaign.plan import Negative, map_keywords
 from clickworth.errors import ClickworthError
 
 # One synthetic account in each layout. It bids on wood desks, excludes bamboo, and has removed the rest.
@@ -53,6 +55,17 @@ Campaign Negative Keyword,Deleted,6,1,,,small,Phrase,
 ACCOUNT = ("campaign", "ad group", "keyword", "criterion type")
 
 
+@pytest.fixture(scope="module")
+def desk_plan(desks):
+    """With one keyword for each word that the accounts name, whatever the keyword model would choose."""
+    words = ("wood", "bamboo", "corner")
+    wanted = [f"{word} standing desk" for word in words]
+    plan = plan_campaign(desks, budget=40, include=wanted)
+    others = [k.text for k in plan.keywords if k.text not in wanted and any(word in k.text for word in words)]
+    outline = edit_plan(plan, Edit(delete=others)).outline()
+    return build_plan(map_keywords(outline, lambda keyword: replace(keyword, origin="page")))
+
+
 @pytest.fixture
 def against(desk_plan):
     def run(*account, plan=desk_plan):
@@ -84,7 +97,8 @@ def test_each_layout_leaves_out_the_same(desk_plan, tmp_path, texts):
 
 
 @pytest.mark.parametrize("name", ["google-ads.csv", "microsoft-ads.csv"])
-def test_against_its_own_import_file_a_plan_proposes_nothing(cli, desks, desk_plan, rows, tmp_path, name):
+def test_against_its_own_import_file_a_plan_proposes_nothing(cli, desks, rows, tmp_path, name):
+    desk_plan = plan_campaign(desks, budget=40)
     write_plan(desk_plan, tmp_path / "old")
     done = cli("plan", desks, "--existing", tmp_path / "old" / name, "-o", tmp_path / "new")
     assert (done.code, "Nothing new" in done.out) == (0, True)
