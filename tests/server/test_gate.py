@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 
 import pytest
 from fastapi import APIRouter
@@ -14,6 +15,7 @@ from clickworth.server.app import App
 from clickworth.server.gate import Access
 from clickworth.server.http import Refusal, Reply
 from clickworth.server.rates import BURST, PER_SECOND, RateLimit
+from clickworth.server.sessions import Sessions
 
 BEARER = {"authorization": "Bearer secret"}
 LIMIT = 600_000
@@ -67,15 +69,24 @@ def test_the_desk_is_open_only_to_direct_callers_on_this_machine():
     assert post(client(open_locally=True), {"x-forwarded-for": "192.0.2.1"}).status_code == 401
 
 
-def test_the_cookie_stands_for_the_token_on_our_own_page_alone():
-    test = client()
+def test_the_cookie_stands_for_the_token_on_our_own_page_alone(tmp_path):
+    test = client(data=tmp_path)
     assert test.post("/session").status_code == 401
     cookie = test.post("/session", headers=BEARER).headers["set-cookie"]
     assert "secret" not in cookie and "HttpOnly" in cookie and "SameSite=strict" in cookie
     assert post(test, {"origin": "http://127.0.0.1:8000"}).status_code == 200
     assert post(test, {"origin": "http://127.0.0.1:9000"}).status_code == 403
     test.delete("/session")
-    assert post(test).status_code == 401
+    assert post(test, {"cookie": cookie.partition(";")[0]}).status_code == 401
+
+
+def test_a_session_ends_with_its_time_and_with_its_token(tmp_path):
+    sessions = Sessions(tmp_path, b"secret")
+    value = sessions.begin()
+    assert Sessions(tmp_path, b"secret").is_open(value)
+    assert not Sessions(tmp_path, b"another").is_open(value)
+    os.utime(next(tmp_path.iterdir()), (0, 0))
+    assert not sessions.is_open(value)
 
 
 @pytest.mark.parametrize("path", ["/desk", "/echo", "/auction"])
@@ -164,7 +175,7 @@ def test_errors_share_one_shape_and_keep_the_operators_details_in(caplog):
     mistake, down, invalid = (post(test, text=text) for text in ("mistake here", "down", None))
     assert (mistake.status_code, mistake.json()) == (400, {"detail": "mistake here"})
     assert down.status_code == 503 and "/secret/path" not in down.text and "/secret/path" in caplog.text
-    assert invalid.status_code == 422 and invalid.json()["detail"].startswith("body.text: ")
+    assert invalid.status_code == 422 and invalid.json()["detail"] == "`text` must be text."
     assert post(test, text="mistake \ud800").status_code in (400, 422)
     assert (test.get("/echo").status_code, test.get("/nothing").status_code) == (405, 404)
 

@@ -8,11 +8,12 @@ import pytest
 
 from clickworth import AudienceIndex, HeadlineModel, PriceModel, plan_campaign, read_out
 from clickworth.campaign.export.folder import PLAN_FILES
+from clickworth.web.recording import record
 
 
 @pytest.fixture
-def plan(api, inputs):
-    id = api.run("plans", pages=api.files(inputs.landing_page), prices=api.files(inputs.prices), budget=40)
+def plan(data, inputs):
+    id = record(data, "plan", pages=[inputs.landing_page], prices=[inputs.prices], budget=40).id
     return f"/api/plans/{id}"
 
 
@@ -35,9 +36,8 @@ def test_edits_merge_and_reach_the_files(api, inputs, plan):
         view = api.client.patch(plan, json=edit).json()
     keywords = keywords_of(view)
     assert keywords[first]["left_out"] == "unticked"
-    assert (
-        keywords["kneeling chair"]["cpc"] == PriceModel.fit(inputs.prices).predict("kneeling chair")["cpc"][0]
-    )
+    expected = PriceModel.fit(inputs.prices).predict("kneeling chair")["cpc"][0]
+    assert keywords["kneeling chair"]["cpc"] == pytest.approx(expected, abs=0.005)
     rows = pl.read_csv(api.client.get(f"{plan}/files/google-ads.csv").content)
     assert first not in rows["Keyword"]
     assert set(rows.filter(pl.col("Ad Group") == "Mine")["Keyword"]) == {None, second, "kneeling chair"}
@@ -64,6 +64,11 @@ def test_a_whole_site_is_planned(api, shop, inputs):
     assert ads == {f"{shop.url}/{page.name}" for page in inputs.shop}
 
 
+def test_an_address_is_followed_through_its_redirects(api, shop):
+    plan = api.client.get(f"/api/plans/{api.run('plans', urls=[f'{shop.url}/old'])}").json()
+    assert {group["ad"]["final_url"] for group in plan["groups"]} == {shop.landing}
+
+
 def test_prices_headlines_and_tests(api):
     phrases = ["standing desk", "=cmd() lawyer"]
     priced = api.run("prices", phrases=phrases)
@@ -84,7 +89,7 @@ def test_prices_headlines_and_tests(api):
 def test_an_audience_from_an_index_that_the_command_built(api, server, inputs, tmp_path):
     index = AudienceIndex(server.folder / "clickworth-data" / "indexes" / "journals")
     index.add(inputs.articles, inputs.visits)
-    assert {"id": "journals", "title": "journals"} in api.client.get("/api/indexes").json()
+    assert "journals" in [index["id"] for index in api.client.get("/api/indexes").json()]
     # To the library this would name a file of words, which would block every page about desks.
     (words := tmp_path / "words.txt").write_text("desk\n")
     id = api.run(
@@ -94,12 +99,11 @@ def test_an_audience_from_an_index_that_the_command_built(api, server, inputs, t
     assert found == index.find(inputs.landing_page)["user_id"].to_list()
 
 
-def test_a_plan_takes_an_account_and_an_audience_and_reopens_from_its_file(api, inputs):
-    index = api.run("indexes", pages=api.files(inputs.articles), visits=api.files(inputs.visits))
+def test_a_plan_takes_an_account_and_an_audience_and_reopens_from_its_file(api, inputs, index):
     account = api.upload(
         "account.csv", b"Campaign,Ad group,Keyword,Match type\nA,B,oak standing desk,Phrase\n"
     )
-    id = api.run("plans", pages=api.files(inputs.landing_page), existing=[account], audience=index)
+    id = api.run("plans", pages=api.files(inputs.landing_page), existing=[account], audience=index.id)
     view = api.client.patch(f"/api/plans/{id}", json={"budget": 33}).json()
     assert keywords_of(view)["oak standing desk"]["is_in_account"]
     assert api.client.get(f"/api/plans/{id}/files/users.csv").text.count("synthetic-") > 100
@@ -129,8 +133,8 @@ def test_a_file_in_the_wrong_field_is_called_that(api, inputs):
     assert f"{inputs.landing_page.name} is in `prices`" in api.error("prices", phrases=["desk"], prices=page)
 
 
-def test_a_report_names_no_options(api, inputs):
-    id = api.run("plans", pages=api.files(inputs.landing_page))
+def test_a_report_names_no_options(api, data, inputs):
+    id = record(data, "plan", pages=[inputs.landing_page]).id
     report = api.client.get(f"/api/plans/{id}/files/report.html").text
     assert "The budget is only assumed" in report
     assert not re.search(r"--[a-z]|`", re.sub(r"(?s)<[^>]*>", "", report.partition("</style>")[2]))

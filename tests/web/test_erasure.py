@@ -6,9 +6,9 @@ from clickworth.config import Config
 from clickworth.live import VisitorStore
 from clickworth.web.erasure import erase_everywhere
 from clickworth.web.forms import IndexForm, VisitorsForm
-from clickworth.web.records import Outcome
+from clickworth.web.records import Completion
 from clickworth.web.store import JobStore
-from clickworth.web.tasks.work import Work
+from clickworth.web.tasks.context import JobContext
 
 
 def test_erasure_reaches_results_uploads_and_indexes(tmp_path):
@@ -24,10 +24,10 @@ def test_erasure_reaches_results_uploads_and_indexes(tmp_path):
 
     def finished(form, *users):
         with store.new_job(form) as job:
-            work = Work(store, job, form, {})
+            work = JobContext(store, job, form, {})
             work.table("visitors", pl.DataFrame({"user_id": users, "value": 1.5}))
             work.save()
-            job.end(Outcome(state="done"))
+            job.end(Completion(state="done"))
         return job
 
     events, others = upload("events.csv", "annika-laptop", "007"), upload("others.txt", "annika-laptop2")

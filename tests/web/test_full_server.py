@@ -77,7 +77,8 @@ def test_the_page_shows_the_bidder_and_live_visitors(full, browser):
 def test_every_route_answers_as_its_schema_says(full):
     document = full.admin.get("/openapi.json").json()
     for form in document["components"]["schemas"].values():
-        form.get("properties", {}).pop("urls", None)
+        for name in ("urls", "chat_url"):
+            form.get("properties", {}).pop(name, None)
     schema = schemathesis.openapi.from_dict(document)
     checks.load_all_checks()
     wanted = [checks.not_a_server_error, checks.status_code_conformance, checks.content_type_conformance]

@@ -1,10 +1,10 @@
 """Jobs' processes, and what is kept of them."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -12,18 +12,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from servers import wait_for
 
+from clickworth.config import Config
 from clickworth.errors import ClickworthError
-from clickworth.web import editing, limits
-from clickworth.web.errors import Busy, Missing
-from clickworth.web.forms import PlanForm, PricesForm, VisitorsForm
-from clickworth.web.plan_forms import PlanEdit
+from clickworth.web import limits
+from clickworth.web.errors import Busy, Conflict, NotFound
+from clickworth.web.forms import CustomersForm, PricesForm, VisitorsForm
+from clickworth.web.pasted import first_text_column
 from clickworth.web.records import (
-    Outcome,
+    Completion,
 )
 from clickworth.web.runner import Runner
 from clickworth.web.store import JobStore
 from clickworth.web.uploads import safe_name
-from clickworth.web.wording import in_fields
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def runners(store, tmp_path, monkeypatch):
     )
     script.chmod(0o700)
     monkeypatch.setattr(sys, "executable", str(script))
-    both = [Runner(store, allow_private_urls=False, beside_bids=False) for _ in range(2)]
+    both = [Runner(store, Config()) for _ in range(2)]
     yield both
     for runner in both:
         runner.stop()
@@ -70,13 +70,15 @@ def test_a_job_gives_way_and_is_cancelled_with_its_children(runners):
     job = runners[0].submit(PricesForm())
     processes = processes_of(job)
     assert wait_for(lambda: processes[0].nice() >= 10)
-    job.end(Outcome(state="cancelled"))
+    job.end(Completion(state="cancelled"))
     assert have_ended(processes)
     assert job.status().state == "cancelled"
 
 
 def test_beside_bids_a_job_leaves_one_core_and_is_not_starved(runners, store):
-    runners.append(Runner(store, allow_private_urls=False, beside_bids=True))
+    runners.append(
+        Runner(store, SimpleNamespace(allow_private_urls=False, store="sqlite", campaign=["desks"]))
+    )
     process, cores = processes_of(runners[-1].submit(PricesForm()))[0], psutil.Process().cpu_affinity()
     wait_for(lambda: process.nice() >= 10)
     assert len(process.cpu_affinity()) == max(len(cores) - 1, 1)
@@ -95,17 +97,17 @@ def test_a_job_that_is_killed_says_what_to_do(runners):
     job = runners[0].submit(PricesForm())
     processes = processes_of(job)
     processes[0].kill()
-    assert "memory" in wait_for(job.outcome).error
+    assert "memory" in wait_for(job.completion).error
     assert have_ended(processes)
 
 
-def test_long_jobs_take_turns_across_workers_and_do_not_hold_up_short_ones(runners):
+def test_long_jobs_take_slots_across_workers_and_do_not_hold_up_short_ones(runners):
     first = runners[0].submit(VisitorsForm())
     processes_of(first)
     second, third = runners[1].submit(VisitorsForm()), runners[0].submit(VisitorsForm())
     processes_of(runners[1].submit(PricesForm()))
     assert (has_started(second), second.status().state) == (False, "waiting")
-    first.end(Outcome(state="cancelled"))
+    first.end(Completion(state="cancelled"))
     processes_of(second)
     assert not has_started(third)
 
@@ -158,9 +160,12 @@ def test_jobs_run_and_stop_without_the_calls_that_windows_lacks(
 
 
 def test_the_servers_own_process_loads_no_model():
-    code = "import sys, clickworth.server.web.routes; print(*sys.modules)"
+    code = "import sys, clickworth.server.web; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    heavy = {f"clickworth.{name}" for name in ("campaign", "keywords", "prices", "headlines", "audience")}
+    heavy = {
+        f"clickworth.{name}"
+        for name in ("campaign.plan", "review.model", "keywords", "prices", "headlines", "audience")
+    }
     assert not heavy & set(loaded.split())
 
 
@@ -173,21 +178,16 @@ def test_only_old_unused_uploads_are_swept(store, inputs):
     assert {path.name for path in store.uploads.folder.iterdir()} == {used, new}
 
 
-def test_results_in_format_1_open(tmp_path):
-    shutil.unpack_archive(Path(__file__).with_name("data-format-1.zip"), tmp_path)
-    (store := JobStore(tmp_path)).prepare()
-    prices, plan = (store.job(summary.id) for summary in store.summaries())
-    assert (prices.status().state, prices.status().uploads[0].name) == ("done", "phrases.txt")
-    assert b'"budget":12.0' in editing.edit(plan, PlanEdit(budget=12))
-
-    record = prices.folder / "job.json"
+def test_a_result_of_a_newer_release_is_refused_and_its_files_are_kept(store, inputs):
+    with store.new_job(PricesForm(prices=[(upload := store.uploads.copy(inputs.prices).id)])) as job:
+        job.end(Completion(state="done"))
+    record = job.folder / "job.json"
     record.write_text(record.read_text().replace('"version":1', '"version":2'))
-    with pytest.raises(Missing, match="newer clickworth"):
-        prices.status()
-    for upload in store.uploads.folder.iterdir():
-        os.utime(upload, (0, 0))
+    with pytest.raises(NotFound, match="newer clickworth"):
+        job.status()
+    os.utime(store.uploads.folder / upload, (0, 0))
     store.sweep()
-    assert len(list(store.uploads.folder.iterdir())) == 2
+    assert store.uploads.get(upload).name == inputs.prices.name
 
 
 @given(st.text(), st.sampled_from([".csv", ".HTML", ".jsonl.gz"]))
@@ -209,9 +209,22 @@ def test_a_file_that_python_would_import_is_refused():
         safe_name("prices.csv.py")
 
 
-def test_options_become_fields_and_the_users_text_stays():
-    message = "Raise --budget or --max-cpc, or give --column cpc=Header. Not 'a--budget' or --other."
-    assert in_fields("the table, row 1 holds no headline.", PlanForm).startswith("What you typed, row 1 ")
-    assert in_fields(message, PlanForm) == (
-        "Raise `budget` or `max_cpc`, or give `columns`. Not 'a--budget' or --other."
-    )
+@given(st.lists(st.text("abc ", min_size=1).map(str.strip).filter(bool)))
+def test_a_pasted_list_keeps_its_text_beside_any_numbers(lines):
+    assert first_text_column(lines) == lines
+    assert first_text_column([f"{n}\t{line}\t1,200" for n, line in enumerate(lines)]) == lines
+
+
+def test_what_the_configuration_names_is_not_deleted(store):
+    with store.new_job(VisitorsForm()) as job:
+        job.end(Completion(state="done"))
+    with pytest.raises(Conflict, match="could not start"):
+        JobStore(store.data, [job.folder / "model"]).delete(job)
+    assert job.exists()
+
+
+def test_contact_details_go_even_if_the_server_was_killed(store, inputs):
+    with store.new_job(CustomersForm(customers=[store.uploads.copy(inputs.converters).id])) as job:
+        assert list(store.data.rglob("*.csv")) == list(job.inputs.rglob("*.csv")) != []
+    store.sweep()
+    assert (job.status().state, list(store.data.rglob("*.csv"))) == ("interrupted", [])

@@ -1,183 +1,28 @@
-"""The page in Chromium, used as a marketer would."""
+"""The page's forms, results and sessions in Chromium, used as a marketer would."""
 
-import re
+import hashlib
+import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
+from browsing import MARKUP, add_files, downloaded, file, fits_and_is_labelled, job_id, press, run, saved
 from playwright.sync_api import expect
 from servers import TOKEN, wait_for
 
-MARKUP = '<img src=x onerror="document.title=1">'
-expect.set_options(timeout=120_000)
+from clickworth.web.recording import record
 
 
-@pytest.fixture
-def context(browser, server):
-    """Any script error, breach of the page's policy or request to another host fails the test."""
-    context, faults = browser.new_context(base_url=server.url, viewport={"width": 375, "height": 740}), []
-    context.set_default_timeout(120_000)
-    context.on("weberror", lambda error: faults.append(str(error.error)))
-    context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-    context.on("request", lambda call: server.url in call.url or faults.append(call.url))
-    yield context
-    context.close()
-    assert faults == []
-
-
-@pytest.fixture
-def page(context):
-    page = context.new_page()
-    page.goto(f"/app/bidder#token={TOKEN}")
-    wait_for(context.cookies)
-    return page
-
-
-@pytest.fixture
-def editor(page, api, inputs):
-    page.goto(f"/app/plan/{api.run('plans', pages=api.files(inputs.landing_page), budget=40)}")
-    expect(page.locator("#saving")).to_have_text("All changes saved")
-    return page
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def saved(page):
-    expect(page.locator("#saving")).to_have_text("All changes saved")
-
-
-def fits_and_is_labelled(page):
-    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
-    nameless = "nodes => nodes.filter(n => !n.labels.length && !n.ariaLabel).map(n => n.outerHTML)"
-    assert page.locator("input, select, textarea").evaluate_all(nameless) == []
-
-
-def test_from_a_saved_page_to_an_import_file(page, inputs):
-    page.goto("/")
-    page.get_by_label("Saved page").set_input_files(inputs.landing_page)
-    page.get_by_label("Price export").set_input_files(inputs.prices)
-    page.get_by_label("Daily budget").fill("40")
-    expect(page.locator("#form .chips a")).to_have_text([inputs.landing_page.name, inputs.prices.name])
-    page.reload()
-    expect(page.get_by_label("Daily budget")).to_have_value("40")
-    page.get_by_label("Daily budget").press("Enter")
-    saved(page)
-    fits_and_is_labelled(page)
-
-    press(page, "Likely price")
-    prices = [float(text) for text in page.locator("#keywords td.cpc").all_inner_texts()]
-    assert prices == sorted(prices, reverse=True) != sorted(prices)
-    page.get_by_label("Filter the keywords").fill("oak")
-    press(page, "Untick")
-    page.get_by_label("Filter the keywords").fill("")
-    page.get_by_role("button", name=re.compile(": move standing desk$")).click()
-    page.get_by_label("Or to a new group").fill(MARKUP)
-    page.keyboard.press("Enter")
-    page.get_by_label("New keywords").fill("kneeling chair")
-    press(page, "Price and add them")
-    expect(page.locator("#added")).to_have_text("Added 1 keyword.")
-    page.get_by_role("button", name=re.compile("bid on kneeling chair$")).click()
-    page.keyboard.type("1.23\n")
-    page.get_by_label("budget a day").fill("75")
-
-    page.get_by_role("tab", name="Download").click()
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Google Ads").first.click()
-    rows = pl.read_csv(download.value.path())
-    assert rows["Budget"][0] == 75
-    assert not rows["Keyword"].str.contains("oak").any()
-    assert set(rows.filter(Keyword="standing desk")["Ad Group"]) == {MARKUP}
-    assert set(rows.filter(Keyword="kneeling chair")["Max CPC"]) == {1.23}
-    assert page.locator("main img").count() == 0
-
-
-def test_an_ad_that_is_too_long_survives_a_reload_and_is_saved_once_it_fits(editor, api):
-    editor.get_by_role("tab", name="Keywords").press("ArrowRight")
-    headline = editor.get_by_label("Headline 1", exact=True)
-    headline.fill("机" * 16)
-    expect(headline).to_have_accessible_description("32/30")
-    editor.reload()
-    expect(headline).to_have_value("机" * 16)
-    expect(editor.locator("#saving")).to_contain_text("1 ad not saved")
-    fits_and_is_labelled(editor)
-    headline.fill("<b>Desks</b> ")
-    expect(editor.locator(".ad .headline")).to_contain_text("<b>Desks</b> | ")
-    saved(editor)
-    expect(headline).to_have_value("<b>Desks</b> ")
-    assert '"<b>Desks</b>"' in api.client.get(f"/api/plans/{plan_id(editor)}").text
-
-
-def plan_id(page):
-    return re.search("[0-9a-f]{16}", page.url)[0]
-
-
-def test_edits_that_cannot_be_sent_wait_through_a_reload(editor, api):
-    editor.route("**/api/plans/*", lambda route: route.abort())
-    tick = editor.get_by_role("checkbox").first
-    tick.press("Space")
-    expect(editor.locator("#saving")).to_contain_text("Your changes are kept")
-    expect(tick).to_be_focused()
-    for place in (1, 2, 1):
-        editor.get_by_role("checkbox").nth(place).click()
-    editor.goto("/app/bidder")
-    editor.unroute_all()
-    editor.go_back()
-    expect(editor.locator("#keywords [type=checkbox]:not(:checked)")).to_have_count(2)
-    saved(editor)
-    assert api.client.get(f"/api/plans/{plan_id(editor)}").text.count('"unticked"') == 2
-
-
-def test_two_tabs_merge_and_a_clash_over_an_ad_is_the_users_to_settle(editor, context):
-    other = context.new_page()
-    other.goto(editor.url)
-    other.get_by_role("checkbox").nth(0).uncheck()
-    editor.get_by_role("checkbox").nth(1).uncheck()
-    for tab in (editor, other):
-        expect(tab.locator("#keywords [type=checkbox]:not(:checked)")).to_have_count(2)
-        tab.get_by_role("tab", name="Ads").click()
-    mine, theirs = (tab.get_by_label("Headline 1", exact=True) for tab in (editor, other))
-    mine.fill("x" * 31)
-    theirs.fill("Theirs")
-    saved(other)
-    mine.fill("Mine")
-    press(editor, "Keep mine")
-    expect(theirs).to_have_value("Mine")
-
-
-def test_an_error_leads_to_its_field(page, inputs):
-    page.goto("/")
-    content = inputs.landing_page.read_bytes().replace(b"canonical", b"other")
-    page.get_by_label("Saved page").set_input_files(
-        {"name": "a.html", "mimeType": "text/html", "buffer": content}
-    )
-    press(page, "Plan the campaign")
-    page.locator("#trouble").get_by_role("button", name="Ad address").click()
-    page.keyboard.type("https://shop.example/desks\n")
-    saved(page)
-    expect(page.locator("#checks")).not_to_contain_text(re.compile("--|`"))
-
-
-def test_a_saved_page_stands_in_for_an_address_that_failed(page, api, shop, inputs):
-    page.goto("/")
-    page.get_by_label("Landing page address").fill(f"{shop.url}/members")
-    page.keyboard.press("Enter")
-    expect(page.locator("#trouble")).to_contain_text("404")
-    failed = plan_id(page)
-    page.get_by_label("Saved page").set_input_files(inputs.landing_page)
-    press(page, "Plan the campaign")
-    page.get_by_role("tab", name="Ads").click()
-    expect(page.get_by_label("Leads to")).to_have_value(f"{shop.url}/members")
-    assert api.client.get(f"/api/jobs/{failed}").status_code == 404
-
-
-def test_work_is_shown_and_can_be_cancelled_and_deleted(page, shop):
+def test_work_is_shown_and_can_be_cancelled_and_deleted(page, shop, data):
     page.goto("/")
     page.get_by_label("Landing page address").fill(f"{shop.url}/slow")
     page.keyboard.press("Enter")
     expect(page.locator("#progress")).to_contain_text("Finding keywords")
+    (made := data / "jobs" / job_id(page) / "files").mkdir()
+    (made / "visitors.csv").write_text("user_id\nann\n")
     press(page, "Cancel")
-    expect(page.locator("#trouble")).to_contain_text("Cancelled")
+    expect(page.locator("#trouble")).to_contain_text("What it had made is deleted")
+    assert wait_for(lambda: not made.exists())
     expect(page.get_by_label("Landing page address")).to_have_value(f"{shop.url}/slow")
     page.get_by_role("link", name="Your plans").click()
     press(page, f"Delete {shop.url}/slow")
@@ -188,43 +33,234 @@ def test_work_is_shown_and_can_be_cancelled_and_deleted(page, shop):
 @pytest.mark.parametrize(
     ("screen", "shown", "reported"),
     [
-        ("Prices", "from similar ones", None),
+        ("Prices", "rough estimate", None),
         ("Headlines", "likely best", None),
-        ("Tests", "Figures", "winner"),
-        ("Visitors", "top 1%", "Calibration"),
+        ("Tests", "Stop the test and use", "winner"),
         ("Audience", "Pages like yours", "Converters captured"),
     ],
 )
-def test_each_example_gives_a_result(page, screen, shown, reported):
+def test_an_example_gives_a_result_and_leaves_what_was_typed(page, screen, shown, reported):
     page.get_by_role("navigation").get_by_role("link", name=screen).click()
-    press(page, "Try an example")
-    expect(page.locator("#form-note")).to_contain_text("synthetic")
+    (typed := page.locator("#form :is(textarea, input:not([type])):enabled").first).fill(
+        "https://mine.example"
+    )
     fits_and_is_labelled(page)
-    page.keyboard.press("Enter")
-    expect(page.locator("#result:visible, #trouble:visible")).to_contain_text(shown, timeout=600_000)
+    run(page, "Try an example")
+    expect(page.locator("h1")).to_have_text("Example (synthetic)")
+    expect(page.locator("#result")).to_contain_text(shown)
+    assert "come from your own" not in page.locator("#result").inner_text()
     if reported:
         expect(page.frame_locator(".report").locator("main")).to_contain_text(reported)
     fits_and_is_labelled(page)
+    page.go_back()
+    expect(typed).to_have_value("https://mine.example")
 
 
-def test_typed_counts_are_read_out_and_stay_text(page):
+def test_a_long_table_is_sorted_filtered_and_downloaded_whole(page, data, inputs):
+    phrases = [*(f"desk model {number}" for number in range(1100)), "accident lawyer"]
+    page.goto(f"/app/prices/{record(data, 'prices', phrases=phrases).id}")
+    press(page, "Likely price, USD")
+    expect(page.locator("tbody td").first).to_have_text("accident lawyer")
+    page.get_by_label("Filter: Prices").fill("MODEL 109")
+    expect(page.locator(".pager")).to_contain_text("1–10 of 11")
+    shown = page.locator("tbody td:first-child").all_inner_texts()
+    source = page.locator("tbody td.source").first.inner_text()
+    rows = downloaded(page, page.get_by_role("button", name="Download CSV"))
+    assert (rows.height, rows["Phrase"].head(10).to_list(), rows["Source"][0]) == (11, shown, source)
+
+
+def test_prices_show_what_the_export_gained_and_take_headers_for_each_file(page, inputs):
+    page.goto("/app/prices")
+    page.get_by_label("Phrases", exact=True).fill("Keyword\tVolume\noak desk\t1,200")
+    add_files(page, "Price export", inputs.prices)
+    page.get_by_text("More options").click()
+    add_files(page, "File of phrases", file("ideas.csv", "Nr,Idee\n1,desk lamp"))
+    press(page, "Price them")
+    page.locator("#trouble").get_by_role("button", name="Headers in the file of phrases").click()
+    page.keyboard.type("Idee")
+    run(page, "Price them")
+    expect(page.locator("tbody td:first-child")).to_have_text(["oak desk", "desk lamp"])
+    expect(page.locator("#result")).to_contain_text("Without your export, they were off by")
+
+
+def test_a_test_is_read_out_period_by_period(page):
+    def fill(first_row, *rows):
+        for place, row in enumerate(rows, first_row):
+            for label, value in zip(("Impressions", "Clicks"), row, strict=True):
+                page.locator(".row").nth(place).get_by_label(label).fill(value)
+
     page.goto("/app/readout")
-    for place, values in enumerate([(f"{MARKUP} Desks", 9000, 300), ("Plain words", 9000, 90)]):
-        for label, value in zip(("Headline", "Impressions", "Clicks"), values, strict=True):
-            page.locator(".arm").nth(place).get_by_label(label).fill(str(value))
-    page.keyboard.press("Enter")
-    expect(page.frame_locator(".report").locator(".leader")).to_contain_text("Desks")
-    assert page.frame_locator(".report").locator("img").count() == 0
+    for place, headline in enumerate([f"{MARKUP} Desks", "Plain words"]):
+        page.locator(".row").nth(place).get_by_label("Headline").fill(headline)
+    fill(0, ("10.000", "230"), ("10.000", "190"))
+    run(page, "Read it out")
+    expect(page.locator(".summary")).to_contain_text("Keep the test running")
+    press(page, "Add the next period's counts")
+    fill(2, ("800,000", "18400"), ("200,000", "3800"))
+    fits_and_is_labelled(page)
+    run(page, "Read it out")
+    expect(page.locator(".summary")).to_contain_text("Stop the test and use")
+    expect(page.frame_locator(".report").locator(".leader")).to_contain_text("18,630 of 810,000 clicked")
     expect(page.locator("h1")).to_contain_text(MARKUP)
+    assert page.locator("main img").count() == page.frame_locator(".report").locator("img").count() == 0
 
 
-def test_it_asks_for_the_token(context):
-    page = context.new_page()
-    page.goto("/")
-    page.get_by_label("Token").fill("wrong")
-    press(page, "Sign in")
+def test_a_prior_that_overrules_the_counts_is_said_beside_the_advice(page, data):
+    counts = {"She Opened The Door And Couldn't Believe It": 20, "Committee Publishes Annual Report": 21}
+    arms = [{"headline": text, "impressions": 1000, "clicks": clicks} for text, clicks in counts.items()]
+    page.goto(f"/app/readout/{record(data, 'readout', arms=arms).id}")
+    expect(page.locator(".summary")).to_contain_text("The counts alone favour “Committee")
+    expect(page.locator("#warnings")).to_contain_text("knows viral news")
+
+
+def test_a_model_that_is_no_better_than_a_coin_says_so(page, data, tmp_path):
+    rows = [
+        {"test_id": test, "headline": f"{word} offer {test}", "impressions": 5000, "clicks": clicks}
+        for test in range(24)
+        for word, clicks in zip(("Red", "Tan"), (150, 50) if test % 2 else (50, 150), strict=True)
+    ]
+    pl.DataFrame(rows).write_csv(tests := tmp_path / "tests.csv")
+    job = record(data, "headlines", headlines=["Red offer", "Tan offer"], tests=[tests])
+    page.goto(f"/app/headlines/{job.id}")
+    expect(page.get_by_text("not clearly better than a coin")).to_be_visible()
+
+
+def test_only_the_ticked_changes_of_a_review_are_downloaded(page):
+    page.goto("/app/review")
+    run(page, "Try an example")
+    expect(page.locator(".summary")).to_contain_text("beats chance")
+    fits_and_is_labelled(page)
+    press(page, "Untick these")
+    page.get_by_label("Show kind").select_option("exclude")
+    page.locator("#changes [type=checkbox]").first.check()
+    chosen = page.locator("#changes label").first.inner_text().splitlines()[0].strip('[]"')
+    saved(page)
+    page.reload()
+    assert set(downloaded(page, page.get_by_role("link", name="Ticked negatives"))["Keyword"]) == {chosen}
+    assert downloaded(page, page.get_by_role("link", name="Other ticked changes")).is_empty()
+
+
+def test_scores_become_a_customer_list_and_no_contact_is_left(page, data, server, inputs):
+    page.goto("/app/visitors")
+    run(page, "Try an example")
+    expect(page.frame_locator(".report").locator("main")).to_contain_text("Calibration")
+    assert "epoch" not in page.locator("#notes").inner_text()
+    fits_and_is_labelled(page)
+    erased, *ids = page.locator("[data-table=visitors] td:first-child").all_inner_texts()
+    assert server.admin.post("/events", json={"user_id": erased, "event": "opt_out"}).is_success
+
+    page.get_by_role("link", name="Customer list").click()
+    table = "id,email,consent\n" + "".join(f"{id},{id}@mail.example,yes\n" for id in [erased, *ids])
+    add_files(page, "Customer table", file("customers.csv", table))
+    page.get_by_text("More options").click()
+    page.get_by_label("Control group").fill("0")
+    fits_and_is_labelled(page)
+    assert not list(data.glob("uploads/*/customers.csv"))
+    run(page, "Make the list")
+    rows = downloaded(page, page.get_by_role("link", name="Customer list"))
+    assert set(rows["Email"]) == {hashlib.sha256(f"{id}@mail.example".encode()).hexdigest() for id in ids}
+    assert not [path for path in data.rglob("*") if path.is_file() and b"@mail.example" in path.read_bytes()]
+
+
+def test_an_audience_keeps_its_address_its_seeds_and_its_index(page, api, data, inputs):
+    index = record(data, "index", title="Soon gone", pages=[inputs.articles], visits=[inputs.visits])
+    first = record(data, "audience", index=index.id, pages=[inputs.landing_page])
+    known = api.result(first.id)["tables"]["audience"]["rows"][:3]
+    article = api.result(first.id)["tables"]["pages"]["rows"][0]
+    own_site = article["url"].split("/")[2]
+    seeds = "user_id,campaign\n" + "".join(
+        f"{row['user_id']},{c}\n" for row, c in zip(known, ("", "A", "B"), strict=True)
+    )
+
+    page.goto(f"/app/audience/{first.id}")
+    expect(page.locator("[data-table=pages]")).to_contain_text(article["title"])
+    expect(page.locator("[data-table=audience] tbody")).not_to_contain_text(".example")
+    assert own_site in downloaded(page, page.get_by_role("link", name="Placements")).write_csv()
+    press(page, "Change and run again")
+    page.get_by_label("Landing page address").fill(f"https://{own_site}/desks")
+    page.get_by_text("More options").click()
+    add_files(page, "Known customers", file("customers.csv", seeds))
+    run(page, "Find the audience")
+    assert own_site not in downloaded(page, page.get_by_role("link", name="Placements")).write_csv()
+    found = {row["user_id"] for row in api.result(job_id(page))["tables"]["audience"]["rows"]}
+    assert not found & {row["user_id"] for row in known}
+
+    api.client.delete(f"/api/jobs/{index.id}")
+    page.reload()
+    press(page, "Change and run again")
+    expect(page.locator("#index option:checked")).to_have_text("One that has been deleted")
+    press(page, "Find the audience")
+    expect(page.locator("#trouble")).to_contain_text("The index has been deleted. Choose another in Index")
+
+
+def test_results_are_renamed_and_searched_and_their_list_outlasts_a_restart(page, data):
+    jobs = [record(data, "prices", phrases=[f"lamp {n}"], currency="USD") for n in range(4)]
+    page.goto(f"/app/prices/{jobs[0].id}")
+    press(page, "Rename")
+    page.keyboard.type("Spring sale\n")
+    expect(page.locator("h1")).to_have_text("Spring sale")
+    page.route("**/api/jobs?*", lambda route: route.abort())
+    page.goto("/app/prices")
+    expect(page.locator("#history")).to_contain_text("not answering")
+    page.unroute_all()
+    page.get_by_label("Search the results").fill("spring")
+    expect(page.locator("#history li")).to_contain_text(["Spring salePhrases lamp 0 · Currency USD"])
+
+
+def test_signing_in_and_out(context, server, inputs):
+    def sign_in(token):
+        page.get_by_label("Token").fill(token)
+        press(page, "Sign in")
+
+    (page := context.new_page()).goto("/")
+    sign_in("wrong")
     expect(page.locator("#sign-in")).to_contain_text("not this server's token")
-    page.get_by_label("Token").fill(TOKEN)
-    press(page, "Sign in")
+    page.route("**/session", lambda route: route.abort())
+    sign_in(TOKEN)
+    expect(page.locator("#sign-in")).to_contain_text("not answering")
+    page.unroute_all()
+    sign_in(TOKEN)
     expect(page.locator("#sign-in")).to_be_hidden()
-    assert page.request.get("/api/jobs").ok
+
+    expect(page.get_by_label("Price export")).to_be_enabled()
+    context.clear_cookies()
+    add_files(page, "Price export", inputs.prices)
+    sign_in(TOKEN)
+    expect(page.locator("#form .chips .link")).to_have_text(inputs.prices.name)
+
+    cookie = {"cookie": "{name}={value}".format(**context.cookies()[0])}
+    assert server.client.get("/api/jobs", headers=cookie).status_code == 200
+    press(page, "Sign out")
+    expect(page.locator("#sign-in")).to_be_visible()
+    assert server.client.get("/api/jobs", headers=cookie).status_code == 401
+
+
+def test_mistakes_are_told_in_words(page):
+    for address in ("/nothing", "/app/plann", "/app/plan/123"):
+        page.goto(address)
+        expect(page.locator("h1")).to_have_text("There is nothing at this address")
+    page.get_by_role("link", name="Go to the start page").click()
+    page.get_by_label("Daily budget").fill("0")
+    press(page, "Plan the campaign")
+    expect(page.locator("#trouble p")).to_have_text("Daily budget must be above 0.")
+
+
+def test_every_result_that_0_2_0_stored_opens(page, api, data, tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("data-format-1.zip"), tmp_path)
+    shutil.copytree(tmp_path / "uploads", data / "uploads", dirs_exist_ok=True)
+    shutil.copytree(tmp_path / "jobs", data / "jobs", dirs_exist_ok=True)
+    jobs = [api.client.get(f"/api/jobs/{path.name}").json() for path in (tmp_path / "jobs").iterdir()]
+    shown = {
+        "prices": "=cmd() desk", "headlines": "likely best", "readout": "Figures", "index": "is ready",
+        "audience": "Why: they read", "visitors": "top 1%", "plan": "kneeling chair",
+    }  # fmt: skip
+    for kind, text in shown.items():
+        page.goto(f"/app/{kind}/{next(job['id'] for job in jobs if job['kind'] == kind)}")
+        expect(page.locator("#result:visible, #trouble:visible")).to_contain_text(text)
+    expect(page.get_by_label("budget a day")).to_have_value("55")
+    expect(page.get_by_role("checkbox", name="standing desk", exact=True)).not_to_be_checked()
+    press(page, "Change and run again")
+    expect(page.get_by_label("Landing page address")).to_have_value("https://old.example/desks")
+    run(page, "Plan the campaign")
+    expect(page.locator("#keywords")).to_contain_text("kneeling chair")
+    expect(page.locator("#targeting")).to_contain_text("Canada")

@@ -15,8 +15,6 @@ from clickworth.config import Config, read_config
 from clickworth.demo.exchange import play_auctions
 from clickworth.errors import ClickworthError
 from clickworth.live import VisitorStore
-from clickworth.review.files import write_review
-from clickworth.review.pipeline import review_account
 from clickworth.server.web.screens import SYNTHETIC_MARK
 from clickworth.storage import write_atomically, writing
 from clickworth.synthetic.inputs import HEADLINES, PHRASES, Inputs, write_inputs
@@ -76,7 +74,7 @@ def _build(folder: Path) -> Demo:
     plan_id = _chain(folder, data, inputs)
     log.info("5/6 Reviewing eight weeks of the shop's search ads")
     with _quietly():
-        write_review(review_account([inputs.search_terms, inputs.account]), folder / "review")
+        record(data, "review", title="Synthetic account", reports=[inputs.search_terms, inputs.account])
     log.info("6/6 Following the visitors, and bidding in the auctions of yesterday and today")
     with _quietly():
         config = read_config(folder / BIDDER_FILE)

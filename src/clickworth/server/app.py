@@ -4,6 +4,7 @@ import gc
 from contextlib import AsyncExitStack
 from importlib.metadata import version
 from time import perf_counter
+from typing import Any
 
 from fastapi import FastAPI, Response
 from starlette.types import Message, Receive, Scope, Send
@@ -15,7 +16,7 @@ from clickworth.server.basics import add_basics
 from clickworth.server.gate import Gate
 from clickworth.server.http import Refusal, Request
 from clickworth.server.metrics import timing
-from clickworth.server.problems import EXPECTED, Problems
+from clickworth.server.problems import EXPECTED, Problems, is_navigation
 from clickworth.server.site import Site, area_name
 
 _SAFETY = {
@@ -72,7 +73,7 @@ class App:
                 raise Refusal(404, "There is nothing at this address. /docs lists the routes.")
             self.site.gate.admit(request, area.access)
         except Refusal as refusal:
-            await self._problems.reply(refusal).send(send)
+            await self._problems.reply(refusal, is_navigation(request.headers.get(b"accept", b""))).send(send)
             return refusal.status_code
         chunks, whole = request.chunks(area.body_limit), False
 
@@ -94,8 +95,10 @@ class App:
         await self.site.api(request.scope, limited, guarded)
         return status
 
-    async def _answer_problem(self, _: object, error: Exception) -> Response:
-        reply = self._problems.reply(error)
+    async def _answer_problem(self, request: Any, error: Exception) -> Response:
+        reply = self._problems.reply(
+            error, is_navigation(request.headers.get("accept", "").encode("latin-1"))
+        )
         return Response(reply.body, reply.status, {k.decode(): v.decode() for k, v in reply.headers})
 
     async def _live(self, receive: Receive, send: Send) -> None:

@@ -11,9 +11,8 @@ from pydantic import BaseModel
 from clickworth.rendering.html import render
 from clickworth.server.gate import Access
 from clickworth.server.metrics import exposition
+from clickworth.server.sessions import SESSION_SECONDS
 from clickworth.server.site import Problem, Site
-
-_SESSION_SECONDS = 30 * 86_400
 
 
 class Health(BaseModel):
@@ -23,7 +22,7 @@ class Health(BaseModel):
 def add_basics(site: Site) -> None:
     """Add `/health`, `/metrics`, `/session` and the API's description."""
     public, private = APIRouter(tags=["Server"]), APIRouter(tags=["Server"])
-    described = cache(lambda: _description(site))
+    described, sessions = cache(lambda: _description(site)), site.gate.sessions
 
     @public.get("/health")
     def health() -> Health:
@@ -46,15 +45,16 @@ def add_basics(site: Site) -> None:
         return Response(exposition(), media_type=CONTENT_TYPE_LATEST)
 
     @private.post("/session", status_code=204)
-    async def sign_in(request: Request, response: Response) -> None:
+    def sign_in(request: Request, response: Response) -> None:
         """Trade the token for a cookie, with which this server's own page can call it."""
-        name, value, secure = site.gate.cookie_name, site.gate.cookie_value, request.url.scheme == "https"
-        response.set_cookie(name, value, _SESSION_SECONDS, secure=secure, httponly=True, samesite="strict")
+        name, value, secure = sessions.cookie_name, sessions.begin(), request.url.scheme == "https"
+        response.set_cookie(name, value, SESSION_SECONDS, secure=secure, httponly=True, samesite="strict")
 
     @private.delete("/session", status_code=204)
-    async def sign_out(response: Response) -> None:
-        """Forget the cookie."""
-        response.delete_cookie(site.gate.cookie_name)
+    def sign_out(request: Request, response: Response) -> None:
+        """End the session, so that no copy of its cookie works either."""
+        sessions.end(request.cookies.get(sessions.cookie_name, ""))
+        response.delete_cookie(sessions.cookie_name)
 
     site.include(public, Access.PUBLIC)
     site.include(private, Access.TOKEN)

@@ -11,6 +11,7 @@ from starlette.requests import cookie_parser
 from clickworth.config import Config
 from clickworth.server.http import Refusal, Request
 from clickworth.server.rates import RateLimit
+from clickworth.server.sessions import Sessions
 from clickworth.text.hosts import is_loopback
 
 _OWN_PAGE = (None, b"same-origin", b"none")
@@ -26,10 +27,8 @@ class Access(Enum):
 class Gate:
     def __init__(self, config: Config, token: str, *, open_locally: bool) -> None:
         self.rates = RateLimit()
-        self._token, self._open_locally = token.encode(), open_locally and config.on_loopback
-        # Browsers send a cookie to every port of a host, so it is not the token, and each token has its own.
-        digest = hmac.new(self._token, b"cookie", "sha256").hexdigest()
-        self.cookie_name, self.cookie_value = f"clickworth-{digest[:8]}", digest[8:]
+        self._token, self.is_open_locally = token.encode(), open_locally and config.on_loopback
+        self.sessions = Sessions(config.data / "sessions", self._token)
         public = urlsplit(config.public_url or "")
         self._public_host = public.netloc.lower().encode()
         self._names = {
@@ -64,7 +63,7 @@ class Gate:
             raise Refusal(401, message, {"www-authenticate": "Bearer"})
 
     def is_local_owner(self, request: Request) -> bool:
-        return self._open_locally and is_loopback(request.client) and not request.is_forwarded
+        return self.is_open_locally and is_loopback(request.client) and not request.is_forwarded
 
     def _has_token(self, request: Request, write_key: bool) -> bool:
         given = request.bearer or (request.basic_user if write_key else None)
@@ -76,8 +75,8 @@ class Gate:
     def _has_cookie(self, request: Request) -> bool:
         if b"cookie" not in request.headers:
             return False
-        value = cookie_parser(request.headers[b"cookie"].decode("latin-1")).get(self.cookie_name, "")
-        return hmac.compare_digest(value.encode(), self.cookie_value.encode())
+        value = cookie_parser(request.headers[b"cookie"].decode("latin-1")).get(self.sessions.cookie_name, "")
+        return self.sessions.is_open(value)
 
     def _is_foreign(self, request: Request) -> bool:
         if (site := request.headers.get(b"sec-fetch-site")) not in _OWN_PAGE:

@@ -1,4 +1,4 @@
-"""A kept plan: shown, edited and exported. This runs in the helper's process."""
+"""A kept plan: shown, edited and exported. This runs in the background process."""
 
 from dataclasses import asdict, replace
 from functools import lru_cache
@@ -14,15 +14,18 @@ from clickworth.campaign.export.explanations import bid_reason, keyword_origin, 
 from clickworth.campaign.export.folder import plan_files
 from clickworth.campaign.export.report import proviso, rough_count
 from clickworth.campaign.plan import SETTINGS, Ad, AdGroup, Plan
+from clickworth.campaign.targeting.places import ASKED
 from clickworth.errors import ClickworthError
 from clickworth.platforms import limits
 from clickworth.platforms.display import USERS_FILE
 from clickworth.platforms.money import decimals
 from clickworth.prices import PriceModel, read_prices
 from clickworth.storage import write_atomically
-from clickworth.web.errors import Conflict, Missing
+from clickworth.web.errors import Conflict, NotFound
 from clickworth.web.forms import PlanForm
 from clickworth.web.jobs import Job
+from clickworth.web.limits import SHOWN_ROWS
+from clickworth.web.pasted import first_text_column
 from clickworth.web.plan_forms import AdText, Group, PlanEdit, PlanView, ShownNegative, TextLimit
 from clickworth.web.store import JobStore
 
@@ -46,8 +49,9 @@ def edit(job: Job, change: PlanEdit) -> bytes:
     with job.lock("edit"):
         plan, revision = _load(job)
         ads = {name: _ad(new.ad) for name, new in change.ads.items()}
-        assets = change.assets and msgspec.convert(change.assets.model_dump(), Assets)
-        edit = Edit(**change.model_dump(exclude={"ads", "assets"}), ads=ads, assets=assets)
+        assets = msgspec.convert(change.assets.model_dump(), Assets) if change.assets else None
+        add = {name: first_text_column(texts) for name, texts in change.add.items()}
+        edit = Edit(**change.model_dump(exclude={"ads", "assets", "add"}), ads=ads, assets=assets, add=add)
         edited = edit_plan(plan, edit, prices=_prices(job, plan.prices.currency) if change.add else None)
         _refuse_clashes(plan, edited, change)
         save(job, edited, revision + 1)
@@ -55,12 +59,11 @@ def edit(job: Job, change: PlanEdit) -> bytes:
 
 
 def export(job: Job, name: str) -> bytes:
-    with job.lock("edit"):
-        plan, _ = _load(job)
+    plan = current_plan(job)
     if not plan.keywords and name.endswith("-ads.csv"):
         raise ClickworthError("No keyword is ticked, so there is nothing to import. Tick or add some.")
     if name not in (files := plan_files(plan)):
-        raise Missing(f"A plan has no such file. It has: {', '.join(files)}.")
+        raise NotFound(f"A plan has no such file. It has: {', '.join(files)}.")
     return files[name]()
 
 
@@ -70,17 +73,17 @@ def save(job: Job, plan: Plan, revision: int) -> None:
     write_atomically(job.folder / "plan.json", plan.to_json().encode())
 
 
-def saved_json(job: Job) -> bytes:
-    """Give the plan as it now stands, to be planned again."""
+def current_plan(job: Job) -> Plan:
+    """Give the plan with every edit so far."""
     with job.lock("edit"):
-        return _load(job)[0].to_json().encode()
+        return _load(job)[0]
 
 
 def _load(job: Job) -> tuple[Plan, int]:
     try:
         plan, revision = ((job.folder / name).read_bytes() for name in ("plan.json", "revision"))
     except FileNotFoundError as error:
-        raise Missing("There is no such plan. It may have been deleted: make a new one.") from error
+        raise NotFound("There is no such plan. It may have been deleted: make a new one.") from error
     return _with_users(read_plan(plan), job.folder / USERS_FILE), int(revision)
 
 
@@ -140,6 +143,7 @@ def _negatives(plan: Plan) -> list[ShownNegative]:
 
 def _view(plan: Plan, revision: int) -> bytes:
     outcome = plan.forecast.outcome
+    in_use = {text for group in plan.all_groups for text in (*group.ad.headlines, *group.ad.descriptions)}
     shown = PlanView(
         revision=revision,
         name=plan.name,
@@ -151,6 +155,9 @@ def _view(plan: Plan, revision: int) -> bytes:
         own_settings=[name for name in SETTINGS if getattr(plan.overrides, name) is not None],
         strategy=strategy_name(plan),
         locations=[location.name for location in plan.area.locations],
+        own_locations=plan.location.reason == ASKED,
+        backing={line.text: list(line.backing) for line in plan.pages.lines if line.text in in_use},
+        dropped=[asdict(each) for each in plan.pages.dropped[:SHOWN_ROWS]],
         negatives=_negatives(plan),
         assets=asdict(plan.assets),
         clicks=f"{rough_count(outcome.low)}–{rough_count(outcome.high)}",

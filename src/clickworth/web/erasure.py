@@ -11,12 +11,14 @@ from clickworth.live import VisitorStore
 from clickworth.storage import write_atomically
 from clickworth.tables import Column, csv_bytes, read_table
 from clickworth.visitors.events.parts import mentioned
-from clickworth.web.errors import Missing
+from clickworth.web.errors import NotFound
 from clickworth.web.jobs import Job
-from clickworth.web.records import Result
+from clickworth.web.records import CUSTOMER_LIST, Result
 from clickworth.web.store import JobStore
 
 log = logging.getLogger(__name__)
+
+_WITHOUT_IDS = ("index", "customers", "conversions")
 
 
 def erase_everywhere(visitors: VisitorStore, data: Path, ids: Sequence[str]) -> list[str]:
@@ -28,11 +30,12 @@ def erase_everywhere(visitors: VisitorStore, data: Path, ids: Sequence[str]) -> 
 def erase_from_results(store: JobStore, ids: Collection[str]) -> set[str]:
     """Take people's rows out of stored tables, and return the ids that were found.
 
-    An upload that names one of them is deleted, and so is an index or an unfinished job that rests on it.
+    An upload that names one of them is deleted. So is an unfinished job that rests on it, and a result in
+    which their rows cannot be told by id: an index, a customer list or offline conversions.
     """
     records, found, named_in = {}, set[str](), set[str]()
     for job in store.jobs():
-        with suppress(Missing):
+        with suppress(NotFound):
             records[job] = job.record()
     columns = {
         upload.id: record.request.get("columns", {})
@@ -45,8 +48,8 @@ def erase_from_results(store: JobStore, ids: Collection[str]) -> set[str]:
             named_in.add(path.parent.name)
     for job, record in records.items():
         rests_on_them = any(upload.id in named_in for upload in record.uploads)
-        with suppress(Missing, FileNotFoundError):  # deleted meanwhile
-            if rests_on_them and (record.kind == "index" or not job.is_over()):
+        with suppress(NotFound, FileNotFoundError):  # deleted meanwhile
+            if rests_on_them and (record.kind in _WITHOUT_IDS or not job.is_over()):
                 store.delete(job)
                 log.warning(
                     "Deleted %r, which was made from an erased visitor's events. Make it again.", record.title
@@ -60,7 +63,7 @@ def erase_from_results(store: JobStore, ids: Collection[str]) -> set[str]:
 
 def _erase_rows(job: Job, ids: Collection[str]) -> set[str]:
     found, totals = set[str](), {}
-    for path in job.files.glob("*.csv"):
+    for path in [*job.files.glob("*.csv"), *job.folder.glob("*.csv")]:
         if (table := _table_of_people(path)) is None or not (
             is_theirs := table["user_id"].is_in(list(ids))
         ).any():
@@ -70,6 +73,8 @@ def _erase_rows(job: Job, ids: Collection[str]) -> set[str]:
         totals[path.stem] = table.height - int(is_theirs.sum())
     if totals and job.result_path.exists():
         result = Result.model_validate_json(job.result_path.read_bytes())
+        (job.files / CUSTOMER_LIST).unlink(missing_ok=True)
+        result.files = [name for name in result.files if name != CUSTOMER_LIST]
         for name, shown in result.tables.items():
             shown.rows = [row for row in shown.rows if row.get("user_id") not in ids]
             shown.total = totals.get(name, shown.total)

@@ -3,7 +3,7 @@
 from clickworth.errors import ClickworthError
 
 
-class Missing(ClickworthError):
+class NotFound(ClickworthError):
     """What was asked for is not, or no longer, kept."""
 
 

@@ -5,6 +5,8 @@ job holds its lock, so a job with neither an outcome nor a held lock was cut off
 """
 
 import json
+import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,18 +14,19 @@ from typing import Any, TypeVar
 from filelock import BaseFileLock, FileLock, Timeout
 
 from clickworth.storage import write_atomically
-from clickworth.web.errors import Conflict, Missing
+from clickworth.web.errors import Conflict, NotFound
 from clickworth.web.records import (
     VERSION,
+    Completion,
     Note,
-    Outcome,
     Record,
-    Stamped,
     Status,
     Summary,
+    Versioned,
 )
 
-S = TypeVar("S", bound=Stamped)
+S = TypeVar("S", bound=Versioned)
+_RECORDS = ("job.json", "outcome.json", "notes.jsonl", "title.txt")
 INTERRUPTED = "The server stopped before this was finished. Run it again."
 
 
@@ -57,6 +60,11 @@ class Job:
     def files(self) -> Path:
         return self.folder / "files"
 
+    @property
+    def inputs(self) -> Path:
+        """It holds the job's files while that runs."""
+        return self.folder / "inputs"
+
     def lock(self, purpose: str = "alive") -> BaseFileLock:
         return FileLock(self.data / "locks" / f"{self.id}.{purpose}", thread_local=False)
 
@@ -72,18 +80,31 @@ class Job:
     def begin(self, record: Record) -> None:
         write_atomically(self.folder / "job.json", record.model_dump_json().encode())
 
-    def end(self, outcome: Outcome) -> None:
-        """The first outcome stands."""
+    def end(self, completion: Completion) -> None:
+        """Record how the job ended, unless it has ended already."""
         if not self.is_over():
-            write_atomically(self.folder / "outcome.json", outcome.model_dump_json().encode())
+            write_atomically(self.folder / "outcome.json", completion.model_dump_json().encode())
+
+    def rename(self, title: str) -> None:
+        self.record()
+        write_atomically(self.folder / "title.txt", title.encode())
+
+    def clean_up(self) -> None:
+        """Once its process has ended, delete the inputs, and whatever a job that did not finish had made."""
+        with suppress(NotFound, FileNotFoundError):
+            if (completion := self.completion()) is None:
+                return
+            for path in self.folder.iterdir():
+                if path == self.inputs or not (completion.state == "done" or path.name in _RECORDS):
+                    shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink(missing_ok=True)
 
     def record(self) -> Record:
         return self._read("job.json", Record)
 
-    def outcome(self) -> Outcome | None:
+    def completion(self) -> Completion | None:
         if not self.is_alive():
-            self.end(Outcome(state="interrupted", error=INTERRUPTED))
-        return self._read("outcome.json", Outcome) if self.is_over() else None
+            self.end(Completion(state="interrupted", error=INTERRUPTED))
+        return self._read("outcome.json", Completion) if self.is_over() else None
 
     def finished(self) -> "Job":
         if (state := self.summary().state) != "done":
@@ -97,13 +118,15 @@ class Job:
         return Status(**self._status(), notes=self._notes())
 
     def _status(self) -> dict[str, Any]:
-        record, outcome = self.record(), self.outcome()
+        record, completion, renamed = self.record(), self.completion(), self.folder / "title.txt"
+        title = (completion and completion.title) or record.title
         unfinished = "running" if self.notes_path.exists() else "waiting"
         return dict(record) | {
             "id": self.id,
-            "title": (outcome and outcome.title) or record.title,
-            "state": outcome.state if outcome else unfinished,
-            "error": outcome and outcome.error,
+            "title": renamed.read_text("utf-8") if renamed.exists() else title,
+            "about": record.about(),
+            "state": completion.state if completion else unfinished,
+            "error": completion and completion.error,
         }
 
     def _notes(self) -> list[Note]:
@@ -117,9 +140,9 @@ class Job:
         try:
             stored = json.loads((self.folder / name).read_bytes())
             if stored["version"] > VERSION:
-                raise Missing("This result was saved by a newer clickworth. Upgrade to open it.")
+                raise NotFound("This result was saved by a newer clickworth. Upgrade to open it.")
             return shape.model_validate(stored)
         except FileNotFoundError as error:
-            raise Missing("This result is not here. It may have been deleted: make a new one.") from error
+            raise NotFound("This result is not here. It may have been deleted: make a new one.") from error
         except (ValueError, KeyError, TypeError) as error:
-            raise Missing("This result is damaged. Delete it, and make a new one.") from error
+            raise NotFound("This result is damaged. Delete it, and make a new one.") from error

@@ -104,6 +104,9 @@ class PlanView(BaseModel):
     own_settings: list[str] = Field(description="Those that you have set.")
     strategy: str
     locations: list[str]
+    own_locations: bool = Field(description="Whether you chose them.")
+    backing: dict[str, list[str]] = Field(description="For a line of an ad, the page's text that backs it.")
+    dropped: list[dict[str, str]] = Field(description="What the checker took out of the draft, and why.")
     negatives: list[ShownNegative]
     assets: dict[str, Any]
     clicks: str = Field(description="A day, as an 80% range.")

@@ -1,4 +1,4 @@
-"""Processes that give way to the server, and end with it."""
+"""Processes that run at a lower priority than the server, and end with it."""
 
 import os
 import signal
@@ -9,12 +9,14 @@ from contextlib import suppress
 import psutil
 
 ALLOW_PRIVATE_URLS = "--allow-private-urls"
+STORE_VARIABLE = "CLICKWORTH_JOB_STORE"
+"""Tells a job the server's live store. Its address may hold a password, which an argument would show."""
 # Low, and not the lowest: on a busy machine that would never get a turn.
 _PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
 _WATCH_SECONDS = 0.5
 
 
-def give_way(id: int, *, beside_bids: bool) -> None:
+def lower_priority(id: int, *, beside_bids: bool) -> None:
     """Beside bids, the process also stays off one core, so that a bid need not wait for its turn there."""
     with suppress(psutil.Error):  # it has ended already, or is nicer than this
         process = psutil.Process(id)
@@ -24,8 +26,8 @@ def give_way(id: int, *, beside_bids: bool) -> None:
         process.nice(_PRIORITY)
 
 
-def end_family(id: int) -> None:
-    """The process, and all that it started."""
+def kill_process_tree(id: int) -> None:
+    """Kill the process, and all that it started."""
     with suppress(psutil.Error):
         process = psutil.Process(id)
         for member in [*process.children(recursive=True), process]:
@@ -44,7 +46,7 @@ def end_with_server(id: int) -> None:
             server = psutil.Process(id)
             while server.is_running() and server.status() != psutil.STATUS_ZOMBIE:
                 time.sleep(_WATCH_SECONDS)
-        end_family(os.getpid())
+        kill_process_tree(os.getpid())
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

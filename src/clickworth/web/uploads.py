@@ -13,7 +13,7 @@ from typing import BinaryIO
 from pydantic import BaseModel
 
 from clickworth.errors import ClickworthError
-from clickworth.web.errors import Missing
+from clickworth.web.errors import NotFound
 from clickworth.web.limits import UNUSED_UPLOAD_HOURS
 
 SUFFIXES = (
@@ -73,7 +73,7 @@ class Uploads:
     def path(self, id: str) -> Path:
         for path in (self.folder / id).glob("[!.]*"):
             return path
-        raise Missing("One of the files is no longer here. Remove it from the form, and add it again.")
+        raise NotFound("One of the files is no longer here. Remove it from the form, and add it again.")
 
     def get(self, id: str) -> Upload:
         path = self.path(id)

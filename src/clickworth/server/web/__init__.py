@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 
 from clickworth.server.gate import Access
 from clickworth.server.site import Site
-from clickworth.server.web import jobs, plans, screens, uploads
-from clickworth.web.helper import Helper
+from clickworth.server.web import edits, jobs, screens, uploads
+from clickworth.web.background import BackgroundProcess
 from clickworth.web.limits import MOST_UPLOAD_BYTES
 from clickworth.web.runner import Runner
 from clickworth.web.store import JobStore
@@ -23,19 +23,20 @@ async def _keep_sweeping(store: JobStore) -> None:
 
 @asynccontextmanager
 async def mount(site: Site) -> AsyncIterator[None]:
-    store, beside_bids = JobStore(site.config.data), site.bidder is not None
-    runner = Runner(store, allow_private_urls=site.config.allow_private_urls, beside_bids=beside_bids)
-    helper = Helper(beside_bids=beside_bids)
+    config = site.config
+    in_use = [config.visitor_model, *(campaign.audience for campaign in config.campaign)]
+    store = JobStore(config.data, filter(None, in_use))
+    runner, background = Runner(store, config), BackgroundProcess(beside_bids=bool(config.campaign))
     store.prepare()
-    site.include(screens.pages(site.config), Access.PUBLIC)
+    site.include(screens.pages(config, needs_token=not site.gate.is_open_locally), Access.PUBLIC)
     site.include(screens.static_files(), Access.OWN)
     site.include(uploads.router(store), Access.OWNER, body_limit=MOST_UPLOAD_BYTES)
-    site.include(jobs.router(store, runner, helper), Access.OWNER)
-    site.include(plans.router(store, helper), Access.OWNER)
+    site.include(jobs.router(store, runner, background), Access.OWNER)
+    site.include(edits.router(store, background), Access.OWNER)
     sweeping = create_task(_keep_sweeping(store))
     try:
         yield
     finally:
         sweeping.cancel()
         await to_thread(runner.stop)
-        await to_thread(helper.stop)
+        await to_thread(background.stop)

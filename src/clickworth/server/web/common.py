@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path, Request, Response
 from fastapi.routing import APIRoute
 
 from clickworth.server.http import Refusal
-from clickworth.web.errors import Busy, Conflict, Missing
+from clickworth.web.errors import Busy, Conflict, NotFound
 from clickworth.web.forms import ID_PATTERN
 
 Id = Annotated[str, Path(pattern=ID_PATTERN)]
@@ -26,7 +26,7 @@ class _Route(APIRoute):
         async def with_status(request: Request) -> Response:
             try:
                 return await handle(request)
-            except Missing as error:
+            except NotFound as error:
                 raise Refusal(404, str(error)) from error
             except Conflict as error:
                 raise Refusal(409, str(error)) from error

@@ -2,7 +2,7 @@
 
 from functools import cache
 from importlib.resources import files
-from typing import Literal
+from typing import Literal, get_args
 
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
@@ -10,9 +10,11 @@ from fastapi.responses import HTMLResponse
 from clickworth.campaign.options import OPTIONS as PLAN_OPTIONS
 from clickworth.config import Config
 from clickworth.rendering.html import render
+from clickworth.review.options import OPTIONS as REVIEW_OPTIONS
 from clickworth.server.http import Refusal
 from clickworth.server.web.common import Id
-from clickworth.web.forms import Kind
+from clickworth.web.forms import FORMS, ExampleKind, Form, Kind
+from clickworth.web.tables import SOURCE_WORDS, TABLES
 from clickworth.web.uploads import SUFFIXES
 
 SYNTHETIC_MARK = "SYNTHETIC"
@@ -26,19 +28,27 @@ _TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
 _SHARED_WITH_REPORTS = ("rendering/templates/base.css", "campaign/export/templates/plan.css")
 
 
-def pages(config: Config) -> APIRouter:
+def pages(config: Config, *, needs_token: bool) -> APIRouter:
     routes = APIRouter(include_in_schema=False)
     setting = {
         "is_demo": (config.data / SYNTHETIC_MARK).exists(),
         "accepted": ",".join(f".{suffix}" for suffix in [*SUFFIXES, "gz"]),
         "follows_visitors": config.visitor_model is not None,
-        "plan_options": PLAN_OPTIONS,
+        "needs_token": needs_token,
+        "tables": TABLES,
+        "source_words": SOURCE_WORDS,
         "has_campaigns": bool(config.campaign),
     }
 
     @cache
     def html(screen: str, has_job: bool) -> str:
-        return render(f"web/templates/{screen}.html", screen=screen, has_job=has_job, **setting)
+        own = {
+            "fields": FORMS.get(screen, Form).model_fields,
+            "options": {"plan": PLAN_OPTIONS, "review": REVIEW_OPTIONS}.get(screen),
+            "prefix": "",
+            "has_example": screen in get_args(ExampleKind),
+        }
+        return render(f"web/templates/{screen}.html", screen=screen, has_job=has_job, **own, **setting)
 
     def page(screen: str, has_job: bool = False) -> Response:
         return HTMLResponse(html(screen, has_job), headers={"content-security-policy": _POLICY})

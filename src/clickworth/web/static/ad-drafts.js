@@ -1,5 +1,5 @@
 // Ads as they are being typed. A draft is saved once it is fit to run, and until then the browser keeps it.
-import { kept, keptUnder } from "./kept.js";
+import { stored, storedUnder } from "./storage.js";
 
 const QUIET_SECONDS = 0.6;
 const WIDE =
@@ -9,9 +9,11 @@ const INSERTION = /\{keyword:([^{}]*)\}/gi;
 // As the platforms count: Chinese, Japanese and Korean characters twice, and {KeyWord:Desks} as its default.
 export const width = (text) => [...text.trim().replace(INSERTION, "$1").replace(WIDE, "..")].length;
 export const filled = (texts) => texts.map((text) => text.trim()).filter(Boolean);
+const tidy = (ad) => Object.values(ad).map((part) => filled([part].flat()).map((text) => text.replace(/\s+/g, " ")));
+export const isSame = (one, other) => JSON.stringify(tidy(one)) === JSON.stringify(tidy(other));
 
 export class AdDrafts {
-  // By group: `ad` as typed, `was` as it was saved when typing began, and any `problem`.
+  // By group: `ad` as typed, `was` as it was saved when typing began, the last ad `sent` since, and any `problem`.
   #drafts = new Map();
   #timers = new Map();
   #saving = new Set();
@@ -19,7 +21,7 @@ export class AdDrafts {
 
   constructor(plan) {
     this.plan = plan;
-    for (const store of keptUnder("localStorage", `${plan.id}/ads/`)) this.#drafts.set(store.get().group, store.get());
+    for (const store of storedUnder("localStorage", `${plan.id}/ads/`)) this.#drafts.set(store.get().group, store.get());
   }
 
   get = (group) => this.#drafts.get(group);
@@ -27,12 +29,18 @@ export class AdDrafts {
   unsaved = () => [...this.#drafts.values()].filter(({ group }) => this.savedAd(group));
 
   type(group, ad, shown) {
-    this.#set(group, { group, was: this.get(group)?.was ?? shown, ad, problem: this.#problem(ad) });
+    const { was = shown, sent } = this.get(group) ?? {};
+    this.#set(group, { group, was, sent, ad, problem: this.#problem(ad) });
     clearTimeout(this.#timers.get(group));
     this.#timers.set(group, setTimeout(() => this.#save(group), 1000 * QUIET_SECONDS));
   }
 
   discard = (group) => this.#set(group, null);
+
+  move(group, name) {
+    if (this.get(group)) this.#set(name, { ...this.get(group), group: name });
+    this.discard(group);
+  }
 
   overrule(group) {
     this.#set(group, { group, ad: this.get(group).ad, was: null });
@@ -44,13 +52,16 @@ export class AdDrafts {
   async #save(group) {
     // One at a time, so that each save knows the ad that the one before it left.
     while (this.#saving.has(group)) await this.plan.saved.then(() => new Promise((resume) => setTimeout(resume)));
-    const draft = this.get(group);
+    let draft = this.get(group);
     if (!draft || draft.problem) return;
+    // A save whose answer never came may have arrived. It is no one else's change.
+    const was = draft.sent && isSame(draft.sent, this.savedAd(group)) ? this.savedAd(group) : draft.was;
     const { headlines, descriptions, paths, final_url } = draft.ad;
     const ad = { headlines: filled(headlines), descriptions: filled(descriptions), paths: filled(paths), final_url };
+    this.#set(group, (draft = { ...draft, was, sent: ad }));
     this.#saving.add(group);
     try {
-      await this.plan.edit({ ads: { [group]: { ad, was: draft.was } } });
+      await this.plan.edit({ ads: { [group]: { ad, was } } });
       const newer = this.get(group);
       this.#set(group, newer && newer !== draft ? { ...newer, was: this.savedAd(group) } : null);
     } catch (error) {
@@ -71,7 +82,7 @@ export class AdDrafts {
   #set(group, draft) {
     if (draft) this.#drafts.set(group, draft);
     else this.#drafts.delete(group);
-    kept("localStorage", `${this.plan.id}/ads/${group}`).set(draft);
+    stored("localStorage", `${this.plan.id}/ads/${group}`).set(draft);
     this.onchange();
   }
 }

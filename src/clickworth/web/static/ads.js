@@ -1,14 +1,15 @@
 // Editing an ad group's ad, with live counts and a preview.
-import { filled, width } from "./ad-drafts.js";
+import { filled, isSame, width } from "./ad-drafts.js";
 import { element, find, findAll, setOptions, setText } from "./dom.js";
-import { kept } from "./kept.js";
+import { stored } from "./storage.js";
+import { Table } from "./table.js";
 
 const NAMES = { headlines: "Headline", descriptions: "Description", paths: "Display path" };
-const KEYWORDS_NAMED = 8;
+const [KEYWORDS_NAMED, DROPPED_SHOWN] = [8, 10];
 
 export function adsPanel(plan, drafts) {
   const [chooser, box, limits] = [find("#ad-group"), find("#ad-texts"), plan.view.ad_limits];
-  const opened = kept("sessionStorage", `${plan.id}/ad-group`);
+  const opened = stored("sessionStorage", `${plan.id}/ad-group`);
   const inputs = (part) => findAll(`[data-part=${part}]`, box);
   const address = element("input", { id: "ad-address", inputMode: "url", spellcheck: false });
   box.append(
@@ -39,12 +40,13 @@ export function adsPanel(plan, drafts) {
     if (chooser.value !== before || (!draft && !isSame(saved, typed()))) load();
     else if (!draft) shown = saved;
     for (const part in limits) showCounts(inputs(part), limits[part]);
+    showBacking([...inputs("headlines"), ...inputs("descriptions")], plan.view.backing);
     showPreview(typed(), groups[chooser.selectedIndex]);
     showProblem(draft);
   }
 
   box.oninput = () => drafts.type(chooser.value, typed(), shown);
-  chooser.onchange = () => {
+  chooser.oninput = () => {
     opened.set(chooser.value);
     load();
     draw();
@@ -54,11 +56,27 @@ export function adsPanel(plan, drafts) {
     drafts.discard(chooser.value);
     chooser.focus();
   };
+  showDropped(plan.view.dropped);
   return draw;
 }
 
-const tidy = (ad) => Object.values(ad).map((part) => filled([part].flat()).map((text) => text.replace(/\s+/g, " ")));
-const isSame = (one, other) => JSON.stringify(tidy(one)) === JSON.stringify(tidy(other));
+function showDropped(rows) {
+  const columns = [["Text", "text", "text"], ["Kind", "kind"], ["Why", "reason", "list"]];
+  const table = new Table(find("#dropped"), columns.map(([label, key, className]) => ({ label, key, className, cell: (row) => row[key] })), DROPPED_SHOWN);
+  Object.assign(table, { rows }).draw();
+  find("#dropped").hidden = !rows.length;
+}
+
+// Under each line, the page's text that backs it.
+function showBacking(inputs, backing) {
+  for (const input of inputs) {
+    const text = input.value.trim();
+    const quotes = Object.hasOwn(backing, text) ? backing[text] : [];
+    const isQuote = quotes.some((quote) => quote.toLowerCase() === text.toLowerCase());
+    const said = isQuote ? "The page's own words." : quotes.length ? `The page says: “${quotes.join("” “")}”` : "";
+    setText(Object.assign(input.parentNode.lastChild, { title: said }), said);
+  }
+}
 
 function partFields(part, { fewest, most }) {
   const lines = Array.from({ length: most }, (_, place) => {
@@ -68,7 +86,7 @@ function partFields(part, { fewest, most }) {
     input.placeholder = `Add a ${NAMES[part].toLowerCase()}`;
     input.onkeydown = (event) => event.key !== "Enter" || event.isComposing;
     input.setAttribute("aria-describedby", counter.id);
-    return element("div", { className: "counted" }, input, counter);
+    return element("div", { className: "counted" }, input, counter, element("p", { className: "hint backing" }));
   });
   const range = element("span", { className: "muted" }, fewest ? ` ${fewest} to ${most}` : " optional");
   const legend = element("legend", { className: "label" }, `${NAMES[part]}s`, range);

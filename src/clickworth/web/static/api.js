@@ -1,6 +1,6 @@
 // Calls to the server. A failure is a Problem, whose message a person can act on.
-import { pause } from "./dom.js";
-import { signedIn, signIn } from "./session.js";
+import { element, pause } from "./dom.js";
+import { AWAY, signedIn, signIn } from "./session.js";
 
 const REFRESH_SECONDS = 5;
 
@@ -12,14 +12,13 @@ export class Problem extends Error {
   }
 }
 
-const unreachable = () => new Problem("clickworth is not answering. Check that it is still running, then try again.", 0);
+const unreachable = () => new Problem(AWAY, 0);
 
 function problem(status, body) {
-  const detail = body?.detail ?? `The server failed (${status}). Try again; its log has the details.`;
-  return new Problem(detail.replace(/\bbody\.(\w+)[\w.]*:/g, "`$1`:"), status);
+  return new Problem(body?.detail ?? `The server failed (${status}). Try again; its log has the details.`, status);
 }
 
-export async function send(method, path, body) {
+async function send(method, path, body) {
   await signedIn;
   const json = body && { body: JSON.stringify(body), headers: { "content-type": "application/json" } };
   const response = await fetch(path, { method, ...json }).catch(() => Promise.reject(unreachable()));
@@ -33,6 +32,12 @@ export async function call(method, path, body) {
   return response.status === 204 ? null : response.json().catch(() => Promise.reject(unreachable()));
 }
 
+// Fetched first, so that a refusal is shown as a message and not saved as the file.
+export async function download(address, name) {
+  const href = URL.createObjectURL(await (await send("GET", address)).blob());
+  element("a", { href, download: name }).click();
+}
+
 // Not fetch, which cannot report an upload's progress.
 export function upload(file, onProgress, signal) {
   return new Promise((resolve, reject) => {
@@ -40,8 +45,11 @@ export function upload(file, onProgress, signal) {
     request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     request.onerror = () => reject(unreachable());
     request.onabort = () => resolve(null);
-    request.onload = () =>
-      request.status === 201 ? resolve(request.response) : reject(problem(request.status, request.response));
+    request.onload = () => {
+      if (request.status === 401) resolve(signIn().then(() => upload(file, onProgress, signal)));
+      else if (request.status === 201) resolve(request.response);
+      else reject(problem(request.status, request.response));
+    };
     signal.onabort = () => request.abort();
     request.open("POST", `/uploads?name=${encodeURIComponent(file.name)}`);
     request.send(file);

@@ -3,9 +3,9 @@ import { keepFetching } from "./api.js";
 import { element, find, findAll, tag } from "./dom.js";
 import { count, money, rate } from "./format.js";
 import { showTrouble } from "./message.js";
-import { resultTable } from "./result.js";
+import { liveTable } from "./result.js";
 
-// Spend is on pace while it is within this share of the budget from an even day's.
+// Spend is on pace while it is within this share of the budget from the pace.
 const LEEWAY = 0.1;
 const NEARLY_ALL = 0.98;
 const SETTING = /(\w+_\w+|(?<=in |without )(?:countries|rates|deals|categories))/;
@@ -19,7 +19,7 @@ keepFetching(["/bids/report?days=30", "/bids/report?days=1&reasons=true"], showT
   find("#campaigns").replaceChildren(...cards);
   find("#days").hidden = !rows.some((row) => row.bids);
   if (find("#days").hidden) return;
-  table ??= resultTable(find("#days"), { rows });
+  table ??= liveTable(find("#days"), rows);
   table.rows = rows;
   table.draw();
 });

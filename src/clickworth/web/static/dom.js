@@ -1,5 +1,7 @@
 // Building the page. Strings become text nodes, never markup.
 
+const CLICK_MILLISECONDS = 40; // on a touch screen, the click follows the release
+
 export const find = (selector, root = document) => root.querySelector(selector);
 export const findAll = (selector, root = document) => [...root.querySelectorAll(selector)];
 
@@ -35,4 +37,38 @@ export function ask(selector, heading) {
   find("h2", dialog).textContent = heading;
   dialog.showModal();
   return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue)));
+}
+
+// Resolves to the new name, or to nothing.
+export async function askName(heading, name) {
+  Object.assign(find("#new-name"), { value: name }).select();
+  return (await ask("#rename", heading)) && find("#new-name").value.trim();
+}
+
+export function askToDelete(name, consequence) {
+  find("#confirm p").textContent = consequence;
+  return ask("#confirm", `Delete “${name}”?`);
+}
+
+// A click is lost if its target is replaced or moved between the press and the release.
+// This wraps a drawing function, so that it waits for the release.
+export function betweenPresses(draw) {
+  let [isPressed, isDue, timer] = [false, false, null];
+  const press = () => {
+    clearTimeout(timer);
+    isPressed = true;
+  };
+  const release = () => {
+    timer = setTimeout(() => {
+      isPressed = false;
+      if (isDue) redraw();
+    }, CLICK_MILLISECONDS);
+  };
+  const redraw = () => (isDue = isPressed) || draw();
+  // An open list or a context menu keeps the release to itself.
+  addEventListener("pointerdown", ({ button, target }) => button || target.closest("select") || press(), true);
+  addEventListener("keydown", ({ key, target }) => key === " " && target.matches("button, [type=checkbox]") && press(), true);
+  for (const name of ["pointerup", "pointercancel", "keyup"]) addEventListener(name, release, true);
+  addEventListener("blur", release);
+  return redraw;
 }

@@ -1,10 +1,12 @@
-// A plan, and the edits on their way to it. The server applies each to its latest plan, so two tabs merge.
+// A plan or a review, and the edits on their way to it. The server applies each to its latest, so two tabs merge.
 // An edit stays in the browser's storage until the server has answered, so a reload or a restart loses none.
 import { call } from "./api.js";
 import { pause } from "./dom.js";
-import { kept, keptUnder } from "./kept.js";
+import { stored, storedUnder } from "./storage.js";
 
 const RETRY_SECONDS = 2;
+// Ads and forms store what was typed themselves, and send it again.
+const DRAFTED = ["ads", "budget", "settings", "assets"];
 
 const isTicking = (edit) => Boolean(edit.tick || edit.untick);
 
@@ -14,32 +16,40 @@ function joined(earlier, later) {
   return { tick: texts("tick"), untick: texts("untick") };
 }
 
-export class EditedPlan {
+export class Edited {
   view = null;
   pending = [];
   isOffline = false;
   saved = Promise.resolve();
   onchange = () => {};
 
-  constructor(id) {
-    this.id = id;
-    this.path = `/api/plans/${id}`;
-    this.store = kept("localStorage", `${id}/edits/${Date.now()}-${Math.random()}`);
-    this.otherTabs = new BroadcastChannel(`plan-${id}`);
+  constructor(path, id) {
+    Object.assign(this, { path, id });
+    this.store = stored("localStorage", `${id}/edits/${Date.now()}-${Math.random()}`);
+    this.otherTabs = new BroadcastChannel(`edits-${id}`);
   }
 
   async open() {
     this.#accept(await call("GET", this.path));
     // A refresh that fails costs nothing: the next edit brings the latest plan with it.
-    const refresh = () => call("GET", this.path).then((view) => this.#accept(view) && this.onchange(), () => {});
+    const refresh = () => this.refresh().catch(() => {});
     this.otherTabs.onmessage = refresh;
     addEventListener("focus", refresh);
+  }
+
+  async refresh() {
+    if (this.#accept(await call("GET", this.path))) this.onchange();
+  }
+
+  status() {
+    if (this.isOffline) return "clickworth is not answering. Your changes are kept here until it does.";
+    return this.pending.length ? "Saving…" : "All changes saved";
   }
 
   // Sends what an earlier visit left unsent.
   resume() {
     return Promise.all(
-      keptUnder("localStorage", `${this.id}/edits/`).flatMap((store) => {
+      storedUnder("localStorage", `${this.id}/edits/`).flatMap((store) => {
         const sending = (store.get() ?? []).map((edit) => this.edit(edit));
         store.set(null);
         return sending;
@@ -84,7 +94,8 @@ export class EditedPlan {
 
   #setPending(pending) {
     this.pending = pending;
-    this.store.set(pending.length ? pending : null);
+    const own = pending.filter((edit) => !DRAFTED.some((name) => name in edit));
+    this.store.set(own.length ? own : null);
     this.onchange();
   }
 }

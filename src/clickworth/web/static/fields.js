@@ -1,28 +1,29 @@
 // How each type of field is read into a request, and set from one.
 import { find, findAll } from "./dom.js";
 import { filesField } from "./files.js";
+import { wholeAddress } from "./format.js";
 
-const FEWEST_ARMS = 2;
+export const isEmpty = (value) => value == null || (typeof value === "object" && !Object.keys(value).length);
 
-const single = (read, write = (value) => value) => (field) => {
+const single = (read, write = String, empty = null) => (field) => {
   const input = find("input, textarea, select", field);
   return {
-    get: () => (input.value.trim() ? read(input.value.trim()) : null),
+    get: () => (input.value.trim() ? read(input.value.trim()) : empty),
     set(value) {
-      input.value = value == null ? "" : write(value);
+      const text = value == null ? "" : write(value);
+      // A choice that is not offered stays chosen, so that no other takes its place unseen.
+      if (text && input.options && ![...input.options].some((option) => option.value === text)) input.add(new Option(text, text));
+      input.value = text;
       if (input.selectedIndex < 0) input.selectedIndex = 0;
     },
   };
 };
 
 function addresses(field) {
-  const whole = (text) => (text.includes("://") ? text.replace(/^\w+/, (s) => s.toLowerCase()) : `https://${text}`);
-  const { get, set } = single((text) => text.split(/\s+/).map(whole), (urls) => urls.join(" "))(field);
+  const { get, set } = single((text) => text.split(/\s+/).map(wholeAddress), (urls) => urls.join(" "), [])(field);
   const isWeb = (url) => /^https?:\/\/[^/]*[.:]|^https?:\/\/localhost/.test(url);
   function ready() {
-    if (!(get() ?? []).every(isWeb)) {
-      throw new Error("`urls` takes a web address, such as https://your.site/page. For a file, use `pages`.");
-    }
+    if (!get().every(isWeb)) throw new Error("`urls` takes a web address, such as https://your.site/page.");
   }
   return { get, set, ready };
 }
@@ -32,49 +33,80 @@ function tick(field) {
   return { get: () => input.checked, set: (value) => (input.checked = value ?? input.defaultChecked) };
 }
 
+// A tick that stands for another result's id. It is shown once there is one.
+function reference(field) {
+  const input = find("input", field);
+  let id = null;
+  return {
+    get: () => (input.checked ? id : null),
+    set(given) {
+      [id, input.checked] = [given ?? id, Boolean(given)];
+      field.hidden = !id;
+    },
+  };
+}
+
 function columns(field) {
   const inputs = findAll("input", field);
-  const named = () => inputs.filter((input) => input.value.trim());
   return {
-    get: () => (named().length ? Object.fromEntries(named().map((i) => [i.dataset.column, i.value.trim()])) : null),
+    get: () => Object.fromEntries(inputs.map((input) => [input.dataset.column, input.value.trim()]).filter(([, text]) => text)),
     set: (headers = {}) => inputs.forEach((input) => (input.value = headers[input.dataset.column] ?? "")),
   };
 }
 
-function arms(field) {
-  const list = find(".arms", field);
-  function add(arm = {}) {
+// Cells stay text, so that the server reads "10.000" as it would in a file.
+function rows(field) {
+  const list = find("[data-rows]", field);
+  const needed = findAll("[data-needed]", find("template", field).content);
+  function add(cells = {}) {
     const row = find("template", field).content.firstElementChild.cloneNode(true);
-    row.ariaLabel = `Headline ${list.children.length + 1}`;
-    findAll("input", row).forEach((input) => (input.value = arm[input.dataset.part] ?? ""));
+    row.ariaLabel += ` ${list.children.length + 1}`;
+    findAll("input", row).forEach((input) => (input.value = cells[input.dataset.part] ?? ""));
     return list.appendChild(row);
   }
-  const value = (input) => (input.value.trim() === "" ? null : input.type === "number" ? +input.value : input.value);
-  const read = (row) => Object.fromEntries(findAll("input", row).map((input) => [input.dataset.part, value(input)]));
-  const get = () => [...list.children].map(read).filter((arm) => Object.values(arm).some((part) => part != null));
-  find("button", field).onclick = () => find("input", add()).focus();
-  return {
-    get,
-    set(given = []) {
-      list.replaceChildren();
-      for (let place = 0; place < Math.max(given.length, FEWEST_ARMS); place++) add(given[place]);
-    },
-    ready() {
-      if (get().some((arm) => Object.values(arm).includes(null))) {
-        throw new Error("Each row of `arms` needs a headline, its impressions and its clicks. Type 0 for none.");
-      }
-    },
-  };
+  const read = (row) => findAll("input", row).map((input) => [input.dataset.part, input.value.trim()]).filter(([, text]) => text);
+  const get = () => [...list.children].map((row) => Object.fromEntries(read(row))).filter((row) => !isEmpty(row));
+  function set(given = []) {
+    list.replaceChildren();
+    for (let place = 0; place < Math.max(given.length, field.dataset.fewest); place++) add(given[place]);
+  }
+  find("[data-add]", field).onclick = () => find("input", add()).focus();
+  find("[data-add-period]", field)?.addEventListener("click", () => {
+    const before = get().length;
+    set(withNextPeriod(get()));
+    find("[data-part=impressions]", list.children[before]).focus();
+    field.dispatchEvent(new Event("input", { bubbles: true }));
+  });
+  function ready() {
+    const lacking = needed.find(({ dataset }) => get().some((row) => !row[dataset.part]));
+    if (lacking) throw new Error(`Fill in “${lacking.parentNode.textContent}” on each row of \`${field.dataset.field}\`.`);
+  }
+  return { get, set, ready };
 }
 
-export const FIELD_TYPES = {
+function withNextPeriod(arms) {
+  const earlier = arms.map((arm) => ({ period: "1", ...arm }));
+  const periods = new Set(earlier.map((arm) => arm.period));
+  const period = String(Math.max(periods.size, ...[...periods].map((name) => +name || 0)) + 1);
+  return [...earlier, ...[...new Set(arms.map((arm) => arm.headline))].map((headline) => ({ headline, period }))];
+}
+
+const TYPES = {
   text: single(String),
   number: single(Number),
-  percent: single((text) => text / 100, (share) => +(100 * share).toPrecision(10)),
-  lines: single((text) => text.split("\n").map((line) => line.trim()).filter(Boolean), (lines) => [lines].flat().join("\n")),
+  answer: single((text) => text === "true"),
+  percent: single((text) => text / 100, (share) => String(+(100 * share).toPrecision(10))),
+  lines: single((text) => text.split("\n").map((line) => line.trim()).filter(Boolean), (lines) => [lines].flat().join("\n"), []),
   urls: addresses,
   files: filesField,
+  pages: (field) => filesField(field, { hasAddresses: true }),
+  contacts: (field) => filesField(field, { waits: true }),
   tick,
+  reference,
   columns,
-  arms,
+  rows,
 };
+
+// A field has `get` and `set`, and perhaps `ready`, which throws if it cannot be sent yet.
+export const fieldsOf = (form) =>
+  findAll("[data-field]", form).map((node) => ({ node, name: node.dataset.field, ...TYPES[node.dataset.type](node) }));

@@ -1,5 +1,5 @@
 // Figures as people read them.
-import { element, tag } from "./dom.js";
+import { element, find, tag } from "./dom.js";
 
 const formatter = (options) => new Intl.NumberFormat("en", options).format;
 export const decimals = (digits) => formatter({ minimumFractionDigits: digits, maximumFractionDigits: digits });
@@ -30,15 +30,11 @@ export function address(url) {
   }
 }
 
-const SOURCES = {
-  paid: "you paid",
-  planner_bid: "Keyword Planner",
-  estimate: "in your export",
-  own_model: "from similar ones",
-  shipped_model: "rough estimate",
-  generic_guess: "only a guess",
-};
-export const source = (name) => tag(SOURCES[name] ?? name, name === "generic_guess" ? "warn" : "");
+export const wholeAddress = (text) => (text.includes("://") ? text.replace(/^\w+/, (s) => s.toLowerCase()) : `https://${text}`);
+
+// A price's source, given by its code or its words.
+const SOURCES = JSON.parse(find("main").dataset.sources);
+export const source = (name) => tag(SOURCES[name] ?? name, (SOURCES[name] ?? name) === SOURCES.generic_guess ? "warn" : "");
 
 // Never 0% or 100%: nothing here is certain.
 export function chance(value) {

@@ -1,8 +1,8 @@
 // The plan's keywords: ticking, moving and adding them.
+import { addingForm } from "./adding.js";
 import { ask, button, element, find, setOptions, tag } from "./dom.js";
 import { count, counted, rangeBars, source } from "./format.js";
-import { kept } from "./kept.js";
-import { message, reporting, showTrouble } from "./message.js";
+import { reporting, showTrouble } from "./message.js";
 import { Table } from "./table.js";
 
 const PAGE_SIZE = 50;
@@ -44,33 +44,40 @@ export function keywordsPanel(plan, money) {
   let range = null;
   const hasVolumes = keywordRows(plan).some((row) => row.volume != null);
   const number = (label, key, written) => ({
-    label, className: `number ${key}`, value: (row) => row[key], cell: (row) => (row[key] == null ? "" : written(row[key])),
+    label, key, className: `number ${key}`, cell: (row) => (row[key] == null ? "" : written(row[key])),
   });
   const table = new Table(find("#keywords"), [
-    { label: "Keyword", className: "text", value: (row) => row.text, cell: (row) => keywordCell(row, tick) },
-    { label: "Ad group", value: (row) => row.group, cell: (row) => groupButton(row, move) },
+    { label: "Keyword", className: "text", key: "text", cell: (row) => keywordCell(row, tick) },
+    { label: "Ad group", key: "group", cell: (row) => groupButton(row, move) },
     ...(hasVolumes ? [number("Searches/month", "volume", count)] : []),
-    { label: "Price from", value: (row) => row.source, cell: (row) => source(row.source), className: "source" },
+    { label: "Price from", key: "source", cell: (row) => source(row.source), className: "source" },
     number("Likely price", "cpc", money),
     { label: "80% range", className: "wide", cell: (row) => range(row) },
     { ...number("Bid", "bid"), cell: (row) => row.bid > 0 && bidButton(row, money, setBid) },
   ], PAGE_SIZE);
 
   const [text, group, state] = ["#keyword-filter", "#group-filter", "#state-filter"].map((id) => find(id));
-  const countMatches = () => (find("#bulk-label").textContent = `All ${count(table.rows.filter(table.keep).length)}:`);
+  function showActions() {
+    find("#bulk-label").textContent = `All ${count(table.total)}:`;
+    find("#group-actions").hidden = !group.value;
+  }
   table.keep = (row) =>
     row.text.includes(text.value.trim().toLowerCase()) &&
     ["", row.group].includes(group.value) &&
     ["", row.left_out ? "off" : "on"].includes(state.value);
   text.oninput = group.oninput = state.oninput = () => {
-    table.filter(table.keep);
-    countMatches();
+    table.restart();
+    showActions();
   };
   find("#tick-all").onclick = () => tick(table.matching(), true);
   find("#untick-all").onclick = () => tick(table.matching(), false);
   find("#move-all").onclick = () => move(table.matching());
-  find("#to-add").onclick = () => find("#new-keywords").focus();
-  addingForm(plan);
+  find("#to-add").onclick = () => find("#add-lines").focus();
+  addingForm(find("#add"), plan, {
+    edit: (name = find("#new-group").value) => (lines) => ({ add: { [name]: lines } }),
+    count: () => keywordRows(plan).length,
+    summary: (added, accepted) => `Added ${counted(added, "keyword")}.${added < accepted ? " The plan had the rest, or close variants of them." : ""}`,
+  });
 
   return function draw(rows) {
     const groups = plan.view.groups.map(({ name }) => [name, name]);
@@ -79,7 +86,7 @@ export function keywordsPanel(plan, money) {
     setOptions(find("#move-group"), groups);
     [table.rows, range] = [rows, rangeBars(rows, money)];
     table.draw();
-    countMatches();
+    showActions();
   };
 }
 
@@ -92,7 +99,7 @@ function keywordCell(row, tick) {
     row.paused && (PAUSED_FOR[row.limited_by] ?? "paused"),
   ];
   const tags = [row.intent !== "buy" && tag(row.intent), ...remarks.map((remark) => remark && tag(remark, "warn"))];
-  return element("label", {}, box, element("div", {}, element("span", { className: "words" }, row.text), tags));
+  return element("label", {}, box, element("div", {}, element("span", { className: "words", title: [row.came_from, row.reason].filter(Boolean).join(". ") }, row.text), tags));
 }
 
 const groupButton = (row, move) =>
@@ -120,26 +127,4 @@ async function chosenGroup(rows) {
   find("#move-name").value = "";
   const answer = await ask("#move", `Move ${rows[1] ? counted(rows.length, "keyword") : `“${rows[0].text}”`}`);
   return answer && (find("#move-name").value.trim() || find("#move-group").value);
-}
-
-function addingForm(plan) {
-  const [input, outcome, draft] = [find("#new-keywords"), find("#added"), kept("sessionStorage", `${plan.id}/adding`)];
-  input.value = draft.get() ?? "";
-  input.oninput = () => draft.set(input.value);
-  find("#add").onsubmit = async (event) => {
-    event.preventDefault();
-    const [typed, before] = [input.value, keywordRows(plan).length];
-    const phrases = typed.split("\n").map((line) => line.trim()).filter(Boolean);
-    [outcome.className, outcome.textContent] = ["small", "Pricing…"];
-    try {
-      await plan.edit({ add: { [find("#new-group").value]: phrases } });
-      const added = keywordRows(plan).length - before;
-      const others = added < phrases.length ? " The plan had the rest, or close variants of them." : "";
-      outcome.textContent = `Added ${counted(added, "keyword")}.${others}`;
-      if (input.value === typed) draft.set((input.value = ""));
-    } catch (error) {
-      outcome.className = "small wrong";
-      outcome.replaceChildren(...message(error.message));
-    }
-  };
 }

@@ -2,14 +2,14 @@
 import { keepFetching } from "./api.js";
 import { find } from "./dom.js";
 import { showTrouble } from "./message.js";
-import { resultTable } from "./result.js";
+import { liveTable } from "./result.js";
 
 let table = null;
 
 keepFetching(["/visitors?top=100"], showTrouble, ({ visitors }) => {
   if (!visitors.length && !table) return;
   find("#live").hidden = false;
-  table ??= resultTable(find("#live"), { rows: visitors });
+  table ??= liveTable(find("#live"), visitors);
   table.rows = visitors;
   table.draw();
 });

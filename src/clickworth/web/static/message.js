@@ -6,16 +6,21 @@ export const unfold = (node) => node?.closest("details")?.setAttribute("open", "
 export function reveal(field) {
   field.closest("form").hidden = false;
   unfold(field);
+  const panel = field.closest("[role=tabpanel]");
+  if (panel) document.getElementById(panel.getAttribute("aria-labelledby")).click();
   find("input, textarea, select", field).focus();
   field.scrollIntoView({ block: "center" });
 }
 
-export const fieldNamed = (name) => findAll("[data-field]").findLast((field) => field.dataset.field === name);
+// On a plan, the editor's own field comes after the form's of the same name.
+const fieldNamed = (name) => findAll("[data-field]").findLast((field) => field.dataset.field === name);
 
 export function message(text) {
   return text.split(/(`\w+`)/).map((part) => {
-    const field = part.startsWith("`") && fieldNamed(part.slice(1, -1));
-    return field ? button(field.dataset.label ?? find(".label", field).textContent, () => reveal(field), { className: "link" }) : part;
+    if (!/^`\w+`$/.test(part)) return part;
+    const field = fieldNamed(part.slice(1, -1));
+    if (!field) return part.slice(1, -1).replaceAll("_", " ");
+    return button(field.dataset.label ?? find(".label", field).textContent, () => reveal(field), { className: "link" });
   });
 }
 

@@ -1,59 +1,66 @@
-// The plan editor: its figures, budget, tabs and downloads.
+// The plan editor: its figures, panels and downloads.
 import { AdDrafts } from "./ad-drafts.js";
 import { adsPanel } from "./ads.js";
-import { send } from "./api.js";
-import { element, find, findAll, setText } from "./dom.js";
-import { EditedPlan } from "./edits.js";
+import { betweenPresses, find, findAll, setText } from "./dom.js";
+import { Edited } from "./edits.js";
 import { count, counted, decimals } from "./format.js";
-import { kept } from "./kept.js";
+import { groupActions } from "./groups.js";
 import { keywordRows, keywordsPanel } from "./keywords.js";
-import { reporting, showMessages, showTrouble } from "./message.js";
+import { reporting, showMessages } from "./message.js";
+import { negativesPanel } from "./negatives.js";
 import { showReport } from "./report.js";
+import { offerFiles } from "./result.js";
+import { ownChoices, savingForms } from "./settings.js";
 import { openTabs } from "./tabs.js";
 
-const SHOWN_ABOVE_THE_REPORT = ["main > .tiles", "main > .notice"];
-
-export async function openPlan(job) {
-  const plan = new EditedPlan(job.id);
+export async function open(job, form) {
+  const plan = new Edited(`/api/plans/${job.id}`, job.id);
   await plan.open();
-  const [drafts, money] = [new AdDrafts(plan), decimals(plan.view.decimals)];
-  const [drawKeywords, drawAd, drawBudget] = [keywordsPanel(plan, money), adsPanel(plan, drafts), budgetField(plan)];
-  const saved = () => drafts.saveAll().then(() => plan.saved);
-  drafts.onchange = () => {
-    drawAd();
-    showSaving(plan, drafts);
-  };
-  plan.onchange = () => {
-    const rows = keywordRows(plan);
-    showFigures(plan.view, rows, money);
-    drawKeywords(rows);
-    drawBudget();
-    drafts.onchange();
-  };
+  const [drafts, forms, money] = [new AdDrafts(plan), savingForms(plan), decimals(plan.view.decimals)];
+  const panels = [keywordsPanel(plan, money), adsPanel(plan, drafts), negativesPanel(plan), followedBy(form, plan)];
+  groupActions(plan, drafts, find("#keywords"), find("#group-filter"));
+  groupActions(plan, drafts, find("#ads-panel"), find("#ad-group"));
+  const saveAll = () => Promise.all([drafts.saveAll(), ...forms.map((each) => each.save())]);
+  const saved = (form.saved = () => saveAll().then(() => plan.saved));
+  plan.onchange = drafts.onchange = betweenPresses(() =>
+    holdingStill(() => {
+      const rows = keywordRows(plan);
+      showFigures(plan.view, rows, money);
+      panels.forEach((draw) => draw(rows));
+      forms.forEach((each) => each.draw());
+      showSaving(plan, drafts, forms);
+    }),
+  );
   plan.onchange();
-  reporting(() => plan.resume().finally(drafts.saveAll))();
+  reporting(() => plan.resume().finally(saveAll))();
 
   const address = (name) => `${plan.path}/files/${name}`;
-  const report = () => showReport(find("[data-report]"), address("report.html"), SHOWN_ABOVE_THE_REPORT);
-  openTabs((name) => name === "report" && saved().then(report));
-  for (const link of findAll("[data-file]")) {
-    link.hidden = !plan.view.files.includes(link.dataset.file);
-    link.href = address(link.dataset.file);
-    link.onclick = reporting(async (event) => {
-      event.preventDefault();
-      await saved();
-      await download(link.href, link.dataset.file);
-    });
-  }
+  // Asking for the plan first opens the sign-in dialog if need be, which a frame cannot.
+  openTabs(reporting((name) => name === "report" && saved().then(() => plan.refresh()).then(() => showReport(address("report.html")))));
+  offerFiles(findAll("[data-file]"), plan.view.files, address, saved);
 }
 
-// Fetched first, so that a refusal is shown as a message and not saved as the file.
-async function download(address, name) {
-  const href = URL.createObjectURL(await (await send("GET", address)).blob());
-  element("a", { href, download: name }).click();
+// Notes above the panel come and go as the plan changes. The row under the pointer must not move with them.
+function holdingStill(draw) {
+  const panel = find("[role=tabpanel]:hover");
+  const before = panel?.getBoundingClientRect().top;
+  draw();
+  if (panel) scrollBy(0, panel.getBoundingClientRect().top - before);
 }
 
-function showFigures({ currency, clicks, proviso, notes }, rows, money) {
+// Keeps the form for planning again in step with the choices that are made in the editor.
+function followedBy(form, plan) {
+  let before = {};
+  form.update({ earlier_plan: plan.id });
+  return function draw() {
+    const now = ownChoices(plan.view);
+    const changed = Object.entries(now).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name]));
+    if (changed.length) form.update(Object.fromEntries(changed));
+    before = now;
+  };
+}
+
+function showFigures({ currency, clicks, proviso, notes, locations, strategy }, rows, money) {
   const ticked = rows.filter((row) => !row.left_out);
   const bids = ticked.map((row) => row.bid).filter(Boolean).sort((a, b) => a - b);
   const groups = counted(new Set(ticked.map((row) => row.group)).size, "ad group");
@@ -62,42 +69,18 @@ function showFigures({ currency, clicks, proviso, notes }, rows, money) {
   setText(find("#typical-bid"), bids.length ? money(bids[bids.length >> 1]) : "–");
   setText(find("#clicks"), clicks);
   setText(find("#proviso"), `clicks a day, ${proviso}`);
+  setText(find("#targeting"), `${locations.slice(0, 3).join("; ")}${locations[3] ? " and more" : ""} · ${strategy}`);
   findAll(".currency").forEach((node) => setText(node, currency));
   showMessages(find("#checks"), notes);
 }
 
-function budgetField(plan) {
-  const [input, draft] = [find("#plan-budget"), kept("sessionStorage", `${plan.id}/budget`)];
-  const save = reporting(() => {
-    draft.set(null);
-    showTrouble(null);
-    if (input.reportValidity() && +input.value !== current()) return plan.edit({ budget: +input.value });
-  });
-  const current = () => plan.pending.findLast((edit) => edit.budget)?.budget ?? plan.view.budget;
-  // From now on, a note that names the budget leads here, and not to the form for a new plan.
-  input.form.dataset.field = "budget";
-  input.oninput = () => draft.set(input.value);
-  input.onchange = input.onblur = save;
-  input.form.onsubmit = (event) => {
-    event.preventDefault();
-    save();
-  };
-  if (+draft.get() > 0) {
-    input.value = draft.get();
-    queueMicrotask(save);
-  }
-  return () => draft.get() || (input.value = current());
-}
-
-function showSaving(plan, drafts) {
-  const stuck = drafts.unsaved().filter((draft) => draft.problem).map((draft) => draft.group);
-  const isSaving = plan.pending.length || drafts.unsaved().length > stuck.length;
-  const [text, tone] = plan.isOffline ? ["clickworth is not answering. Your changes are kept here until it does.", "wrong"]
-    : isSaving ? ["Saving…", "muted"]
-    : stuck.length ? [`${counted(stuck.length, "ad")} not saved: see Ads`, "wrong"]
-    : ["All changes saved", "muted"];
-  setText(find("#saving"), text);
-  find("#saving").className = `small ${tone}`;
-  find("#unsaved-ads").hidden = !stuck.length;
-  setText(find("#unsaved-ads"), `The files lack your unfinished changes to the ads of ${stuck.join(", ")}. See Ads.`);
+function showSaving(plan, drafts, forms) {
+  const stuckAds = drafts.unsaved().filter((draft) => draft.problem).map((draft) => `the ad of ${draft.group}`);
+  const stuck = [...stuckAds, ...forms.filter((form) => form.problem).map((form) => form.label)].join(", ");
+  const isBusy = plan.isOffline || plan.pending.length;
+  const isTyping = drafts.unsaved().length > stuckAds.length || forms.some((form) => form.isChanged() && !form.problem);
+  setText(find("#saving"), isBusy ? plan.status() : stuck ? `Not saved: ${stuck}` : isTyping ? "Editing…" : plan.status());
+  find("#saving").className = `small ${plan.isOffline || (stuck && !isBusy) ? "wrong" : "muted"}`;
+  find("#unsaved-ads").hidden = !stuck;
+  setText(find("#unsaved-ads"), `The files lack your unfinished changes to ${stuck}.`);
 }

@@ -1,21 +1,23 @@
-// A table that sorts, filters and turns pages. Only one page is ever drawn, so long ones stay brisk.
+// Tables that sort, filter and turn pages. Only one page is ever drawn, so long ones stay brisk.
+import { call } from "./api.js";
 import { button, element, find, setText } from "./dom.js";
 import { count } from "./format.js";
+import { showTrouble } from "./message.js";
 
 const collator = new Intl.Collator("en", { numeric: true });
 
-// A column has a `label`, `value(row)` to sort by, `cell(row)`, and perhaps a `className`.
+// Its rows are in the browser. A column has a `label`, `cell(row)`, and perhaps a `className` and a `key` to sort by.
 export class Table {
   rows = [];
   keep = () => true;
-  note = "";
-  #order = null;
-  #page = 0;
+  order = null;
+  page = 0;
+  empty = "Nothing matches. Clear the filter to see everything.";
 
   constructor(section, columns, pageSize) {
     Object.assign(this, { columns, pageSize, body: find("tbody", section) });
     this.heads = columns.map((column) => {
-      const label = column.value ? button(column.label, () => this.#sortBy(column), { className: "sort" }) : column.label;
+      const label = column.key ? button(column.label, () => this.#sortBy(column), { className: "sort" }) : column.label;
       return element("th", { scope: "col", className: column.className ?? "" }, label);
     });
     find("thead", section).replaceChildren(element("tr", {}, this.heads));
@@ -24,56 +26,87 @@ export class Table {
     find(".pager", section).replaceChildren(this.status, ...this.turners);
   }
 
-  filter(keep) {
-    [this.keep, this.#page] = [keep, 0];
+  restart() {
+    this.page = 0;
     this.draw();
   }
 
   matching() {
     const rows = this.rows.filter(this.keep);
-    if (!this.#order) return rows;
-    const { column, sign } = this.#order;
-    return rows.sort((one, other) => {
-      const [a, b] = [column.value(one), column.value(other)];
+    if (!this.order) return rows;
+    const { key, descending } = this.order;
+    return rows.sort(({ [key]: a }, { [key]: b }) => {
       if (a == null || b == null) return (a == null) - (b == null);
-      return sign * (typeof a === "string" ? collator.compare(a, b) : a - b);
+      return (descending ? -1 : 1) * (typeof a === "string" ? collator.compare(a, b) : a - b);
     });
   }
 
   draw() {
     const rows = this.matching();
-    const last = Math.max(Math.ceil(rows.length / this.pageSize) - 1, 0);
-    this.#page = Math.min(this.#page, last);
-    const first = this.#page * this.pageSize;
-    const shown = rows.slice(first, first + this.pageSize);
+    this.page = Math.min(this.page, this.#lastPage(rows.length));
+    this.show(rows.slice(this.page * this.pageSize).slice(0, this.pageSize), rows.length);
+  }
+
+  show(rows, total) {
     const focused = this.body.contains(document.activeElement) && document.activeElement.id;
-    this.body.replaceChildren(...shown.map((row) => element("tr", {}, this.columns.map((column) => cell(column, row)))));
-    if (focused) document.getElementById(focused)?.focus();
-    const span = `${count(first + 1)}–${count(first + shown.length)} of ${count(rows.length)}${this.note}`;
-    setText(this.status, rows.length ? span : "Nothing matches. Clear the filter to see everything.");
+    this.body.replaceChildren(...rows.map((row) => element("tr", {}, this.columns.map((column) => cell(column, row, rows)))));
+    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+    const first = this.page * this.pageSize;
+    this.total = total;
+    setText(this.status, total ? `${count(first + 1)}–${count(first + rows.length)} of ${count(total)}` : this.empty);
     this.turners.forEach((turner, place) => {
-      turner.hidden = !last;
-      turner.ariaDisabled = this.#page === (place ? last : 0);
+      turner.hidden = !this.#lastPage(total);
+      turner.ariaDisabled = this.page === (place ? this.#lastPage(total) : 0);
     });
   }
 
+  #lastPage(total) {
+    return Math.max(Math.ceil(total / this.pageSize) - 1, 0);
+  }
+
   #turn(pages) {
-    this.#page = Math.max(this.#page + pages, 0);
+    this.page = Math.min(Math.max(this.page + pages, 0), this.#lastPage(this.total));
     this.draw();
   }
 
   #sortBy(column) {
-    const firstSign = column.className?.includes("number") ? -1 : 1;
-    this.#order = { column, sign: this.#order?.column === column ? -this.#order.sign : firstSign };
-    const direction = this.#order.sign > 0 ? "ascending" : "descending";
+    const descending = this.order?.key === column.key ? !this.order.descending : Boolean(column.className?.includes("number"));
+    this.order = { key: column.key, descending };
+    const direction = descending ? "descending" : "ascending";
     this.heads.forEach((head, place) => (head.ariaSort = this.columns[place] === column ? direction : null));
-    this.filter(this.keep);
+    this.restart();
   }
 }
 
-function cell(column, row) {
-  const node = element("td", { className: column.className ?? "" }, column.cell(row));
+// Its rows are at the server's `path`, which filters and sorts all of them.
+export class ServerTable extends Table {
+  path = "";
+  filter = "";
+  #isFetching = false;
+
+  query = (more) => new URLSearchParams({ filter: this.filter, ...(this.order && { sort: this.order.key, descending: this.order.descending }), ...more });
+
+  // One request at a time, and another if the user has asked for something else meanwhile.
+  async draw() {
+    const address = () => `${this.path}?${this.query({ offset: this.page * this.pageSize, limit: this.pageSize })}`;
+    if (this.#isFetching) return;
+    this.#isFetching = true;
+    try {
+      for (let asked = null; asked !== address(); ) {
+        const { rows, total } = await call("GET", (asked = address()));
+        if (asked === address()) this.show(rows, total);
+      }
+    } catch (error) {
+      showTrouble(error.message);
+    } finally {
+      this.#isFetching = false;
+    }
+  }
+}
+
+function cell(column, row, rows) {
+  const node = element("td", { className: column.className ?? "" }, column.cell(row, rows));
   // On a phone a row is a card, and each cell shows its own label.
-  if (typeof column.label === "string") node.dataset.label = column.label;
+  node.dataset.label = column.label;
   return node;
 }

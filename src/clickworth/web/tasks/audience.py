@@ -1,4 +1,4 @@
-"""`audience find --export`, `audience pages` and `audience evaluate`."""
+"""`audience find` with its exports, `audience pages` and `audience evaluate`."""
 
 from dataclasses import replace
 from typing import Any
@@ -9,48 +9,99 @@ from clickworth.audience import AudienceIndex
 from clickworth.audience.evaluation.report import write_evaluation
 from clickworth.audience.export import export_files
 from clickworth.audience.index import SIZES
-from clickworth.errors import ClickworthError
-from clickworth.pages import read_page
+from clickworth.audience.indexing.store import open_snapshot
+from clickworth.audience.lists import read_ids
+from clickworth.errors import ClickworthError, Message, worded
+from clickworth.pages import page_sources
 from clickworth.storage import write_atomically
+from clickworth.tables.columns import MissingColumns
 from clickworth.web.forms import AudienceForm
-from clickworth.web.tasks.work import Work
-from clickworth.web.wording import in_labels
+from clickworth.web.records import CUSTOMER_LIST
+from clickworth.web.tasks.context import JobContext
+from clickworth.web.tasks.events import withdrawn_people
+from clickworth.web.tasks.pages import landing_pages
 
 
-def run(form: AudienceForm, work: Work) -> None:
-    if bool(form.urls) == bool(form.pages):
-        raise ClickworthError("Give the landing page in one way: `urls` or `pages`.")
-    index = AudienceIndex.load(work.store.index_folder(form.index))
-    work.step("Reading the landing page")
-    page = read_page(work.pages(form.urls, form.pages))
-    work.title = page.title or None
+def run(form: AudienceForm, context: JobContext) -> None:
+    index = AudienceIndex.load(context.store.index_folder(form.index, "index"))
+    context.step("Reading the landing page")
+    if len(sources := page_sources(list(landing_pages(form, context)))) != 1:
+        template = "An audience is for one landing page, not {count:,}. Give its {@urls}, or one {@pages}."
+        raise ClickworthError(Message(template, count=len(sources)))
+    page = sources[0].read()
+    context.title = page.title or None
     # As frames: in a plain list, a word such as "notes.txt" would name a file on the server.
     blocked: dict[str, Any] = {
         "block_sites": pl.DataFrame({"site": form.block_sites}) if form.block_sites else (),
         "block_words": pl.DataFrame({"word": form.block_words}) if form.block_words else (),
     }
-    work.step("Ranking the people")
-    seeds, opt_out = work.paths(form.seeds) or None, work.paths(form.opt_out)
-    users = index.find(page, size=form.size, seeds=seeds, opt_out=opt_out, columns=form.columns, **blocked)
-    work.table("audience", users)
-    work.table("pages", index.similar(page, warn=False, **blocked))
-    work.facts(users=users.height, contents=index.describe())
-    for name, content in export_files(index, [page], users, **blocked).items():
-        write_atomically(work.file(name), content)
-    work.step("Checking how many converters it would reach")
-    with work.checking():
+    context.step("Ranking the people")
+    seeds, opt_out = (_ids(uploads, form, context) for uploads in (form.seeds, form.opt_out))
+    users = index.find(page, size=form.size, seeds=seeds, opt_out=opt_out, **blocked)
+    context.table("audience", _with_titles(users, index))
+    context.table("pages", index.similar(page, warn=False, **blocked))
+    context.facts(users=users.height, contents=index.describe())
+    for name, content in export_files(index, [page], users, holdout=form.holdout, **blocked).items():
+        write_atomically(context.file(name), content)
+    if form.customers:
+        _export(form, context, index, users, opt_out)
+    context.step("Checking how many converters it would reach")
+    with context.checking():
         found = index.evaluate(
             page,
-            work.paths(form.converters) or None,
+            context.paths(form.converters) or None,
             start=form.start,
             size=[*SIZES, form.size],
             opt_out=opt_out,
             columns=form.columns,
             **blocked,
         )
-        work.table("evaluation", found.table)
-        write_evaluation(
-            replace(found, notes=list(in_labels(map(str, found.notes), AudienceForm))),
-            work.file("report.html"),
-            size=form.size,
-        )
+        context.table("evaluation", found.table)
+        notes = [worded(note, _label) for note in found.notes]
+        write_evaluation(replace(found, notes=list(notes)), context.file("report.html"), size=form.size)
+
+
+def _ids(uploads: list[str], form: AudienceForm, context: JobContext) -> pl.DataFrame | None:
+    """Read only the ids: there is one landing page, whatever campaign a row names."""
+    lists = []
+    for path in context.paths(uploads):
+        try:
+            lists.append(read_ids(path, form.columns))
+        except MissingColumns:  # the header that was typed may be another list's
+            lists.append(read_ids(path))
+    return pl.concat(lists).to_frame() if lists else None
+
+
+def _with_titles(users: pl.DataFrame, index: AudienceIndex) -> pl.DataFrame:
+    """Add `read`: the titles of the pages in `visited`."""
+    pages = open_snapshot(index.folder).contents.pages.filter(pl.col("title") != "")
+    titles = pages.select(pl.coalesce("url", "key"), "title").unique("url")
+    return users.with_columns(read=pl.col("visited").list.eval(pl.element().replace(*titles)))
+
+
+def _export(
+    form: AudienceForm,
+    context: JobContext,
+    index: AudienceIndex,
+    users: pl.DataFrame,
+    opt_out: pl.DataFrame | None,
+) -> None:
+    context.step("Matching your customers, and hashing their details")
+    with withdrawn_people(context) as withdrawn:
+        refused = [*withdrawn(users["user_id"].to_list()), *(() if opt_out is None else opt_out["user_id"])]
+    found = index.export(
+        users,
+        context.paths(form.customers)[0],
+        form.platform,
+        holdout=form.holdout,
+        opt_out=pl.DataFrame({"user_id": refused}) if refused else (),
+        country=form.country,
+        customer_columns=form.customer_columns,
+    )
+    found.save(context.file(CUSTOMER_LIST))
+    context.facts(summary=found.summary)
+
+
+def _label(field: str) -> str:
+    """A report has no links, so it names a field by its label."""
+    return f"“{AudienceForm.model_fields[field].title}”"

@@ -2,56 +2,55 @@
 
 import json
 import logging
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from clickworth.errors import ClickworthError, worded
+from clickworth.errors import ClickworthError, Message, worded
 from clickworth.storage import write_atomically
 from clickworth.web.forms import Form
 from clickworth.web.jobs import Job
 from clickworth.web.limits import MOST_NOTES, SHOWN_ROWS
-from clickworth.web.records import (
-    Level,
-    Note,
-    Result,
-    Rows,
-)
+from clickworth.web.records import Level, Note, Result, Rows
 from clickworth.web.store import JobStore
-from clickworth.web.wording import in_fields
 
 if TYPE_CHECKING:
     import polars as pl
-
-    from clickworth.pages.sources import Address
 
 _NOTE_LENGTH = 2000
 _NOTED_SHARE = 0.01
 
 
-class Work(logging.Handler):
+class JobContext(logging.Handler):
+    """As a log handler, it turns what the library says into the job's notes."""
+
     def __init__(self, store: JobStore, job: Job, form: Form, inputs: dict[str, Path]) -> None:
         super().__init__()
         self.store, self.job, self.title = store, job, form.title
-        self._form, self._inputs, self._result = type(form), inputs, Result()
+        self._inputs, self._result = inputs, Result()
         self._notes, self._share = Counter[Level](), 0.0
+        self.field_names: dict[str, str] = {}
+        """The form's field for each of the library's that has another name."""
         job.notes_path.touch()
 
     def paths(self, uploads: Sequence[str]) -> list[Path]:
         return [self._inputs[upload] for upload in uploads]
 
-    def pages(self, urls: Sequence[str], uploads: Sequence[str]) -> "list[Address | Path]":
-        from clickworth.pages.sources import Address
-
-        return [*(Address(url, url) for url in urls), *self.paths(uploads)]
+    def worded(self, said: object) -> str:
+        """Write out a message, with its fields in backticks. The page shows those by their labels."""
+        text = worded(said, lambda field: f"`{self.field_names.get(field, field)}`")
+        return text.replace(f"{self.job.data}{os.sep}", "")
 
     def emit(self, record: logging.LogRecord) -> None:
-        level: Level = "warning" if record.levelno >= logging.WARNING else "info"
+        # A note that names a field asks for a decision, so it stands above the result with the warnings.
+        is_advice = isinstance(record.msg, Message) and record.msg.fields
+        level: Level = "warning" if is_advice or record.levelno >= logging.WARNING else "info"
         self._notes[level] += 1
         if self._notes[level] <= MOST_NOTES:
-            self._note(level, worded(record, "`{}`".format))
+            self._note(level, self.worded(record))
 
     def step(self, text: str) -> None:
         self._note("step", text)
@@ -62,7 +61,7 @@ class Work(logging.Handler):
             self._note("progress", f"{done:,} of up to {total:,} pages", share)
 
     def _note(self, level: Level, text: str, share: float | None = None) -> None:
-        note = Note(level=level, text=in_fields(text[:_NOTE_LENGTH], self._form), share=share)
+        note = Note(level=level, text=text[:_NOTE_LENGTH], share=share)
         with self.job.notes_path.open("a", encoding="ascii") as file:
             file.write(json.dumps(note.model_dump()) + "\n")
 
@@ -72,20 +71,20 @@ class Work(logging.Handler):
         try:
             yield
         except ClickworthError as error:
-            self.facts(unchecked=in_fields(str(error), self._form))
+            self.facts(unchecked=self.worded(error))
 
     def facts(self, **facts: object) -> None:
         self._result.facts.update(facts)
 
     def table(self, name: str, frame: "pl.DataFrame") -> None:
-        """Its first rows to show, and all as a CSV file."""
+        """Keep a table's first rows in the result, and all of them as a CSV file."""
         from clickworth.tables import csv_bytes
 
         self._result.tables[name] = Rows(total=frame.height, rows=frame.head(SHOWN_ROWS).to_dicts())
         write_atomically(self.file(f"{name}.csv"), csv_bytes(frame, bom=True))
 
     def file(self, name: str) -> Path:
-        """Where to write a file that the user can download."""
+        """Say where to write a file that the user can download."""
         return self.job.files / name
 
     def save(self) -> None:

@@ -11,10 +11,10 @@ from typing import Any
 from clickworth.runtime import tune_process
 from clickworth.web.errors import Busy
 from clickworth.web.limits import MOST_WAITING_CALLS
-from clickworth.web.processes import end_with_server, give_way
+from clickworth.web.processes import end_with_server, lower_priority
 
 
-class Helper:
+class BackgroundProcess:
     def __init__(self, *, beside_bids: bool) -> None:
         self._beside_bids = beside_bids
         self._waiting = 0
@@ -45,7 +45,7 @@ class Helper:
 
 
 def _begin(server: int, beside_bids: bool) -> None:
-    give_way(os.getpid(), beside_bids=beside_bids)
+    lower_priority(os.getpid(), beside_bids=beside_bids)
     tune_process()
     logging.getLogger("clickworth").addHandler(logging.NullHandler())
     end_with_server(server)

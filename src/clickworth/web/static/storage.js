@@ -10,7 +10,7 @@ function attempt(storage, use) {
   }
 }
 
-export function kept(storage, name) {
+export function stored(storage, name) {
   const key = PREFIX + name;
   const write = (value) => (store) => (value ? store.setItem(key, JSON.stringify(value)) : store.removeItem(key));
   return {
@@ -19,7 +19,7 @@ export function kept(storage, name) {
   };
 }
 
-export function keptUnder(storage, start) {
+export function storedUnder(storage, start) {
   const keys = (attempt(storage, Object.keys) ?? []).filter((key) => key.startsWith(PREFIX + start));
-  return keys.sort().map((key) => kept(storage, key.slice(PREFIX.length)));
+  return keys.sort().map((key) => stored(storage, key.slice(PREFIX.length)));
 }
