@@ -11,7 +11,7 @@ from clickworth.review.result import Review
 from clickworth.storage import write_atomically
 from clickworth.web.errors import NotFound
 from clickworth.web.jobs import Job
-from clickworth.web.review_forms import ReviewEdit, ReviewView
+from clickworth.web.review_forms import ReviewEdit, ReviewView, ShownChange
 
 _VERSION = 1
 
@@ -71,9 +71,11 @@ def _load(job: Job) -> _Saved:
 
 def _view(saved: _Saved) -> bytes:
     changes = [
-        vars(change)
-        | {"id": change.id, "ticked": change.id in saved.ticked}
-        | {"places": [str(place) for place in change.places if str(place)]}
+        ShownChange.model_validate(
+            vars(change)
+            | {"id": change.id, "ticked": change.id in saved.ticked}
+            | {"places": [str(place) for place in change.places if str(place)]}
+        )
         for change in saved.changes
     ]
     shown = ReviewView(
