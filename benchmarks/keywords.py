@@ -1,6 +1,6 @@
 """Every keyword method and peer, quality and speed: python benchmarks/keywords.py DATA [ROW...]
 
-DATA holds pages/landing_pages.parquet, pages/more_pages.parquet and keyphrases/NAME.valid.jsonl.gz.
+DATA holds pages/landing_pages.parquet and keyphrases/NAME.valid.jsonl.gz.
 The peers need: pip install trafilatura yake yake-rust keybert. Times are CPU time on one thread.
 """
 
@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import zlib
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
@@ -75,15 +76,10 @@ def runner(name: str) -> Callable[[Rows], Found]:
     }
 
 
-def held_out(data: Path) -> Found:
-    """The default's keywords from judges that never saw the page's site. The other models never saw any."""
-    sys.path.insert(0, str(LABELS.parent))
-    from writer_data import read_examples
-    from writer_judge import cross_validated, held_out_pages
-
-    examples = read_examples(data / "pages")
-    pages, _ = held_out_pages([example for example in examples if example.is_usable])
-    return {id: [keyword.text for keyword in keywords] for id, keywords in cross_validated(pages).items()}
+def test_pages(data: Path) -> pl.DataFrame:
+    """Pages whose keywords no shipped model learned: `Example.is_test` in training/writer_data.py."""
+    pages = pl.read_parquet(data / "pages/landing_pages.parquet", columns=["id", "url", "domain", "html"])
+    return pages.filter([zlib.crc32(site.removeprefix("www.").encode()) % 20 < 5 for site in pages["domain"]])
 
 
 def porter(phrase: str) -> tuple[str, ...]:
@@ -101,12 +97,11 @@ def measure(name: str, data: Path) -> list[str]:
         return random.Random(0).sample(rows, KEYBERT_SAMPLE) if name == "keybert" else rows
 
     run = runner(name)
-    rows = sample(pl.read_parquet(data / "pages/landing_pages.parquet", columns=["id", "url", "html"]))
+    rows = test_pages(data).to_dicts()
     run(rows[:1])  # loading is timed with the command line, below
     started = time.process_time()
     found = run(rows)
     speed = len(rows) / (time.process_time() - started)
-    found |= held_out(data) if name == "default" else {}
     ads = figures(rows, found, read_labels(LABELS / "ad_keywords.jsonl"), close_variant)
     drafts = read_labels(LABELS / "drafts.jsonl")
     second = figures([row for row in rows if row["id"] in drafts], found, drafts, close_variant)

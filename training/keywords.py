@@ -232,10 +232,9 @@ def fit(examples: Sequence[Example], neutral: Stages) -> Ranker:
     roles = list(map(word_roles, readings, map(good_keywords, examples)))
     usage, by_site = count_usage(examples, readings, roles)
     english = fit_stages(examples, readings, roles, shipped_lexicon(), by_site)
-    rows = phrase_rows(
-        [example for example in examples if example.sound], english, shipped_lexicon(), lambda _: usage
-    )
-    english = replace(english, soundness=fit_rows(SOUNDNESS, list(starmap(soundness_rows, rows))))
+    if judged := [example for example in examples if example.sound]:
+        rows = phrase_rows(judged, english, shipped_lexicon(), lambda example: by_site[example.site])
+        english = replace(english, soundness=fit_rows(SOUNDNESS, list(starmap(soundness_rows, rows))))
     return Ranker(english, neutral, usage)
 
 
@@ -251,7 +250,9 @@ def main() -> None:
     parser.add_argument("pages", type=Path)
     parser.add_argument("-o", "--output", type=Path, default=WEIGHTS / "ranker")
     arguments = parser.parse_args()
-    examples = [example for example in read_examples(arguments.pages) if example.is_usable]
+    examples = [
+        example for example in read_examples(arguments.pages) if example.is_usable and not example.is_test
+    ]
     fit(examples, fit_neutral([example for example in examples if example.form == "benchmark"])).save(
         arguments.output
     )

@@ -1,10 +1,10 @@
 """Train the built-in writer. Needs the `train` extra.
 
-    python training/writer.py DATA [encoder] [scorer] [decoder] [judge]
+    python training/writer.py DATA [encoder] [scorer] [keywords]
 
 DATA holds pages/landing_pages.parquet and pages/more_pages.parquet, which writer_tables.py builds, and
-prices/broad.parquet. Each part builds on the shipped weights of those before it, and the judge also on the
-ranker of keywords.py. All four are trained by default.
+prices/broad.parquet. Run keywords.py first. The scorer and the keywords build on the shipped encoder. All
+three parts are trained by default, which takes about an hour on one core.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+from keywords import fit as fit_ranker
 from tokenizers import Tokenizer
 from writer_data import Example, read_examples
 from writer_export import export_decoder, export_encoder, export_scorer
@@ -25,17 +26,18 @@ from writer_fitting import (
     page_lesson,
     span_lessons,
 )
-from writer_judge import fit_judge, held_out_pages
+from writer_judge import JudgedPage, everyday_words, fit_judge
 from writer_networks import BASE_MODEL, Decoder, Encoder, SpanScorer
 from writer_queries import choose_vocabulary, meanings, read_queries
 from writer_synthetic import synthetic_examples
 
+from clickworth.keywords.landing.ranker import shipped_ranker
 from clickworth.keywords.writing import judge
 from clickworth.writer.model import WEIGHTS, Model
 from clickworth.writer.words import typed_words
 
-LINE_EPOCHS, SPAN_EPOCHS, KEYWORD_EPOCHS = 2, 5, 5
-KEYWORD_RATE = 1e-3
+LINE_EPOCHS, SPAN_EPOCHS, KEYWORD_EPOCHS = 2, 5, 4
+KEYWORD_RATE, LAST_RATE = 1e-3, 4e-4
 SYNTHETIC_ROUNDS = 3
 
 
@@ -61,28 +63,34 @@ def train_scorer(data: Path, examples: Sequence[Example]) -> None:
     export_scorer(scorer).save(WEIGHTS / "scorer")
 
 
-def train_decoder(data: Path, examples: Sequence[Example]) -> None:
-    model, queries = Model.load(WEIGHTS / "encoder"), read_queries(data)
-    by_site = defaultdict(set)
-    for example in examples:
-        if example.form != "benchmark":
-            by_site[example.site].update(typed_words(" ".join(example.keywords)))
+def train_keywords(data: Path, examples: Sequence[Example]) -> None:
+    """The judge learns on the held-out pages, and only then does the decoder learn from those too."""
+    encoder, queries = Model.load(WEIGHTS / "encoder"), read_queries(data)
+    taught = [example for example in examples if not example.is_held_out]
+    held_out = [example for example in examples if example.is_held_out and not example.is_test]
     synthetic = [example for _ in range(SYNTHETIC_ROUNDS) for example in synthetic_examples()]
+    by_site = defaultdict(set)
+    for example in taught:
+        by_site[example.site].update(typed_words(" ".join(example.keywords)))
     needed = {word for example in synthetic for word in typed_words(" ".join(example.keywords))}
     vocabulary = choose_vocabulary(queries, list(by_site.values()), needed)
-    decoder = Decoder(meanings(vocabulary, Encoder().eval(), model.tokenizer))
+    decoder = Decoder(meanings(vocabulary, Encoder().eval(), encoder.tokenizer))
     fit_to_queries(decoder, queries, vocabulary)
-    taught = [example for example in examples if not example.is_held_out] + synthetic
-    lessons = [page_lesson(example, model, vocabulary) for example in taught]
+    lessons = [page_lesson(example, encoder, vocabulary) for example in taught + synthetic]
     fit_to_keywords(decoder, lessons, KEYWORD_EPOCHS, KEYWORD_RATE)
     export_decoder(decoder, vocabulary).save(WEIGHTS / "decoder")
 
+    model = Model.load(WEIGHTS / "encoder", WEIGHTS / "decoder")
+    ranker, new_words = fit_ranker(taught, shipped_ranker().neutral), everyday_words(taught)
+    pages = [JudgedPage.of(example, model, ranker, new_words) for example in held_out]
+    fit_judge(pages, new_words).save(judge.WEIGHTS / "judge")
 
-def train_judge(data: Path, examples: Sequence[Example]) -> None:
-    fit_judge(*held_out_pages(examples)).save(judge.WEIGHTS / "judge")
+    more = [page_lesson(example, encoder, vocabulary) for example in held_out]
+    fit_to_keywords(decoder, 2 * more + random.sample(lessons, 3 * len(more)), 1, LAST_RATE)
+    export_decoder(decoder, vocabulary).save(WEIGHTS / "decoder")
 
 
-PARTS = {"encoder": train_encoder, "scorer": train_scorer, "decoder": train_decoder, "judge": train_judge}
+PARTS = {"encoder": train_encoder, "scorer": train_scorer, "keywords": train_keywords}
 
 
 def main() -> None:

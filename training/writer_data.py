@@ -51,8 +51,13 @@ class Example:
 
     @property
     def is_held_out(self) -> bool:
-        """The judge learns from these pages, and so from models that have not seen them."""
+        """The judge learns from these pages, before the decoder and the ranker have seen them."""
         return self.form == "benchmark" or (self.form == "html" and self.fold(4) == 0)
+
+    @property
+    def is_test(self) -> bool:
+        """A quarter of the held-out sites, whose keywords no model learns from."""
+        return self.is_held_out and self.fold(20) < 5
 
     def fold(self, folds: int) -> int:
         """All pages of a site share a fold."""

@@ -93,11 +93,6 @@ def export_decoder(decoder: Decoder, vocabulary: words.Vocabulary) -> Model:
     )
 
 
-def export_discriminator(discriminator: nn.Module) -> Model:
-    inputs = {"tokens": _ints("phrase", 3, "token"), "pages": _floats("phrase", ENCODER_WIDTH)}
-    return Model({"discriminate": _export(discriminator, inputs)})
-
-
 def _export(graph: nn.Module, inputs: Inputs) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         full, small = Path(folder, "full.onnx"), Path(folder, "small.onnx")

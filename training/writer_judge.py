@@ -10,19 +10,17 @@ from writer_data import Example
 from writer_networks import WIDTH
 from writer_synthetic import NAMES, TOWNS, synthetic_examples
 
-from clickworth.keywords import Keyword
 from clickworth.keywords.landing.network import Network
-from clickworth.keywords.landing.ranker import shipped_ranker
+from clickworth.keywords.landing.ranker import Ranker
 from clickworth.keywords.landing.reading import Gap, Zone, read
 from clickworth.keywords.writing.features import describe_searches
 from clickworth.keywords.writing.judge import Judge
 from clickworth.keywords.writing.proposals import PageSearches, Proposal, stems_of
-from clickworth.writer.model import encoded
+from clickworth.writer.model import EncodedPage, Model
 from clickworth.writer.words import typed_words
 
 CHOSEN = Recipe(hidden=(48,), epochs=8, batch=256, input_dropout=0.1, members=4, features=-WIDTH)
-KEPT = Recipe(hidden=(48,), epochs=8, batch=128, input_dropout=0.3, members=4, decay=0.5)
-FOLDS = 5
+KEPT = Recipe(hidden=(48,), epochs=6, batch=128, input_dropout=0.3, members=6, decay=0.5)
 UNWANTED = frozenset(
     "adult bra cannabis casino erotic escort gay hot lingerie mature sex sexy strip teen teens underwear "
     "career careers cheap diy fake free job jobs login old salary used worst".split()
@@ -57,8 +55,8 @@ class JudgedPage:
     features: np.ndarray
 
     @classmethod
-    def of(cls, example: Example, new_words: frozenset[str]) -> "JudgedPage":
-        page = PageSearches(encoded(example.page), shipped_ranker(), new_words)
+    def of(cls, example: Example, model: Model, ranker: Ranker, new_words: frozenset[str]) -> "JudgedPage":
+        page = PageSearches(EncodedPage(example.page, model), ranker, new_words)
         return cls(example, page.proposals, describe_searches(page))
 
     def chosen_rows(self) -> tuple[np.ndarray, np.ndarray]:
@@ -70,10 +68,18 @@ class JudgedPage:
         targets = [[(p.stems in good, p.stems == good[0]) for p in self.proposals] for good in labellings]
         return self.features, np.mean(targets, axis=0)
 
+    def verdicts(self) -> np.ndarray:
+        """For each proposal: 1 if it is kept, 0 if it is dropped, and NaN if no label says."""
+        example = self.example
+        known = {text: False for text, is_sound in example.sound.items() if not is_sound}
+        known |= dict.fromkeys(example.keywords + example.page_keywords, True) | example.kept_keywords
+        by_words = {tuple(typed_words(text)): is_kept for text, is_kept in known.items()}
+        return np.array([by_words.get(proposal.words, np.nan) for proposal in self.proposals], np.float32)
+
     def kept_rows(self) -> tuple[np.ndarray, np.ndarray]:
-        verdicts = {tuple(typed_words(text)): kept for text, kept in self.example.kept_keywords.items()}
-        rows = [row for row, proposal in enumerate(self.proposals) if proposal.words in verdicts]
-        return self.features[rows], np.array([verdicts[self.proposals[row].words] for row in rows])[:, None]
+        verdicts = self.verdicts()
+        rows = ~np.isnan(verdicts) & bool(self.example.kept_keywords)
+        return self.features[rows], verdicts[rows, None]
 
 
 def _fit(recipe: Recipe, pages: Sequence[tuple[np.ndarray, np.ndarray]]) -> Network:
@@ -87,20 +93,3 @@ def fit_judge(pages: Sequence[JudgedPage], new_words: frozenset[str]) -> Judge:
         _fit(KEPT, [page.kept_rows() for page in pages]),
         new_words,
     )
-
-
-def held_out_pages(examples: Sequence[Example]) -> tuple[list[JudgedPage], frozenset[str]]:
-    """Give the pages that the judge learns from, and the words that their searches may add."""
-    new_words = everyday_words([example for example in examples if not example.is_held_out])
-    return [JudgedPage.of(example, new_words) for example in examples if example.is_held_out], new_words
-
-
-def cross_validated(pages: Sequence[JudgedPage]) -> dict[str, list[Keyword]]:
-    """Rank each page's proposals with a judge that never saw its site."""
-    found = {}
-    for fold in range(FOLDS):
-        judge = fit_judge([page for page in pages if page.example.fold(FOLDS) != fold], frozenset())
-        for page in pages:
-            if page.example.fold(FOLDS) == fold:
-                found[page.example.page.id] = judge.rank(page.proposals, page.features)
-    return found

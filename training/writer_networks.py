@@ -95,7 +95,7 @@ class Block(nn.Module):
         self.query = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, WIDTH))
         self.joined = nn.Linear(WIDTH, WIDTH)
         self.feed = feed_forward(3 * WIDTH)
-        self.dropout = nn.Dropout(0.15)
+        self.dropout = nn.Dropout(0.25)
 
     def forward(self, x: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
         heads = [
@@ -139,7 +139,7 @@ class Decoder(nn.Module):
         self.cell = nn.GRUCell(WIDTH, WIDTH)
         self.final = nn.LayerNorm(WIDTH)
         self.queries = nn.Linear(WIDTH, 2 * WIDTH + STEP_FEATURES)
-        self.dropout = nn.Dropout(0.15)
+        self.dropout = nn.Dropout(0.25)
 
     def embed(self, ids: Tensor) -> Tensor:
         return self.embedding(ids) * 8

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields
 from functools import wraps
 from inspect import Parameter, signature
 from numbers import Real
-from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar, cast
 
 from clickworth.errors import ClickworthError, Message
 
@@ -80,7 +80,9 @@ def several(texts: str | Sequence[str] | None) -> tuple[str, ...]:
     return (texts,) if isinstance(texts, str) else tuple(texts or ())
 
 
-Source, Result, Keywords = TypeVar("Source"), TypeVar("Result"), ParamSpec("Keywords")
+Source = TypeVar("Source")
+Result = TypeVar("Result")
+Keywords = ParamSpec("Keywords")
 
 
 def with_keywords_of(
@@ -98,7 +100,8 @@ def with_keywords_of(
         @wraps(function)
         def call(*positional: Any, **named: Any) -> Result:
             arguments = public.bind(*positional, **named).arguments
-            return function(arguments.pop(first.name), declaration(*(), **arguments))
+            source = arguments.pop(first.name)
+            return function(source, cast(Callable[..., Any], declaration)(**arguments))
 
         call.__signature__ = public  # type: ignore[attr-defined]
         return call

@@ -3,7 +3,7 @@ import pytest
 
 from clickworth.synthetic.inputs import write_inputs
 
-KINDS = ("plan", "prices", "headlines", "readout", "visitors", "index", "audience")
+KINDS = ("plan", "review", "prices", "headlines", "readout", "visitors", "index", "audience")
 
 
 def test_every_screen_shows_something_synthetic_and_nothing_is_left_behind(terminal, tmp_path):

@@ -157,7 +157,7 @@ def test_scores_become_a_customer_list_and_no_contact_is_left(page, data, server
     fits_and_is_labelled(page)
     assert not list(data.glob("uploads/*/customers.csv"))
     run(page, "Make the list")
-    rows = downloaded(page, page.get_by_role("link", name="Customer list"))
+    rows = downloaded(page, page.locator("[data-file='customer-list.csv']"))
     assert set(rows["Email"]) == {hashlib.sha256(f"{id}@mail.example".encode()).hexdigest() for id in ids}
     assert not [path for path in data.rglob("*") if path.is_file() and b"@mail.example" in path.read_bytes()]
 

@@ -129,7 +129,7 @@ def plan_campaign(
     """
     target = folder.path(output)
     check_plan_folder(target, inputs=[*options.get("existing", ()), *options.get("prices", ())])
-    planned = plan(list(map(folder.page, pages)), draft=draft and draft.read(), **options)
+    planned = plan(list(map(folder.page, pages)), draft=draft.read() if draft else None, **options)
     write_plan(planned, target)
     keywords = planned.to_frame().select("keyword", "ad_group", "bid", "cpc", "status")
     return {

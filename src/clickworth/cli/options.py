@@ -25,8 +25,8 @@ def with_flags(options: Mapping[str, Option]) -> Callable[[Command], Command]:
         described = typer.Option(
             flag(name), help=text, metavar=option.metavar, rich_help_panel=option.section
         )
-        kind = Annotated[_TYPES[option.kind] | None, described]  # type: ignore[valid-type]
-        return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        kind = _TYPES[option.kind] | None
+        return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, described])
 
     def decorate(command: Command) -> Command:
         own = [p for p in signature(command).parameters.values() if p.kind is not Parameter.VAR_KEYWORD]

@@ -202,7 +202,7 @@ class RedisBackend:
     def __init__(self, url: str) -> None:
         self._client: Any = connect(url, KIND, _VERSION)
         with reaching():  # format 2 only adds keys, and fields at the end of a row
-            if int(self._client.get(f"{_PREFIX}version")) < _VERSION:
+            if int(self._client.get(f"{_PREFIX}version") or 0) < _VERSION:
                 self._client.set(f"{_PREFIX}version", _VERSION)
         self._scripts = {
             name: self._client.register_script(_COMMON + code) for name, code in _SCRIPTS.items()

@@ -207,8 +207,8 @@ class VisitorStore:
             states.items(), outlook.probability.tolist(), outlook.value.tolist(), converted, strict=True
         )
         found = {
-            one: Prospect(*figures, state.events, state.without_token, state.account)
-            for (one, state), *figures in columns
+            one: Prospect(chance, value, time, state.events, state.without_token, state.account)
+            for (one, state), chance, value, time in columns
         }
         return [found.get(one) for one in ids]
 

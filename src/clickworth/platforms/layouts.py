@@ -1,5 +1,6 @@
 """What the platforms' exports call their columns and values, from `layouts.toml`."""
 
+import math
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -89,7 +90,7 @@ def _is_average_in_micros(table: Table) -> bool:
         return False
     if "cost" in table and "clicks" in table:
         implied = table.numbers("avg_cpc", whole=True) * table.numbers("clicks", whole=True)
-        return float(implied.sum()) > _MICRO**0.5 * float(table.numbers("cost", whole=True).sum()) > 0
+        return float(implied.sum()) > math.sqrt(_MICRO) * float(table.numbers("cost", whole=True).sum()) > 0
     is_beside_micros = any("micros" in header.lower() for header in table.all_headers)
     return is_beside_micros or table.headers["avg_cpc"].startswith("metrics")
 

@@ -122,7 +122,7 @@ class Review(Shown):
         open_counts = {
             "possible negative": others.count("check"),
             "possible keyword": others.count("add"),
-            "possible bid change": sum(map(others.count, ("raise", "lower", "pause"))),
+            "possible bid change": others.count("raise") + others.count("lower") + others.count("pause"),
             "conflict": others.count("conflict"),
             "duplicate": others.count("duplicate"),
         }

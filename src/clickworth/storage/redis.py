@@ -56,7 +56,7 @@ def reaching() -> Iterator[None]:
 def require_durability(client: "Redis") -> None:
     """Raise `StoreDown` if the store is set up so that it can forget what it has acknowledged."""
     with reaching():
-        server = cast(dict[str, Any], client.info())
+        server = client.info()
     _refuse_eviction(server, StoreDown)
     if not server.get("aof_enabled"):
         raise StoreDown(

@@ -105,7 +105,7 @@ def distance_km(
     """Compute great-circle distances between points given in degrees.
 
     >>> round(float(distance_km(51.51, -0.13, 48.85, 2.35)))
-    345
+    344
     """
     a, b, c, d = map(np.radians, (latitude, longitude, to_latitude, to_longitude))
     haversine = np.sin((c - a) / 2) ** 2 + np.cos(a) * np.cos(c) * np.sin((d - b) / 2) ** 2

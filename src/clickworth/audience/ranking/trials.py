@@ -42,8 +42,8 @@ class Split:
         is_known = np.bincount(history.user, minlength=users) > 0
         later = visits.where((visits.time >= cut) & is_known[visits.user])
         # A new campaign has no visitors who return, and those are the easiest to foresee.
-        pairs = [part.user.astype(np.int64) * pages + part.page for part in (later, history)]
-        return cls(history, Graph.of(later.where(~np.isin(*pairs)), users, pages))
+        new, old = (part.user.astype(np.int64) * pages + part.page for part in (later, history))
+        return cls(history, Graph.of(later.where(~np.isin(new, old)), users, pages))
 
     def eligible(self, pages: Numbers) -> Numbers:
         """Keep the pages that have enough visitors to foresee."""

@@ -75,7 +75,7 @@ def find_points(offer: Offer) -> list[Quote]:
 def find_sentences(offer: Offer) -> list[Quote]:
     """Find sentences that fit in a description, or do without their afterthought."""
     page = offer.ad_page or offer.page
-    found = {}
+    found: dict[str, Quote] = {}
     for sentence, line in islice(_sentences(offer, page), _MOST_SENTENCES):
         score = max(
             (p.score for p in offer.picks if p.kind == "sentence" and p.sentence == sentence), default=0
@@ -155,7 +155,7 @@ def _shortened(sentence: str, language: str) -> tuple[str, int]:
             is_open = "," in kept and not re.search(
                 r",[^,]*\b(?:and|or|we|our|you)\b[^,]*$|, [^,]* & [^,]*$", kept
             )
-            is_open = is_open or re.search("[—–]", kept) or word_tag(kept.split()[-1]) != NOUN
+            is_open |= bool(re.search("[—–]", kept)) or word_tag(kept.split()[-1]) != NOUN
             if width(kept) < DESCRIPTION_WIDTH and not (is_open or pattern("conditions", "en").search(rest)):
                 return kept, kind
     return "", 0

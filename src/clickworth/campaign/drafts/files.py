@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from clickworth.campaign.drafts.draft import LISTS, Draft, Writer
 from clickworth.campaign.offers.offer import Offer
@@ -26,7 +27,7 @@ def read_drafts(path: Path, offers: Sequence[Offer]) -> list[Draft | None]:
     """
     source = str(path)
     found = parse_json(decode(read_bytes(path, MAX_BYTES), source), source)
-    rows = found if isinstance(found, list) and found else [found]
+    rows: list[Any] = found if isinstance(found, list) and found else [found]
     drafts = [to_draft(row, source, "file") for row in rows]
     if unknown := {key for row in rows for key in row if key.strip().lower() not in (*LISTS, "page", "id")}:
         _log.warning("%s: only %s are read, and not %s.", source, _NAMES, ", ".join(sorted(unknown)))

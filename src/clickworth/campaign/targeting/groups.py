@@ -7,9 +7,11 @@ import numpy as np
 
 from clickworth.campaign.offers.offer import Offer
 from clickworth.campaign.plan import PlannedKeyword
+from clickworth.keywords.landing.lexicon import shipped_lexicon
+from clickworth.text.languages import entries
 from clickworth.text.vectors import Vectors, embed, unit
 
-_MAX_GROUP = 12
+_MAX_GROUP = 15
 # The share of a group, by score, that must have a word for it to be part of the theme.
 _MOST = 0.6
 _SHARED = 0.7
@@ -60,7 +62,7 @@ def _themes(keywords: Sequence[PlannedKeyword], offer: Offer) -> list[list[Plann
     is_one_thing = frozenset.intersection(*(offer.variant(keyword.text) for keyword in keywords))
     if offer.ad_page and is_one_thing and len(keywords) <= _MAX_GROUP:
         return [sorted(keywords, key=lambda k: -k.score)]
-    distinctive, plain = _likenesses([keyword.text for keyword in keywords], offer)
+    distinctive, plain = _likenesses([_subject(keyword.text, offer) for keyword in keywords], offer)
     themed = _merged([[i] for i in range(len(keywords))], distinctive, _THEME)
     # Keywords without a theme of their own gather around the page's subject, or join the nearest theme.
     general = _merged([cluster for cluster in themed if len(cluster) == 1], plain, _TIGHT)
@@ -70,6 +72,22 @@ def _themes(keywords: Sequence[PlannedKeyword], offer: Offer) -> list[list[Plann
         by_theme[offer.variant(theme(members, offer))] += members
     groups = [sorted(members, key=lambda k: -k.score) for members in by_theme.values()]
     return sorted(groups, key=lambda group: -group[0].score)
+
+
+def _subject(phrase: str, offer: Offer) -> str:
+    """What a search asks for, without the buyer's words and the place, which make no theme."""
+    language, parts = offer.page.language, phrase.split()
+    added = offer.variant(
+        " ".join([*entries("search_words", language), *entries("near_me", language), *offer.page.places])
+    )
+    lexicon = shipped_lexicon()
+    is_place = lexicon.is_place(lexicon.find(parts)) & (language == "en")
+    named = [
+        part
+        for part, place in zip(parts, is_place, strict=True)
+        if not (place or offer.variant(part) <= added)
+    ]
+    return " ".join(named) or phrase
 
 
 def _likenesses(phrases: Sequence[str], offer: Offer) -> tuple[Vectors, Vectors]:

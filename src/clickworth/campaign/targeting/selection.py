@@ -19,7 +19,7 @@ from clickworth.platforms.limits import keyword_problem, keyword_text
 from clickworth.text.phrases import words
 
 # A page keeps those of the writer's keywords that a specialist probably would, and its best few in any case.
-_LIKELY_KEPT, _FEWEST_JUDGED, _MOST_JUDGED = 0.65, 5, 40
+_LIKELY_KEPT, _FEWEST_JUDGED, _MOST_JUDGED = 0.7, 5, 40
 # Other languages have no such chances. Their best few phrases stay, and further ones while they score enough.
 _ALWAYS_KEPT = 10
 _MIN_SCORE = 0.07

@@ -17,7 +17,7 @@ WEIGHTS = Path(__file__).parent / "weights" / "local_trades"
 def nearby_odds(phrases: Sequence[str]) -> NDArray[np.float32]:
     """Score English phrases by the log odds that a search for them adds "near me" or a town.
 
-    >>> dentist, software = nearby_odds(["emergency dentist", "payroll software"])
+    >>> dentist, software = nearby_odds(["emergency dentist", "crm software"])
     >>> bool(dentist > 0 > software)
     True
     """

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import combinations, compress, pairwise
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from clickworth.keywords.landing.lexicon import DIMENSIONS, STEPS, shipped_lexic
 from clickworth.keywords.landing.network import Floats, columns
 from clickworth.keywords.landing.reading import Gap, Zone
 from clickworth.keywords.writing.proposals import PageSearches, Proposal, stems_of
+from clickworth.text.languages import word_list
 from clickworth.text.phrases import stemmer
 from clickworth.text.tagging import ADJECTIVE, GERUND, NOUN, NUMBER, VERB, is_english_word, word_tag
 from clickworth.text.vectors import embed, unit
@@ -30,6 +31,8 @@ def describe_searches(page: PageSearches) -> Floats:
         _among_proposals(searches),
         _on_page(page),
         _word_uses(page),
+        _subjects(page),
+        _torn_and_doubled(page),
         _wording(searches),
         np.array([search.decoded.state for search in searches]),
     )
@@ -102,7 +105,7 @@ def _word_uses(page: PageSearches) -> Floats:
     stop, apart = reading.is_stop[reading.tokens], reading.gaps > Gap.SPACE
     inner = ~apart[:-1] & (reading.zones >= Zone.LEAD)
     signs = (
-        np.ones(len(stop)),
+        reading.zones != Zone.URL,
         apart[:-1] | np.roll(stop, 1),
         apart[1:] | np.roll(stop, -1),
         inner & (reading.capitals > 0),
@@ -113,6 +116,60 @@ def _word_uses(page: PageSearches) -> Floats:
     rows = {fold(word): row for row, word in enumerate(reading.words)}
     each = (uses[[rows.get(word, -1) for word in search.words]] for search in page.proposals)
     return np.array([np.concatenate([own[0], own[-1], own.min(0), own.max(0)]) for own in each])
+
+
+def _subjects(page: PageSearches) -> Floats:
+    """Describe each search less its brand, place and buyer's words: its chance, and likeness to the title."""
+    searches = page.proposals
+    added = stems_of([*word_list("search_words", "en"), "me", *typed_words(" ".join(page.page.places))])
+    by_stems = {search.stems: search for search in searches}
+    subjects = [by_stems.get(s.stems - added) or by_stems.get(s.stems - added - page.brand) for s in searches]
+    distinct = list({word: None for search in searches for word in search.words})
+    vectors = embed([*distinct, page.page.title.lower(), " ".join(searches[0].words)], DIMENSIONS)
+    likeness = dict(zip(distinct, (vectors[:-2] @ vectors[-2:].T).max(1).tolist(), strict=True))
+    rows = []
+    for search, subject in zip(searches, subjects, strict=True):
+        named = [likeness[word] for word in search.words if _stem(word) not in added] or [0.0]
+        chances = (
+            [subject.log_chance, subject.core_log_chance, subject.decoded.steps[-1]] if subject else [-12] * 3
+        )
+        counts = [len(search.stems & added), len(search.stems - added - page.brand), subject is None]
+        rows.append([*(max(log, _LOWEST) for log in chances), *counts, min(named), max(named), named[-1]])
+    return np.array(rows, np.float32)
+
+
+def _torn_and_doubled(page: PageSearches) -> Floats:
+    """Whether a word has lost its usual neighbour ("rouge lawyer"), or two say the same ("sofa couch")."""
+    reading = page.reading
+    stems = [_stem(fold(word)) for word in reading.words]
+    content = ~reading.is_stop[reading.tokens] & (reading.zones != Zone.URL)
+    joined = content[:-1] & content[1:] & (reading.gaps[1:-1] <= Gap.SPACE)
+    used = [stems[token] for token in reading.tokens.tolist()]
+    totals = Counter(compress(used, content))
+    before: dict[str, tuple[str, float]] = {}
+    after: dict[str, tuple[str, float]] = {}
+    for (left, right), count in Counter(compress(pairwise(used), joined)).most_common():
+        before.setdefault(right, (left, count / (totals[right] + 1)))
+        after.setdefault(left, (right, count / (totals[left] + 1)))
+    distinct = list({word: None for search in page.proposals for word in search.words})
+    vectors, places = embed(distinct, DIMENSIONS), {word: place for place, word in enumerate(distinct)}
+    alike = (vectors @ vectors.T).tolist()
+
+    def losses(own: list[str], usual: dict[str, tuple[str, float]]) -> list[float]:
+        return [usual[stem][1] if stem in usual and usual[stem][0] not in own else 0 for stem in own]
+
+    rows = []
+    for search in page.proposals:
+        own = list(map(_stem, search.words))
+        lefts, rights = losses(own, before), losses(own, after)
+        doubled = [
+            alike[places[one]][places[other]]
+            for one, other in combinations(search.words, 2)
+            if (_stem(one), _stem(other)) not in page.pairs
+        ]
+        half_a_brand = bool(search.stems & page.brand) and not page.brand <= search.stems
+        rows.append([max(lefts), max(rights), lefts[0], rights[-1], max(doubled, default=0), half_a_brand])
+    return np.array(rows, np.float32)
 
 
 def _wording(searches: Sequence[Proposal]) -> Floats:

@@ -16,8 +16,8 @@ from clickworth.writer.decoder import Decoded, KeywordDecoder, Phrase
 from clickworth.writer.model import EncodedPage
 from clickworth.writer.words import ANY_KEYWORD, CORE_KEYWORD, fold, typed_words
 
-BEAM = 64
-MOST_DECODED = 100
+BEAM = 48
+MOST_DECODED = 80
 _PAGE_CHARACTERS = 100_000
 
 Stems = frozenset[str]
@@ -47,7 +47,7 @@ class PageSearches:
     """A page, as both models read it. `new_words` are those that a search may add to the page's own."""
 
     def __init__(self, encoded: EncodedPage, ranker: Ranker, new_words: Collection[str]) -> None:
-        self.encoded, self.page, self._new_words = encoded, encoded.page, new_words
+        self.page, self._new_words = encoded.page, new_words
         self.reading = read(self.page)
         self.decoder = KeywordDecoder(encoded)
         self.ranked = score_phrases(self.page, self.reading, ranker)

@@ -29,6 +29,7 @@ A list is one text with spaces between its words, or an array if its entries are
 | `promises` | Patterns for such claims of several words. An entry lists the wordings of one |
 | `universals`, `unwanted` | Words that stretch an offer to everything; what a thing can be "free" of |
 | `search_words`, `comparing`, `not_buying` | What searchers add to an offer; patterns for their other aims |
+| `to_learn`, `to_compare` | Patterns for searches with those aims |
 | `synonyms` | Groups of words that make the same claim |
 | `at_least`, `at_most`, `price_from` | Patterns that bound the figure after them, the plainest first |
 | `conditions`, `restricting`, `among` | Patterns that narrow an offer, the next line, and a superlative |

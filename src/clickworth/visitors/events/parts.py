@@ -153,10 +153,9 @@ def _event_folder(source: TableSource | Span, columns: Mapping[str, str]) -> tup
 
 
 def _understood(table: Table, layout: str | None, columns: Mapping[str, str]) -> str:
-    used = ("user_id", "anonymous_id", "timestamp", "event", "item_id", "category", "value", "order_id")
-    used += (
-        ("status", "payment_status", "refunded_amount") if "order_id" in table or "event" not in table else ()
-    )
+    used = ["user_id", "anonymous_id", "timestamp", "event", "item_id", "category", "value", "order_id"]
+    if "order_id" in table or "event" not in table:
+        used += ["status", "payment_status", "refunded_amount"]
     found = [
         f"{name} from {table.headers[name]!r}" for name in (columns if layout else used) if name in table
     ]
@@ -180,8 +179,8 @@ def _rows(table: Table, reading: Reading, is_nested: bool) -> pl.DataFrame:
     )
     names = rows["event"].unique().drop_nulls()
     kinds = {name: kind for name in names if (kind := order_kind(name, reading.conversions)) is not None}
-    kind = rows["event"].replace_strict(kinds, default=None, return_dtype=pl.Int8) if kinds else None
-    rows = rows.with_columns(kind=pl.lit(None, pl.Int8) if kind is None else kind)
+    named = rows["event"].replace_strict(kinds, default=None, return_dtype=pl.Int8) if kinds else None
+    rows = rows.with_columns(kind=pl.lit(None, pl.Int8) if named is None else named)
     return _with_amounts(
         rows.with_columns(**_order_fields(table, rows["kind"].is_not_null())), table, is_nested
     )

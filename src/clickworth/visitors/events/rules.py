@@ -111,7 +111,7 @@ def finished(frame: pl.DataFrame, left: LeftOut) -> tuple[pl.DataFrame, list[str
     if "message_id" in frame:  # only that proves a repeat: in a log of dates, equal rows are real
         first = pl.struct("user_id", "message_id").hash().is_first_distinct() | pl.col("message_id").is_null()
         frame = keep(frame.sort("time", maintain_order=True), first, _REPEATED, left)
-    currencies = (
+    currencies: Iterable[str] = (
         frame["currency"].filter(frame["value"] != 0).drop_nulls().unique() if "currency" in frame else []
     )
     return _with_orders(with_columns_of(frame, {"order_id": pl.String()}), left), list(currencies)

@@ -141,7 +141,7 @@ def tracked_since(events: EventLog, conversions: Sequence[str]) -> int:
     converted = times.filter(is_named(events.frame, conversions))
     if not isinstance(first := converted.min(), int):
         return events.start
-    missed = len(converted) * (times < first).sum() / (times >= first).sum()
+    missed = len(converted) * int((times < first).sum()) / int((times >= first).sum())
     return first if missed > _MISSED_CONVERSIONS else events.start
 
 

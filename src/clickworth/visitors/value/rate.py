@@ -58,7 +58,7 @@ class BuyingRate:
         def loss(logs: Array) -> float:
             expected = rate(logs)._given(*history) * window
             misfit = weight @ (expected - days * np.log(expected + 1e-12))
-            return float(misfit + ((logs - start) ** 2).sum() / 2) / total
+            return float((misfit + ((logs - start) ** 2).sum() / 2) / total)
 
         return rate(minimize(loss, start, bounds=[(log - 8, log + 8) for log in start]).x)
 
