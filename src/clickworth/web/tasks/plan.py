@@ -49,7 +49,7 @@ def run(form: PlanForm, context: JobContext) -> None:
     elif form.saved_plan:
         plan = revise_plan(read_bytes(context.paths(form.saved_plan)[0], MAX_PLAN_BYTES), **options)
     else:
-        plan = plan_campaign(options.pop("source"), **options)
+        plan = plan_campaign(options.pop("pages"), **options)
     if plan.audience and plan.audience.users_csv:
         write_atomically(context.job.folder / USERS_FILE, plan.audience.users_csv)
     save(context.job, plan, 1)
