@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clickworth.text.stopwords import stop_words
+from clickworth.text.languages import stop_words
 from clickworth.text.tokens import clauses, lower_case
 
 

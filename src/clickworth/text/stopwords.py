@@ -1,3 +1,0 @@
-"""Stop words."""
-
-from clickworth.text.languages import stop_words as stop_words
