@@ -61,6 +61,41 @@ def test_exports_as_they_come(name, count, mean, buyers):
     assert (found.height, found["value"].mean(), found["user_id"].n_unique()) == (count, mean, buyers)
 
 
+@pytest.mark.parametrize(
+    "headers",
+    [
+        "Order ID,Customer ID,Order Date,Order Total (inc tax),Order Status",
+        "ID,Customer Email,Purchase Date,Grand Total (Base),Status",
+        "id,Customer ID,Created date (UTC),Amount,Status",
+        "order_id,customer_id,created_at,total_price,order_state",
+        "Bestellnummer,Kundennummer,Bestelldatum,Gesamtbetrag,Status",
+    ],
+)
+def test_other_shops_headers(tmp_path, headers):
+    text = f"{headers}\n1,7,{at(1)},40,complete\n2,8,{at(2)},50,canceled\n"
+    assert orders(saved(tmp_path / "orders.csv", text)) == [40]
+
+
+def test_amounts_under_an_unknown_header_are_asked_for():
+    rows = [{"order_id": "A", "customer": "ann", "date": at(1), "Total items": 2, "Basket total": 40}]
+    with pytest.raises(ClickworthError, match="amounts under 'Basket total'\\."):
+        read_events(rows)
+    assert orders(rows, columns={"value": "Basket total"}) == [40]
+
+
+def test_a_status_may_be_a_phrase():
+    undone = [
+        "Cancelled by customer",
+        "CANCELED_BY_SELLER",
+        "Payment declined",
+        "Refunded (full)",
+        "wc-pending",
+    ]
+    kept = ["Partially refunded", "Cancellation requested", "Refund denied", "Paid by card", "Not cancelled"]
+    rows = [row(day, day, f"o{day}", status=status) for day, status in enumerate(undone + kept, 1)]
+    assert orders(rows) == [6, 7, 8, 9, 10]
+
+
 def test_a_servers_access_log_is_named():
     with pytest.raises(ClickworthError, match="web server's access log"):
         read_events(CASES / "access-log.txt")
@@ -165,7 +200,9 @@ def test_refunds_without_ids_leave_the_running_balance(amounts):
     assert sum(orders(late)) == pytest.approx(max(0, sum(v for _, v in amounts)), abs=1e-3)
 
 
-@pytest.mark.parametrize("nobody", ["NA", "<NA>", "0", "Guest", "guest", "ANONYMOUS", "-1", "NULL"])
+@pytest.mark.parametrize(
+    "nobody", ["Walk-in Customer", "NA", "<NA>", "0", "Guest", "guest", "ANONYMOUS", "-1", "NULL"]
+)
 def test_a_placeholder_is_no_visitor(nobody):
     log = [row(day, 5, user=nobody) for day in range(1, 9)] + [row(1, 5, user=user) for user in "12"]
     assert orders(log, "user_id") == [("1",), ("2",)]

@@ -1,5 +1,7 @@
 """Ids as exports write them, and the words that stand where an id is not known."""
 
+from string import capwords
+
 _MISSING = (
     "(not set)",
     "null",
@@ -17,12 +19,14 @@ _MISSING = (
 )
 _NOBODY = (
     *("guest", "anonymous", "unknown", "(unknown)", "(none)", "not set", "false", "true", "-1"),
+    *("guest user", "guest customer", "walk-in", "walk in", "walk-in customer", "walk in customer"),
     *("gast", "invité", "invitado", "[object Object]", "00000000-0000-0000-0000-000000000000"),
 )
 
 
 def _spellings(words: tuple[str, ...]) -> list[str]:
-    return sorted({form for word in words for form in (word, word.upper(), word.capitalize(), word.title())})
+    forms = (str, str.upper, str.capitalize, str.title, capwords)
+    return sorted({form(word) for word in words for form in forms})
 
 
 MISSING = [*_spellings(_MISSING), "NaN", "NaT"]

@@ -39,7 +39,6 @@ USER = Column("user_id", tuple(_USER_ALIASES.split(", ")), required=True)
 TIME = Column("timestamp", tuple(_TIME_ALIASES.split(", ")))
 _VISIT_COLUMNS = (USER, Column("url", tuple(_URL_ALIASES.split(", ")), required=True), TIME)
 # The zeros are the advertising id of everyone who refused tracking.
-_NO_ID = [*NO_ID, "-", "00000000-0000-0000-0000-000000000000"]
 _EXACT_FLOATS = 2**53
 
 
@@ -203,4 +202,4 @@ def ids(table: Table, name: str) -> pl.Series:
     else:
         rounded = text.str.contains(r"^[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+$")
     table.reject(rounded, name, "has lost its last digits. Export the column again, as text")
-    return pl.select(pl.when(~text.is_in(_NO_ID)).then(text)).to_series()
+    return pl.select(pl.when(~text.is_in(NO_ID)).then(text)).to_series()

@@ -1,5 +1,6 @@
 """The columns of an event log, and the layouts of known sources, as `layouts.toml` gives them."""
 
+import re
 from importlib.resources import files
 
 import msgspec
@@ -60,15 +61,17 @@ UNIT_PRICES, LINE_AMOUNTS, ORDER_TOTALS = (
     _keys(_KNOWN.amounts[of]) for of in ("unit_price", "line", "order")
 )
 _CANCELLED = frozenset(_keys(_KNOWN.statuses["cancelled"]))
+_FILLERS = re.compile(rf"\b(?:{'|'.join(_KNOWN.statuses['fillers'])}|by\b.*)\b")
 
 
 def is_cancelled(status: str) -> bool:
     """Tell whether an order with this status brought in no money.
 
-    >>> is_cancelled("wc-failed"), is_cancelled("Voided"), is_cancelled("partially_refunded")
+    >>> is_cancelled("wc-failed"), is_cancelled("Voided by admin"), is_cancelled("partially_refunded")
     (True, True, False)
     """
-    return header_key(status.removeprefix("wc-")) in _CANCELLED
+    words = status.lower().replace("_", " ")
+    return not _CANCELLED.isdisjoint(map(header_key, (words, _FILLERS.sub("", words))))
 
 
 def is_set(cell: str) -> bool:

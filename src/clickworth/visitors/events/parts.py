@@ -30,6 +30,9 @@ _STATUSES = ("status", "payment_status")
 _ORDER_COLUMNS = (*_STATUSES, "cancelled", "refunded_amount")
 _ROUNDED = r"^[0-9][.,][0-9]+[eE]\+[0-9]+$"
 _SERVER_LOG = re.compile(r"'\S+ \S+ \S+ \[\d\d/\w{3}/\d")
+_AMOUNT = re.compile(
+    r"^(?!.*(?:item|quantity|qty|count|refund|weight)).*(?:total|amount|revenue|price|spend)", re.IGNORECASE
+)
 _NEARLY_ALL, _FEW_ORDERS, _MANY_VISITORS = 0.9, 3, 10
 
 
@@ -69,6 +72,7 @@ def event_parts(source: TableSource | Span, reading: Reading) -> Iterator[Part]:
             table = replace(table, frame=frame, headers={**table.headers, "event": folder[0]})
         if not number and "event" not in table and "value" not in columns:
             _check_events_need_no_names(table)
+            _check_orders_have_no_amounts(table)
         rows = _rows(table, reading, exports.is_nested).with_columns(source=pl.lit(origin, pl.UInt32))
         yield Part(rows, table.source, _understood(table, exports.layout, columns))
     if exports.is_nested and not (isinstance(source, Span) and source.rows):
@@ -345,6 +349,15 @@ def _check_events_need_no_names(table: Table) -> None:
         raise ClickworthError(
             Message(problem, source=table.source, headers=", ".join(table.all_headers[:20]))
         )
+
+
+def _check_orders_have_no_amounts(table: Table) -> None:
+    """Orders would each count as 1 if the header of their amounts were not recognised."""
+    unread = [header for header in table.all_headers if header not in table.headers.values()]
+    amounts = [header for header in unread if _AMOUNT.search(header)]
+    if amounts and "value" not in table and "price" not in table:
+        problem = "{source} may have its amounts under {headers}. Point to them with {@columns} value=Header."
+        raise ClickworthError(Message(problem, source=table.source, headers=" or ".join(map(repr, amounts))))
 
 
 def _ids(table: Table, name: str, placeholders: list[str], *, strict: bool = True) -> pl.Series:

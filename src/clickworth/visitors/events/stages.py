@@ -28,7 +28,8 @@ _CONVERSIONS = (
     "purchase purchased purchases ordercompleted completedorder orderplaced placedorder placeorder "
     "ecommercepurchase inapppurchase checkoutcompleted completedcheckout completepayment purchasecompleted "
     "transaction buy bought alipay",
-    "order orders ordered sale payment paid conversion converted convert booking booked bookingcompleted",
+    "order orders ordered sale payment paid conversion converted convert booking booked bookingcompleted "
+    "revenueamount",
     "subscribe subscribed subscription subscriptionstarted donation donate generatelead lead",
     "signup signedup completeregistration registration register",
 )
