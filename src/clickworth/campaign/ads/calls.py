@@ -5,7 +5,20 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from clickworth.campaign.drafts.checker import Checker
+from clickworth.pages import Page
 from clickworth.text.languages import entries, pattern
+
+
+_SHOP_PATH = re.compile(r"/(?:collections?|shop|p|dp|c|cat|ip|itm|listing)/")
+
+
+def _is_a_shop(page: Page, address: str, prominent: str) -> bool:
+    """Software for shops also speaks of stock and carts, so one sign in the text is not enough."""
+    signs = pattern("shop_signs", page.language)
+    is_priced = any(product.price for product in page.products)
+    in_text = {sign.lower() for sign in signs.findall(page.text)}
+    is_listed = is_priced and (in_text or "/product" in address)
+    return bool(_SHOP_PATH.search(address) or signs.search(prominent) or is_listed or len(in_text) > 1)
 
 
 class Calls:
@@ -15,9 +28,7 @@ class Calls:
         self._checker, offer = checker, checker.offer
         page = offer.ad_page or offer.page
         prominent = "\n".join([page.title, page.description, *page.buttons, *page.banners])
-        self.is_shop = bool(
-            pattern("shop_signs", page.language).search(f"{offer.final_url}\n{prominent}\n{page.text}")
-        )
+        self.is_shop = _is_a_shop(page, offer.final_url, prominent)
         rules = [
             entry.split(" => ") for entry in entries("shop_calls" if self.is_shop else "calls", page.language)
         ]
@@ -37,6 +48,9 @@ class Calls:
         return chain(self._filled(self._cued, subject), general if self.is_shop else islice(general, 1))
 
     def _filled(self, templates: list[str], subject: str) -> Iterator[str]:
+        is_one_thing = len(self._checker.offer.page.products) == 1 and not subject.endswith("s")
+        if subject and is_one_thing and self._checker.offer.page.language == "en":
+            subject = f"the {subject}"
         names = {"subject": subject, "brand": self._checker.offer.shown_brand}
         for template in templates:
             if all(value or f"{{{name}}}" not in template for name, value in names.items()):

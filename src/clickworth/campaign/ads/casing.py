@@ -68,7 +68,10 @@ class Casing:
         return _WORD.sub(recase, text)
 
     def sentence(self, text: str) -> str:
+        """A heading loses the capitals that a sentence would not have."""
         calm = _WORD.sub(lambda match: self._calm(match[0]), text)
+        if not any(word.islower() and word not in _SMALL_WORDS for word in _WORD.findall(calm)):
+            return self.lowered(calm)
         return calm[0].upper() + calm[1:] if calm.split()[0].islower() else calm
 
     def lowered(self, title: str) -> str:

@@ -1,7 +1,7 @@
 """A responsive search ad for each group of a page's keywords."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import cycle, islice
+from itertools import islice, zip_longest
 from typing import TypeAlias
 
 import numpy as np
@@ -28,6 +28,8 @@ HeadlineScorer: TypeAlias = Callable[[Sequence[str]], ArrayLike]
 _OWN_HEADLINES, _CALLS = 3, 2
 _WANTED_HEADLINES, _LEADING_KEYWORDS = 12, 5
 _PARTS_A_ROW = 3
+_SOUND_KEYWORD = 0.8
+"""A keyword that is less sure to be kept may be worth a bid, but not a headline."""
 # How many places in the draft's order a line gains or loses.
 _TASTE, _OWN_WORD, _OTHER_GROUPS_WORD = 3, 4, 6
 
@@ -38,7 +40,7 @@ def write_ad_groups(
     """Group one page's keywords and write each group's ad. Every line used is returned once, with backing."""
     offer, checker = draft.offer, Checker(draft.offer)
     grouped = group_keywords(keywords, offer)
-    subjects = [group[0].text if group[0].intent == "brand" else theme(group, offer) for group in grouped]
+    subjects = [g[0].text if g[0].intent == "brand" else theme(g, offer, keywords) for g in grouped]
     composer = Composer(draft, checker, subjects, scorer)
     groups = [
         AdGroup(
@@ -72,8 +74,11 @@ class Composer:
             " ".join([*subjects[:1], self._offer.brand])
         )
         """The stems by which later groups differ from the page's main subject."""
-        leading = (k.text for k in self._offer.keywords if not self._offer.names_brand(k.text))
-        self._leading = list(filter(None, map(self._naming.headline, islice(leading, _LEADING_KEYWORDS))))
+        ranked = self._offer.keywords
+        self._doubtful = {k.text for k in ranked[1:] if (k.keep_chance or 1) < _SOUND_KEYWORD}
+        generic = islice((k.text for k in ranked if not self._offer.names_brand(k.text)), _LEADING_KEYWORDS)
+        leading = (text for text in generic if text not in self._doubtful)
+        self._leading = list(filter(None, map(self._naming.headline, leading)))
 
     def name(self, subject: str) -> str:
         """Name a group."""
@@ -84,7 +89,8 @@ class Composer:
         included = [
             self._naming.headline(k.text, is_vouched_for=True) for k in keywords if k.origin == "included"
         ]
-        found = map(self._naming.headline, dict.fromkeys([subject, *(k.text for k in keywords)]))
+        sound = (keyword.text for keyword in keywords if keyword.text not in self._doubtful)
+        found = map(self._naming.headline, dict.fromkeys([subject, *sound]))
         own = list(dict.fromkeys(filter(None, [*included, *found])))
         own[1:] = self._by_taste(own[1:], np.arange(len(own[1:])))
         thing = next((name for name in (*own, *self._leading) if not self._offer.is_brand(name)), "")
@@ -175,7 +181,10 @@ class Composer:
         most = min(max(len(drafted), limits.MAX_DESCRIPTIONS - 1), limits.MAX_DESCRIPTIONS)
         chosen = list(islice((s for s in sentences if repeats.add(s, may_reword=s in drafted)), most))
         benefits = [lowered(p) for p in points if not self._offer.is_a_name(p) and repeats.add(p)]
-        endings, opening = list(map(lowered, calls)), self._opening(thing)
+        # A point that names the offer, as its price does, opens a row better than the bare name.
+        named = (point for point in benefits if thing and thing.lower() in point.lower())
+        endings, opening = list(map(lowered, calls)), next(named, "") or self._opening(thing)
+        benefits = [point for point in benefits if point != opening]
 
         rows: list[str] = []
         for start in (opening, "", "", "")[: limits.MAX_DESCRIPTIONS - len(chosen)]:
@@ -196,11 +205,9 @@ class Composer:
             *([] if rows else [opening]),
             *(lowered(n) for n in self._leading if n != thing),
         ]
-        pairs = zip(
-            [*names, lowered(thing), self._offer.shown_brand, self._offer.host],
-            cycle([*map(lowered, calls[::-1])] or [""]),
-            strict=False,
-        )
+        unused = [call for call in map(lowered, calls) if not any(call in text for text in written)]
+        starts = [*names, lowered(thing), self._offer.shown_brand, self._offer.host]
+        pairs = zip_longest(starts, unused, fillvalue="")
         spare = (_joined(*pair) for pair in pairs if pair[0] and _fits(*pair))
         return _unique([*written, *spare])[: max(len(written), limits.MIN_DESCRIPTIONS)]
 

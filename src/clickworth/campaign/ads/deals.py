@@ -1,4 +1,4 @@
-"""Lines made from a page's figures: its price, its rating, and the order above which shipping is free."""
+"""Lines made from a page's figures: its discount, price and rating, and its terms for free shipping."""
 
 import re
 from collections.abc import Iterator
@@ -15,12 +15,15 @@ _FREE_SHIPPING = re.compile(
     rf"(?i)\bfree (?P<kind>(?:[\w.-]+ ){{0,2}}?)(?P<noun>shipping|delivery)\b"
     rf"(?:(?P<terms>[^.$€£\n]{{0,30}}?)(?P<amount>{_AMOUNT}))?"
 )
+_DISCOUNT = re.compile(rf"(?i)(?:{_AMOUNT}|\d+%) off\b")
+_ANY_ORDER = "get save take up to your first all every order purchase sitewide everything"
 _PLAIN_TERMS = re.compile(r"(?i)(?:\W|on|for|with|all|any|your|orders?|purchases?|over|above|of|from)*")
 
 
 def deals(offer: Offer) -> Iterator[list[str]]:
     """Yield each deal in its wordings, fullest first. The checker is yet to see them."""
     page = offer.ad_page or offer.page
+    yield [banner for banner in page.banners if _is_a_discount_on(offer, banner)]
     if price := _price(offer):
         yield price
     if page.language != "en":
@@ -30,6 +33,17 @@ def deals(offer: Offer) -> Iterator[list[str]]:
     if rating and rating.count >= _FEWEST_REVIEWS and rating.value >= _GOOD_RATING * rating.best:
         rated = f"Rated {round(rating.value, 1):g}/{rating.best:g}"
         yield [f"{rated} From {rating.count:,} Reviews", f"{rated} Stars"]
+
+
+def _is_a_discount_on(offer: Offer, banner: str) -> bool:
+    """A whole announcement that takes something off any order, or off what this page sells."""
+    rest, found = _DISCOUNT.subn("", banner)
+    subject = offer.variant(" ".join([*offer.titles, _ANY_ORDER]))
+    return (
+        found == 1
+        and bool(rest.strip())
+        and offer.variant(re.sub(f"(?i)over {_AMOUNT}", "", rest)) <= subject
+    )
 
 
 def _free_shipping(page: Page) -> Iterator[str]:
@@ -55,7 +69,7 @@ def _price(offer: Offer) -> list[str]:
     if len(page.products) == len(priced) == 1 and _is_the_subject(priced[0], offer):
         product = priced[0]
         if product.has_dearer_variants:
-            return [f"{name} {lowest} {written(product)}" for name in (*subjects[:1], "")] if lowest else []
+            return _from(subjects, lowest, written(product)) if lowest else []
         names = [
             name for name in (product.name, *subjects) if offer.variant(name) <= offer.variant(product.name)
         ]
@@ -67,6 +81,12 @@ def _price(offer: Offer) -> list[str]:
             price = written(min(named, key=lambda product: product.price or 0))
             return [f"{subject} {lowest} {price}", f"{lowest} {price}"]
     return []
+
+
+def _from(subjects: list[str], lowest: str, price: str) -> list[str]:
+    """The price of the best keyword, or of a shorter name for it, or else the price alone."""
+    shorter = [name for name in subjects if subjects[0].endswith(name)]
+    return [f"{name} {lowest} {price}" for name in (*shorter, "")]
 
 
 def _is_the_subject(product: Product, offer: Offer) -> bool:

@@ -57,10 +57,13 @@ class Naming:
         runs = filter(None, (self._run(start, wanted) for start in starts))
         # "account" has the stem of "accountants", and is another thing.
         spelt = {_singular(token.text) for token in asked}
+        # Nor may "percale sheets" become one sheet.
+        plurals = {t.text for t in asked[-1:] if page.language == "en" and t.text.endswith("s")}
         found = Counter(
             self._written(run)
             for run in runs
             if {_singular(t.text) for t in run if t.text not in linking} == spelt
+            and plurals <= {t.text for t in run}
         )
         return next((text for text, _ in found.most_common() if text), None)
 

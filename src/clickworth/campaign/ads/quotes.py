@@ -51,13 +51,15 @@ class Quote:
     """The picker's chance that a specialist makes this point."""
     cut: int = 0
     """For a shortened sentence: from 1 for the surest kind of cut."""
+    keep_chance: float | None = None
+    """The picker's chance that a specialist would run a point as it stands."""
 
 
 def find_points(offer: Offer) -> list[Quote]:
     """Find short selling points, in the main text and in announcement bars."""
     page = offer.ad_page or offer.page
     found = [
-        Quote(pick.text, pick.sentence, pick.source, pick.score)
+        Quote(pick.text, pick.sentence, pick.source, pick.score, keep_chance=pick.keep_chance)
         for pick in (*offer.picks, *_banner_picks(offer))
         if pick.kind != "sentence" and pick.score >= _LOWEST_SCORE and pick.wording >= _LOWEST_WORDING
     ]
@@ -172,6 +174,7 @@ def _can_stand(quote: Quote, language: str) -> bool:
         or text.split()[-1].lower() in loose_ends
         or pattern("leaning_back", language).match(text)
         or pattern("furniture", language).search(text)
+        or pattern("caveats", language).search(text)
         or pattern("testimony", language).search(quote.line)
         or pattern("disowning", language).search(quote.sentence)
     )

@@ -30,6 +30,7 @@ WORDING_FEATURES = 256 + 3 * 64
 """The last columns of the features, which are vectors."""
 _TAGS = "NACVGDRF"
 _LEADING_KEYWORDS = 6
+_SURE = 0.005
 _CLAIMS = ("free", "credentials", "promises", "discounts", "superlatives")
 _WE = re.compile(r"(?i)\b(?:we|our|us)\b")
 _YOU = re.compile(r"(?i)\byour?\b")
@@ -57,7 +58,10 @@ class Ranker:
         """Judge quotes of one kind: "points" or "sentences"."""
         if self._page.language != "en" or not quotes:
             return list(map(self._by_rule, quotes))
-        return list(map(float, 1 / (1 + np.exp(-self.features(quotes) @ _weights()[kind]))))
+        own = self.features(quotes) @ _weights()[kind]
+        # The picker errs on other points than this model does, so their mean is better than either.
+        kept = np.array([quote.keep_chance for quote in quotes], float).clip(_SURE, 1 - _SURE)
+        return list(map(float, 1 / (1 + np.exp(-np.nanmean([own, np.log(kept / (1 - kept))], axis=0)))))
 
     def _by_rule(self, quote: Quote) -> float:
         """The models know only English. Elsewhere a quote must name the offer or make a claim."""

@@ -14,7 +14,7 @@ from clickworth.platforms.limits import HEADLINE_WIDTH, width
 from clickworth.text.languages import pattern
 
 # A quote is used from this chance of being kept.
-_POINT, _SENTENCE = 0.55, 0.6
+_POINT, _SENTENCE = 0.6, 0.6
 _MOST_HEADLINES, _MOST_DESCRIPTIONS, _MOST_CALLOUTS = 16, 8, 6
 
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import permutations
 
 from clickworth.campaign.drafts.evidence import Evidence, Token, keys_of, tokenize
 from clickworth.campaign.offers.offer import Offer
@@ -18,6 +19,12 @@ _BROAD = 4e-6
 _TRADE = re.compile(r"...(?:er|or|ist|ian|ney|nt)s?$")
 _ON_THE_OFFER = 0.3
 _LEADING = 3
+
+
+def _says_a_word_twice(keyword: str) -> bool:
+    """As "moving movers" and "security cybersecurity" do."""
+    roots = [re.sub("(?:ing|ers?|ists?|y)$", "", word) for word in words(keyword)]
+    return any(a == b or (min(len(a), len(b)) > 4 and b.endswith(a)) for a, b in permutations(roots, 2))
 
 
 class Searches:
@@ -41,13 +48,15 @@ class Searches:
             return "people who search for this want a rival"
         if self._is_fragment(keyword, tokens):
             return "it is a fragment of a longer phrase"
+        if len(pattern("intents", self._language).findall(keyword)) > 1 or _says_a_word_twice(keyword):
+            return "nobody words a search like this"
         if offer.names_brand(keyword):
             return None
         named = [t for t in tokens if t.is_content and t.key not in keys_of("search_words", self._language)]
         if not named or (len(words(keyword)) == 1 and self._is_broad(keyword)):
             return "it is too broad"
-        if any(token.key in keys_of("free", self._language) - self._page.subject for token in tokens[:1]):
-            return None if self._is_given_away(named) else "the page does not offer this free"
+        if tokens[0].key in keys_of("free", self._language) and not self._is_given_away(named):
+            return "the page does not offer this free"
         return "it is not what the page offers" if self._is_off_the_offer(keyword, named) else None
 
     def _is_foreign(self, phrase: str) -> bool:
@@ -55,9 +64,15 @@ class Searches:
         return not self._offer.variant(phrase) <= self._offer.variant(" ".join(self._offer.titles))
 
     def _is_given_away(self, named: list[Token]) -> bool:
-        page = self._page
-        places = [n for key in keys_of("free", self._language) for n in page.places.get(key, ())]
-        return any(page.distance(named[-1].key, place) <= _LEADING for place in places)
+        """A free quote for pet insurance is no free pet insurance."""
+        page, free = self._page, keys_of("free", self._language)
+        extras = keys_of("giveaways", self._language) - {token.key for token in named}
+        for place in (n for key in free for n in page.places.get(key, ())):
+            near = page.tokens[max(place - _LEADING, 0) : place + _LEADING + 2]
+            keys = {token.key for token in near if token.passage == page.tokens[place].passage}
+            if named[-1].key in keys and keys.isdisjoint(extras):
+                return True
+        return False
 
     def _is_broad(self, word: str) -> bool:
         """Not a trade such as "plumber", nor a rare word that can mean only one thing."""

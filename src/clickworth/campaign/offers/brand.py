@@ -1,18 +1,29 @@
 """The ways in which searchers spell a brand."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 
 from clickworth.pages import Page
+from clickworth.text.names import squashed, without_legal_form
 from clickworth.text.phrases import words
 from clickworth.text.tagging import is_english_word
 
-_COMPANY_FORM = re.compile(r"(?i)[ ,]+(?:inc|llc|llp|ltd|limited|corp|gmbh|ag|plc|pty|s\.?[al]|co)\.?$")
+_EVERYDAY_USES = 3
+
+
+def distinct_brand(brand: str, host: str, page: Page) -> str:
+    """A shop that is named for what it sells goes by its domain: "headphones" is no search for a brand."""
+    label, _, ending = host.removeprefix("www.").partition(".")
+    is_everyday = len(re.findall(rf"(?<= ){re.escape(label)}\b(?!\.\w)", page.text)) >= _EVERYDAY_USES
+    return (
+        f"{brand}.{ending}"
+        if brand.lower() == label and is_english_word(label.removesuffix("s")) and is_everyday
+        else brand
+    )
 
 
 def brand_spellings(brand: str, host: str, page: Page) -> frozenset[str]:
-    parts = words(re.sub(r"(?i)^the ", "", _COMPANY_FORM.sub("", brand)))
+    parts = words(re.sub(r"(?i)^the ", "", without_legal_form(brand)))
     names = {_squashed(parts)}
     for length in range(1, len(parts)):
         short = _squashed(parts[:length])
@@ -40,7 +51,4 @@ def _is_coined(word: str, following: str, page: Page) -> bool:
 
 def _squashed(parts: Iterable[str]) -> str:
     """Without spaces, accents and a last s, so that "hire a helper" and "hireahelpers" are one."""
-    letters = unicodedata.normalize("NFKD", "".join(parts))
-    if not letters.isascii():
-        letters = "".join(c for c in letters if not unicodedata.combining(c))
-    return letters.removesuffix("s")
+    return squashed("".join(parts)).removesuffix("s")

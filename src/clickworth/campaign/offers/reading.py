@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 from functools import partial
+from urllib.parse import urlsplit
 
+from clickworth.campaign.offers.brand import distinct_brand
 from clickworth.campaign.offers.final_url import checked_final_url
 from clickworth.campaign.offers.offer import Offer
 from clickworth.campaign.options import KeywordSettings
@@ -53,6 +55,6 @@ def read_offer(
     keywords = tuple(extract_keywords(page, top=top, method="writer", exclude=exclude))
     # An address copied from a browser would credit every ad's click to the visit that it came from.
     address = final_url or checked_final_url(untracked(page.url))
-    return Offer(
-        page, address, find_brand(page) if brand is None else brand, keywords, picks=tuple(pick_lines(page))
-    )
+    if brand is None:
+        brand = distinct_brand(find_brand(page), urlsplit(address).hostname or "", page)
+    return Offer(page, address, brand, keywords, picks=tuple(pick_lines(page)))

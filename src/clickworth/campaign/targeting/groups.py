@@ -12,6 +12,7 @@ from clickworth.text.languages import entries
 from clickworth.text.vectors import Vectors, embed, unit
 
 _MAX_GROUP = 15
+_READ_CHARACTERS = 10_000
 # The share of a group, by score, that must have a word for it to be part of the theme.
 _MOST = 0.6
 _SHARED = 0.7
@@ -29,8 +30,11 @@ def group_keywords(keywords: Sequence[PlannedKeyword], offer: Offer) -> list[lis
     return [group for group in (*_themes(buying, offer), *_themes(learning, offer), brand) if group]
 
 
-def theme(group: Sequence[PlannedKeyword], offer: Offer) -> str:
-    """The phrase that speaks for the group: what most of its keywords share, else the most typical one."""
+def theme(group: Sequence[PlannedKeyword], offer: Offer, others: Sequence[PlannedKeyword] = ()) -> str:
+    """The phrase that speaks for the group: what most of its keywords share, else the most typical one.
+
+    It is never one of the `others`, which another group answers.
+    """
     variants = [offer.variant(keyword.text) for keyword in group]
     counts = Counter(stem for variant in variants for stem in variant)
     weights = np.array([keyword.score for keyword in group]) + 0.01
@@ -38,8 +42,9 @@ def theme(group: Sequence[PlannedKeyword], offer: Offer) -> str:
         s for s in counts if np.average([s in variant for variant in variants], weights=weights) > _MOST
     }
     texts = [keyword.text for keyword in group]
-    for phrase in (*texts, *(run for text in texts for run in _runs(text))):
-        if offer.variant(phrase) == shared and (phrase in texts or len(shared) > 1):
+    is_free = len(shared) > 1 and all(offer.variant(other.text) != shared for other in others)
+    for phrase in (*texts, *(run for text in texts for run in _runs(text) if is_free)):
+        if offer.variant(phrase) == shared:
             return phrase
 
     def fitness(place: int) -> float:
@@ -68,8 +73,11 @@ def _themes(keywords: Sequence[PlannedKeyword], offer: Offer) -> list[list[Plann
     general = _merged([cluster for cluster in themed if len(cluster) == 1], plain, _TIGHT)
     clusters = _merged([*(c for c in themed if len(c) > 1), *general], plain, _LOOSE, lone_only=True)
     by_theme: defaultdict[frozenset[str], list[PlannedKeyword]] = defaultdict(list)
-    for members in ([keywords[i] for i in cluster] for cluster in clusters):
-        by_theme[offer.variant(theme(members, offer))] += members
+    has_theme = {i for cluster in themed if len(cluster) > 1 for i in cluster}
+    for cluster in clusters:
+        members = [keywords[i] for i in cluster]
+        others = () if has_theme.isdisjoint(cluster) else keywords
+        by_theme[offer.variant(theme(members, offer, others))] += members
     groups = [sorted(members, key=lambda k: -k.score) for members in by_theme.values()]
     return sorted(groups, key=lambda group: -group[0].score)
 
@@ -82,6 +90,8 @@ def _subject(phrase: str, offer: Offer) -> str:
     )
     lexicon = shipped_lexicon()
     is_place = lexicon.is_place(lexicon.find(parts)) & (language == "en")
+    # Walnut is a town, but not on a page that writes "a walnut desk".
+    is_place &= [f" {part} " not in offer.page.text for part in parts]
     named = [
         part
         for part, place in zip(parts, is_place, strict=True)
@@ -91,18 +101,26 @@ def _subject(phrase: str, offer: Offer) -> str:
 
 
 def _likenesses(phrases: Sequence[str], offer: Offer) -> tuple[Vectors, Vectors]:
-    """Half shared words and half meaning: first discounting what all the phrases share, then as it is."""
+    """Give the likeness of what sets phrases apart from the rest, and their likeness as they are.
+
+    Both count shared words and meaning. The first also counts the lines of the page that hold the words:
+    "oak" and "walnut" are alike if the page names them together.
+    """
     variants = [offer.variant(phrase) for phrase in phrases]
     stems = sorted(frozenset().union(*variants))
     holds = np.array([[stem in variant for stem in stems] for variant in variants], np.float32)
+    lines = map(offer.variant, offer.page.text[:_READ_CHARACTERS].splitlines() or [""])
+    places = unit(np.array([[stem in line for stem in stems] for line in lines], np.float32).T)
     meanings = embed(phrases)
 
-    def likeness(worded: Vectors, meant: Vectors) -> Vectors:
-        both = unit(np.hstack([unit(worded), unit(meant)]))
-        return np.asarray(both @ both.T, np.float32)
+    def likeness(*aspects: Vectors) -> Vectors:
+        joined = unit(np.hstack([unit(aspect) for aspect in aspects]))
+        return np.asarray(joined @ joined.T, np.float32)
 
-    rarity = np.log((len(phrases) + 2) / holds.sum(axis=0))
-    return likeness(holds * rarity, meanings - _SHARED * meanings.mean(axis=0)), likeness(holds, meanings)
+    rare = holds * np.log((len(phrases) + 2) / holds.sum(axis=0))
+    own = holds * (2 * holds.sum(axis=0) < len(phrases))
+    apart = likeness(rare, meanings - _SHARED * meanings.mean(axis=0), own @ places)
+    return apart, likeness(holds, meanings)
 
 
 def _merged(

@@ -19,7 +19,9 @@ from clickworth.platforms.limits import keyword_problem, keyword_text
 from clickworth.text.phrases import words
 
 # A page keeps those of the writer's keywords that a specialist probably would, and its best few in any case.
-_LIKELY_KEPT, _FEWEST_JUDGED, _MOST_JUDGED = 0.7, 5, 40
+# One that a specialist might well think of may be less sure. One that none would is padding.
+_LIKELY_KEPT, _MOST_CREDIT, _PADDING = 0.75, 0.2, 0.02
+_FEWEST_JUDGED, _MOST_JUDGED = 5, 40
 # Other languages have no such chances. Their best few phrases stay, and further ones while they score enough.
 _ALWAYS_KEPT = 10
 _MIN_SCORE = 0.07
@@ -93,7 +95,8 @@ def _from_page(offer: Offer, is_allowed: Callable[[Candidate], bool], is_of_site
         if is_of_site and keyword.score < _MIN_ASIDE_SCORE:
             return False
         if keyword.keep_chance is not None:
-            return rank < _FEWEST_JUDGED or keyword.keep_chance >= _LIKELY_KEPT
+            is_likely = keyword.keep_chance + min(keyword.score, _MOST_CREDIT) >= _LIKELY_KEPT
+            return rank < _FEWEST_JUDGED or (is_likely and keyword.score >= _PADDING)
         if subject.isdisjoint(offer.variant(keyword.text)) and not offer.names_brand(keyword.text):
             return keyword.score >= _MIN_ASIDE_SCORE
         return rank < _ALWAYS_KEPT or keyword.score >= _MIN_SCORE

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from urllib.parse import urlsplit
 
 import numpy as np
 
@@ -60,6 +61,8 @@ class PageSearches:
         }
         lines = "\n".join([*zones(self.page).values(), self.reading.brand, *self.page.places])
         written = typed_words(lines[:_PAGE_CHARACTERS]) + self.decoder.page_words.words
+        domain = (urlsplit(self.page.url).hostname or "").rpartition(".")[2]
+        self._unsaid = {domain} - {*typed_words(f"{self.page.title} {self.page.text[:_PAGE_CHARACTERS]}")}
         self.stems = stems_of(set(written))
         self.brand, self.title = (
             stems_of(typed_words(text)) for text in (self.reading.brand, self.page.title)
@@ -73,6 +76,7 @@ class PageSearches:
         """The ranker's phrases and the decoder's likeliest others."""
         found = self.decoder.search(ANY_KEYWORD, BEAM, self._ranked_texts)
         allowed = [words for words in found if words in self._ranked_texts or self._is_allowed(words)]
+        allowed = [words for words in allowed if self._unsaid.isdisjoint(words)]
         allowed.sort(key=lambda words: -found[words].log_chance)
         kept = dict.fromkeys(
             [*allowed[:MOST_DECODED], *(words for words in allowed if words in self._ranked_texts)]

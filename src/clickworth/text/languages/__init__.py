@@ -34,7 +34,8 @@ A list is one text with spaces between its words, or an array if its entries are
 | `at_least`, `at_most`, `price_from` | Patterns that bound the figure after them, the plainest first |
 | `conditions`, `restricting`, `among` | Patterns that narrow an offer, the next line, and a superlative |
 | `imperatives`, `loose_ends`, `leaning_back` | How a pitch starts; what no quote ends on, or starts with |
-| `furniture`, `testimony` | Patterns of a site's machinery, and of a reviewer's own story |
+| `furniture`, `testimony`, `caveats` | Patterns of a site's machinery, a reviewer's story, a warning |
+| `intents` | Patterns of buyers' words, of which a search has at most one |
 | `calls`, `shop_calls` | Calls to action, best first, as `PATTERN => CALL`, for pages with the pattern |
 | `calling`, `shop_signs`, `searchers_words` | How calls start; signs of a shop; words kept from headlines |
 | `ad_categories`, `restricted_trades` | An IAB category's code and words; the most blocked of them |
