@@ -145,7 +145,7 @@ def test_acronyms_stay_and_shouting_calms(write):
 def test_the_users_model_reorders_headlines(write):
     keywords = ["desks", "oak desks", "walnut desks", "corner desks"]
     for liked in ("Walnut Desks", "Corner Desks"):
-        ad = write(keywords, lambda texts, liked=liked: [t == liked for t in texts], text="\n".join(keywords))
+        ad = write(keywords, lambda texts, liked=liked: [t == liked for t in texts], text=", ".join(keywords))
         assert next(headline for headline in ad.headlines if headline.lower() in keywords) == liked
 
 

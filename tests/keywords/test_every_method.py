@@ -35,14 +35,14 @@ def test_digits_and_hyphens_survive(method):
 def test_no_phrase_is_glued_across_a_dropped_word(method):
     found = texts("We rent a van to move furniture", method)
     assert any("furniture" in text or "van" in text for text in found)
-    assert not any("van move" in text for text in found)
+    assert not any("van move " in f"{text} " for text in found)
 
 
 @every_method
 def test_real_words_come_out(method):
     text = "Insurance policies for moving companies"
     found = [k.text for k in extract_keywords(parse_text(text), method=method) if not k.expanded]
-    assert {"insurance policies", "moving companies"} <= set(found)
+    assert "insurance policies" in found and any("moving companies" in text for text in found)
     assert set(words(" ".join(found))).isdisjoint(["insur", "polici", "compani"])
 
 

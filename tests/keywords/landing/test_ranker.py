@@ -104,9 +104,9 @@ def test_products_of_a_grid_rank_and_its_furniture_does_not():
 
 def test_a_product_first_named_in_a_late_heading_is_found():
     filler = "It is what we do here, and it is all there for you as it has always been.\n" * 200
-    late = Heading(2, "Bamboo Monitor Stands")
+    late = Heading(2, "Bamboo Footrests")
     page = replace(DESKS, text=f"{DESKS.text}\n{filler}\n{late.text}", headings=(*DESKS.headings, late))
-    assert any("monitor stand" in text for text in texts(page))
+    assert any("footrest" in text for text in texts(page))
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,8 @@ def _themes(keywords: Sequence[PlannedKeyword], offer: Offer) -> list[list[Plann
     if not keywords:
         return []
     # A site's pages are its themes: one product's few keywords are not worth several ads.
-    is_one_thing = frozenset.intersection(*(offer.variant(keyword.text) for keyword in keywords))
+    uses = Counter(stem for keyword in keywords for stem in offer.variant(keyword.text))
+    is_one_thing = max(uses.values(), default=0) > _MOST * len(keywords)
     if offer.ad_page and is_one_thing and len(keywords) <= _MAX_GROUP:
         return [sorted(keywords, key=lambda k: -k.score)]
     distinctive, plain = _likenesses([_subject(keyword.text, offer) for keyword in keywords], offer)

@@ -1,6 +1,7 @@
 """A page as arrays of word numbers, with what stands between the words."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
@@ -30,6 +31,7 @@ _ELIDED = "’"
 _NOT_WORDS = re.compile(r"(?:https?://|www\.|@(?=\w+\.))\S+|#\d+")
 _AND = {"en": "and", "de": "und", "es": "y", "fr": "et", "it": "e", "nl": "en", "pt": "e"}
 _FILE_ENDING = re.compile(r"\.\w{2,5}$")
+_FIGURES, _TILES = re.compile(r"\d+"), 4
 _CUT_WORD = re.compile(r"\s\S*\Z")
 _NEXT_ZONE = "\n\0"
 
@@ -164,8 +166,15 @@ def _zone_texts(page: Page, brand: str) -> list[str]:
         _top("\n".join(heading.text for heading in page.headings if heading.level > 1)),
         brand,
         "\n".join(page.places),
-        _top(page.text),
+        _without_labels(_top(page.text)),
     ]
+
+
+def _without_labels(text: str) -> str:
+    """Leave out lines that return with other figures, as each tile's "Weight: 2 lbs" does."""
+    lines, shapes = text.split("\n"), _FIGURES.sub("0", text).split("\n")
+    labels = {shape for shape, count in Counter(shapes).items() if count >= _TILES and "0" in shape}
+    return "\n".join(line for line, shape in zip(lines, shapes, strict=True) if shape not in labels)
 
 
 def _top(text: str) -> str:

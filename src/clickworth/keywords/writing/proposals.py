@@ -12,7 +12,9 @@ from clickworth.keywords.keyword import zones
 from clickworth.keywords.landing.ranker import Ranker, score_phrases
 from clickworth.keywords.landing.reading import read
 from clickworth.keywords.landing.wording import offer_is_free, word_joints
+from clickworth.text.languages import stop_words, word_list
 from clickworth.text.phrases import close_variant, linking_words, stemmer
+from clickworth.text.vectors import Vectors, embed
 from clickworth.writer.decoder import Decoded, KeywordDecoder, Phrase
 from clickworth.writer.model import EncodedPage
 from clickworth.writer.words import ANY_KEYWORD, CORE_KEYWORD, fold, typed_words
@@ -20,6 +22,7 @@ from clickworth.writer.words import ANY_KEYWORD, CORE_KEYWORD, fold, typed_words
 BEAM = 48
 MOST_DECODED = 80
 _PAGE_CHARACTERS = 100_000
+_RELATED = 0.25
 
 Stems = frozenset[str]
 
@@ -108,7 +111,21 @@ class PageSearches:
             return False
         if "free" in words and not any("free" in pair and pair in self.pairs for pair in pairwise(stems)):
             return not new and "free" in self.reading.words and offer_is_free(self.reading)
-        return all(word in self._new_words for word in new)
+        if len(new) == len(words) and not all(map(self._is_related, new)):
+            return False
+        buyers = word_list("search_words", "en")
+        # A new word before one of the page's would name another kind: "car repair" for "AC repair".
+        kinds = (a for a, b in pairwise(words) if a in new and b not in new and a not in buyers)
+        return all(word in self._new_words for word in new) and all(map(self._is_related, kinds))
+
+    def _is_related(self, word: str) -> bool:
+        return bool((self._subject @ embed([word])[0]).max(initial=0) >= _RELATED)
+
+    @cached_property
+    def _subject(self) -> Vectors:
+        """The meanings of the words of the title and the ranker's phrases."""
+        said = {*typed_words(self.page.title), *(word for words in self._ranked_texts for word in words)}
+        return embed(sorted(said - stop_words("en")))
 
     def _spelt(self, typed: Phrase) -> str:
         """With the page's accents, apostrophes and hyphens."""
