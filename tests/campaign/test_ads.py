@@ -156,3 +156,42 @@ def test_any_page_gives_an_ad_within_the_limits(write, texts):
     assert 2 <= len(set(ad.descriptions)) == len(ad.descriptions) <= 4
     for limit, lines in ((30, ad.headlines), (90, ad.descriptions), (15, ad.paths)):
         assert all(0 < width(line) <= limit and line[0].isalnum() for line in lines)
+
+
+def test_the_example_page_gives_a_full_ad_with_every_offer(desk_plan):
+    ad = desk_plan.groups[0].ad
+    points = {"$40 Off Your First Desk", "Free Shipping", "10-Year Warranty", "60-Day Home Trial"}
+    assert points <= set(ad.headlines)
+    assert "from $549" in said(ad) and "rated 4.8/5" in said(ad)
+    assert (len(ad.headlines), len(ad.descriptions)) == (15, 4)
+
+
+@pytest.mark.parametrize(
+    ("banner", "is_used"),
+    [("15% off your first order", True), ("Wedding rings 30% off", False), ("15% off, save $300", False)],
+)
+def test_a_discount_is_used_if_it_holds_for_this_page(write, banner, is_used):
+    ad = write(["oak desks"], title="Oak Desks", text="Our oak desks are oiled by hand.", banners=(banner,))
+    assert (banner.lower() in said(ad)) is is_used
+
+
+@pytest.mark.parametrize(
+    ("page", "is_shop"),
+    [
+        ({"url": "https://acme.example/us/p/oak-desk-802"}, True),
+        ({"text": "Oak desks are in stock. Add to cart."}, True),
+        ({"text": "See which oak desks are in stock with our analytics software."}, False),
+    ],
+)
+def test_only_a_shop_asks_for_an_order(write, page, is_shop):
+    assert ("Order Online Today" in write(["oak desks"], title="Oak Desks", **page).headlines) is is_shop
+
+
+def test_a_plural_keyword_stays_plural(write):
+    assert write(["percale sheets"], title="Classic Percale Sheet Set").headlines[0] == "Percale Sheets"
+
+
+def test_warnings_and_texts_that_ran_together_stay_out(write):
+    text = "Note: Our oak desks do not fit through narrow doors.\nOak desks for teams The oak desk for all."
+    ad = write(["oak desks"], title="Oak Desks", text=text, banners=("Try it free Book a demo",))
+    assert not any(mark in said(ad) for mark in ("narrow", "teams the", "free book"))

@@ -73,7 +73,18 @@ def test_a_keyword_that_would_waste_money_is_dropped(checker, keyword):
     assert checker.problem(keyword, "keyword")
 
 
-@pytest.mark.parametrize("keyword", ["cheap car insurance", "auto insurance quotes", "globex alternative"])
+@pytest.mark.parametrize(
+    "keyword",
+    ["free auto insurance", "best car insurance cost", "car insurance for rent", "insurance insurance"],
+)
+def test_a_search_that_no_buyer_of_this_would_type_is_dropped(checker, keyword):
+    assert checker.problem(keyword, "keyword")
+
+
+@pytest.mark.parametrize(
+    "keyword",
+    ["cheap car insurance", "free auto insurance quote", "auto insurance quotes", "globex alternative"],
+)
 def test_a_buyers_search_is_kept(checker, keyword):
     assert checker.problem(keyword, "keyword") is None
 

@@ -7,10 +7,12 @@ from clickworth import plan_campaign
 from clickworth.campaign.budget.account import Account
 from clickworth.campaign.drafts.draft import CheckedDraft
 from clickworth.campaign.notes import notes_on_pages
+from clickworth.campaign.offers.brand import distinct_brand
 from clickworth.campaign.options import KeywordSettings
 from clickworth.campaign.targeting.intent import intent_of
 from clickworth.campaign.targeting.selection import select
 from clickworth.errors import ClickworthError
+from clickworth.pages import Page
 
 
 def chosen(offers, volumes=None, **settings):
@@ -154,3 +156,15 @@ def test_a_page_that_gives_no_ad_does_not_stop_the_others(make_offer):
 def test_every_thin_page_is_counted_in_the_note(make_offer, pages, ending):
     (note,) = notes_on_pages([CheckedDraft(make_offer(["oak desk"], "Oak desks."))] * pages)
     assert note.endswith(ending)
+
+
+def test_kinds_that_the_page_names_together_share_a_group(desk_plan):
+    group_of = {keyword.text: group.name for group in desk_plan.groups for keyword in group.keywords}
+    assert group_of["oak standing desk"] == group_of["walnut standing desk"] != group_of["standing desk"]
+    assert not any("example" in keyword for keyword in group_of)
+
+
+@pytest.mark.parametrize(("uses", "brand"), [(3, "Headphones.com"), (0, "Headphones")])
+def test_a_shop_named_for_what_it_sells_goes_by_its_domain(uses, brand):
+    page = Page("page", "We love headphones. " * uses)
+    assert distinct_brand("Headphones", "www.headphones.com", page) == brand

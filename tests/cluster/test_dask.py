@@ -27,6 +27,8 @@ from clickworth.keywords.extract import Extractor
 from clickworth.prices import batch
 from clickworth.visitors.events import buckets
 
+QUICK = {"top": 2, "method": "prose"}
+
 
 @pytest.fixture
 def both(cli, dask, here):
@@ -56,7 +58,7 @@ def test_keywords_of_parquet_warc_and_saved_pages(both, crawl, warc):
     pages[:0].write_parquet("crawl/1.parquet")
     Path("more.warc.gz").write_bytes(warc(pages[120:149].rows()))
     Path("one.html").write_text(pages["html"][149])
-    outcome = both("keywords", "crawl", "one.html", "more.warc.gz", "gone.html", "--top", "3")
+    outcome = both("keywords", "crawl", "one.html", "more.warc.gz", "gone.html", "--method", "landing")
     names = pl.read_csv(outcome.out.encode())["page"].unique(maintain_order=True).to_list()
     urls = pages["url"].to_list()
     assert names == [*urls[:104], *urls[105:120], "one.html", *urls[120:149]]
@@ -186,16 +188,17 @@ def midway(dask, here):
 def test_a_killed_worker_changes_nothing(crawl, dask, midway):
     crawl(500).write_parquet("crawl.parquet")
     with ThreadPoolExecutor(1) as thread:
-        rows = thread.submit(keyword_table, "crawl.parquet", top=2, cluster=dask.address)
+        rows = thread.submit(keyword_table, "crawl.parquet", **QUICK, cluster=dask.address)
         with midway() as worker:
             dask.kill(worker)
     dask.start_workers(1)
-    assert_frame_equal(rows.result(), keyword_table("crawl.parquet", top=2), check_exact=True)
+    assert_frame_equal(rows.result(), keyword_table("crawl.parquet", **QUICK), check_exact=True)
 
 
 def test_a_killed_client_resumes(caplog, crawl, dask, here, midway):
     crawl(700).write_parquet("crawl.parquet")
-    command = ["keywords", "crawl.parquet", "--top", "2", "--cluster", dask.address, "-o", "out.csv"]
+    command = ["keywords", "crawl.parquet", "--top", "2", "--method", "prose"]
+    command += ["--cluster", dask.address, "-o", "out.csv"]
     client = subprocess.Popen([sys.executable, "-m", "clickworth", *command])
     try:
         with midway():
@@ -206,10 +209,10 @@ def test_a_killed_client_resumes(caplog, crawl, dask, here, midway):
     assert not Path("out.csv").exists()
     assert [folder.stat().st_mode & 0o777 for folder in here.glob(FOLDERS)] == [0o700]
     caplog.set_level("INFO", "clickworth")
-    frames = keyword_frames(["crawl.parquet"], Extractor(top=2), None, None, {}, dask.address)
+    frames = keyword_frames(["crawl.parquet"], Extractor(**QUICK), None, None, {}, dask.address)
     rows = [next(frames) for _ in range(7)]
     assert before.items() < finished(here, 1).items() and "Resuming step 2" in caplog.text
-    assert_frame_equal(pl.concat([*rows, *frames]), keyword_table("crawl.parquet", top=2), check_exact=True)
+    assert_frame_equal(pl.concat([*rows, *frames]), keyword_table("crawl.parquet", **QUICK), check_exact=True)
     assert not list(here.glob(FOLDERS))
 
 

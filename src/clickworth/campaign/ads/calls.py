@@ -8,7 +8,6 @@ from clickworth.campaign.drafts.checker import Checker
 from clickworth.pages import Page
 from clickworth.text.languages import entries, pattern
 
-
 _SHOP_PATH = re.compile(r"/(?:collections?|shop|p|dp|c|cat|ip|itm|listing)/")
 
 

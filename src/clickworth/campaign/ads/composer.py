@@ -1,7 +1,7 @@
 """A responsive search ad for each group of a page's keywords."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import cycle, islice
 from typing import TypeAlias
 
 import numpy as np
@@ -205,9 +205,9 @@ class Composer:
             *([] if rows else [opening]),
             *(lowered(n) for n in self._leading if n != thing),
         ]
-        unused = [call for call in map(lowered, calls) if not any(call in text for text in written)]
+        least_used = sorted(map(lowered, calls), key=lambda call: any(call in text for text in written))
         starts = [*names, lowered(thing), self._offer.shown_brand, self._offer.host]
-        pairs = zip_longest(starts, unused, fillvalue="")
+        pairs = zip(starts, cycle(least_used or [""]), strict=False)
         spare = (_joined(*pair) for pair in pairs if pair[0] and _fits(*pair))
         return _unique([*written, *spare])[: max(len(written), limits.MIN_DESCRIPTIONS)]
 

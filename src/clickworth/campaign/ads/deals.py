@@ -15,8 +15,8 @@ _FREE_SHIPPING = re.compile(
     rf"(?i)\bfree (?P<kind>(?:[\w.-]+ ){{0,2}}?)(?P<noun>shipping|delivery)\b"
     rf"(?:(?P<terms>[^.$€£\n]{{0,30}}?)(?P<amount>{_AMOUNT}))?"
 )
-_DISCOUNT = re.compile(rf"(?i)(?:{_AMOUNT}|\d+%) off\b")
-_ANY_ORDER = "get save take up to your first all every order purchase sitewide everything"
+DISCOUNT = re.compile(rf"(?i)(?:{_AMOUNT}|\d+%) off\b")
+_ANY_ORDER = "get save take shop sale extra up to your first all every order purchase sitewide everything"
 _PLAIN_TERMS = re.compile(r"(?i)(?:\W|on|for|with|all|any|your|orders?|purchases?|over|above|of|from)*")
 
 
@@ -37,7 +37,7 @@ def deals(offer: Offer) -> Iterator[list[str]]:
 
 def _is_a_discount_on(offer: Offer, banner: str) -> bool:
     """A whole announcement that takes something off any order, or off what this page sells."""
-    rest, found = _DISCOUNT.subn("", banner)
+    rest, found = DISCOUNT.subn("", banner)
     subject = offer.variant(" ".join([*offer.titles, _ANY_ORDER]))
     return (
         found == 1

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import filterfalse, islice, pairwise
 
 from clickworth.campaign.ads.casing import tidy
+from clickworth.campaign.ads.deals import DISCOUNT
 from clickworth.campaign.drafts.evidence import SENTENCE_BREAK, makes_a_claim, whole_lines
 from clickworth.campaign.offers.offer import Offer
 from clickworth.pages import Page
@@ -66,11 +67,13 @@ def find_points(offer: Offer) -> list[Quote]:
     found += (
         replace(whole, score=_best_inside(whole.text, found)) for whole in list(_whole_points(offer, page))
     )
+    # An announced discount may be on something else. `deals` knows which are not.
+    found = [quote for quote in found if not (quote.line in page.banners and DISCOUNT.search(quote.line))]
     unique = {tidy(quote.text).lower(): replace(quote, text=tidy(quote.text)) for quote in reversed(found)}
     return [
         quote
         for quote in reversed(unique.values())
-        if len(quote.text.split()) > 1 and _can_stand(quote, page.language)
+        if re.search("[ -]", quote.text) and _can_stand(quote, page.language)
     ]
 
 
@@ -133,7 +136,7 @@ def _sentences(offer: Offer, page: Page) -> Iterator[tuple[str, str]]:
         summary[-1] = summary[-1].ljust(2 * DESCRIPTION_WIDTH, "…")
     yield from ((sentence, page.description) for sentence in summary)
     headings = {heading.text for heading in page.headings} | set(page.banners)
-    for line in (*page.banners, *whole_lines(page)):
+    for line in (*filterfalse(DISCOUNT.search, page.banners), *whole_lines(page)):
         for sentence in SENTENCE_BREAK.split(line):
             if len(sentence) >= _SHORTEST_SENTENCE and (
                 sentence.endswith(STOPS) or sentence in headings or sentence == line

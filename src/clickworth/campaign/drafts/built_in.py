@@ -13,8 +13,8 @@ from clickworth.campaign.offers.offer import Offer
 from clickworth.platforms.limits import HEADLINE_WIDTH, width
 from clickworth.text.languages import pattern
 
-# A quote is used from this chance of being kept.
-_POINT, _SENTENCE = 0.6, 0.6
+# A quote is used from this chance of being kept, which counts for more if a specialist would make its point.
+_LEAST, _CREDIT = 0.66, 0.25
 _MOST_HEADLINES, _MOST_DESCRIPTIONS, _MOST_CALLOUTS = 16, 8, 6
 
 
@@ -23,22 +23,23 @@ def write_built_in(offer: Offer) -> Draft:
     checker, ranker = Checker(offer), Ranker(offer)
     casing, language = checker.casing, offer.page.language
 
-    def best(quotes: list[Quote], kind: str, least: float) -> list[str]:
-        ranked = sorted(zip(ranker.chances(quotes, kind), quotes, strict=True), key=lambda pair: -pair[0])
-        return [quote.text for chance, quote in ranked if chance >= least]
+    def best(quotes: list[Quote], kind: str) -> list[str]:
+        chances = zip(quotes, ranker.chances(quotes, kind), strict=True)
+        worth = {quote.text: chance + _CREDIT * quote.score for quote, chance in chances}
+        return sorted((text for text in worth if worth[text] >= _LEAST), key=lambda text: -worth[text])
 
     def passing(lines: Iterable[str], kind: Kind) -> Iterator[str]:
         return (line for line in lines if not checker.problem(line, kind))
 
     worded = (passing((casing.title(tidy(text)) for text in deal), "headline") for deal in deals(offer))
     points = [*filter(None, (next(wordings, "") for wordings in worded))]
-    points += map(casing.title, best(find_points(offer), "points", _POINT))
+    points += map(casing.title, best(find_points(offer), "points"))
     points = [point for point in points if not offer.is_brand(point)]
     headlines = Repeats(offer).distinct(passing(points, "headline"), _MOST_HEADLINES)
 
     # A point that is too long for a headline, mostly for its condition, still fits in a description.
     long = [casing.lowered(point) for point in points if width(point) > HEADLINE_WIDTH]
-    sentences = [*map(casing.sentence, best(find_sentences(offer), "sentences", _SENTENCE)), *long]
+    sentences = [*map(casing.sentence, best(find_sentences(offer), "sentences")), *long]
     descriptions = passing(
         (text + ("。" if width(text[-1]) > 1 else ".") for text in sentences), "description"
     )

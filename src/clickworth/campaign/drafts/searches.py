@@ -55,7 +55,7 @@ class Searches:
         named = [t for t in tokens if t.is_content and t.key not in keys_of("search_words", self._language)]
         if not named or (len(words(keyword)) == 1 and self._is_broad(keyword)):
             return "it is too broad"
-        if tokens[0].key in keys_of("free", self._language) and not self._is_given_away(named):
+        if tokens[0].key in keys_of("free", self._language) and not self._is_given_away(named[-1], tokens):
             return "the page does not offer this free"
         return "it is not what the page offers" if self._is_off_the_offer(keyword, named) else None
 
@@ -63,14 +63,14 @@ class Searches:
         """A claims adjuster may bid on "claims", and a job board on "jobs"."""
         return not self._offer.variant(phrase) <= self._offer.variant(" ".join(self._offer.titles))
 
-    def _is_given_away(self, named: list[Token]) -> bool:
+    def _is_given_away(self, thing: Token, tokens: list[Token]) -> bool:
         """A free quote for pet insurance is no free pet insurance."""
         page, free = self._page, keys_of("free", self._language)
-        extras = keys_of("giveaways", self._language) - {token.key for token in named}
+        extras = keys_of("giveaways", self._language) - {token.key for token in tokens}
         for place in (n for key in free for n in page.places.get(key, ())):
             near = page.tokens[max(place - _LEADING, 0) : place + _LEADING + 2]
             keys = {token.key for token in near if token.passage == page.tokens[place].passage}
-            if named[-1].key in keys and keys.isdisjoint(extras):
+            if thing.key in keys and keys.isdisjoint(extras):
                 return True
         return False
 

@@ -15,11 +15,7 @@ def distinct_brand(brand: str, host: str, page: Page) -> str:
     """A shop that is named for what it sells goes by its domain: "headphones" is no search for a brand."""
     label, _, ending = host.removeprefix("www.").partition(".")
     is_everyday = len(re.findall(rf"(?<= ){re.escape(label)}\b(?!\.\w)", page.text)) >= _EVERYDAY_USES
-    return (
-        f"{brand}.{ending}"
-        if brand.lower() == label and is_english_word(label.removesuffix("s")) and is_everyday
-        else brand
-    )
+    return f"{brand}.{ending}" if brand == label.capitalize() and is_everyday else brand
 
 
 def brand_spellings(brand: str, host: str, page: Page) -> frozenset[str]:

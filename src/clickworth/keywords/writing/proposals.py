@@ -1,5 +1,6 @@
 """The searches that the decoder and the ranker propose for a page, with what each makes of them."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,7 @@ from clickworth.keywords.landing.reading import read
 from clickworth.keywords.landing.wording import offer_is_free, word_joints
 from clickworth.text.languages import stop_words, word_list
 from clickworth.text.phrases import close_variant, linking_words, stemmer
+from clickworth.text.tagging import NOUN, word_tag
 from clickworth.text.vectors import Vectors, embed
 from clickworth.writer.decoder import Decoded, KeywordDecoder, Phrase
 from clickworth.writer.model import EncodedPage
@@ -23,6 +25,7 @@ BEAM = 48
 MOST_DECODED = 80
 _PAGE_CHARACTERS = 100_000
 _RELATED = 0.25
+_TRADE, _BUYERS_WORDS = re.compile("(?:er|or|ist)s?$"), word_list("search_words", "en")
 
 Stems = frozenset[str]
 
@@ -76,7 +79,9 @@ class PageSearches:
 
     @cached_property
     def proposals(self) -> list[Proposal]:
-        """The ranker's phrases and the decoder's likeliest others."""
+        """The ranker's phrases and the decoder's likeliest others. A page that names nothing gets none."""
+        if not self._ranked_texts:
+            return []
         found = self.decoder.search(ANY_KEYWORD, BEAM, self._ranked_texts)
         allowed = [words for words in found if words in self._ranked_texts or self._is_allowed(words)]
         allowed = [words for words in allowed if self._unsaid.isdisjoint(words)]
@@ -111,11 +116,9 @@ class PageSearches:
             return False
         if "free" in words and not any("free" in pair and pair in self.pairs for pair in pairwise(stems)):
             return not new and "free" in self.reading.words and offer_is_free(self.reading)
-        if len(new) == len(words) and not all(map(self._is_related, new)):
-            return False
-        buyers = word_list("search_words", "en")
-        # A new word before one of the page's would name another kind: "car repair" for "AC repair".
-        kinds = (a for a, b in pairwise(words) if a in new and b not in new and a not in buyers)
+        # A new noun before one of the page's would name another kind: "car repair" for "AC repair".
+        before = (a for a, b in pairwise(words) if a in new and b not in new and word_tag(a) == NOUN)
+        kinds = (word for word in before if not _TRADE.search(word) and word not in _BUYERS_WORDS)
         return all(word in self._new_words for word in new) and all(map(self._is_related, kinds))
 
     def _is_related(self, word: str) -> bool:
