@@ -13,6 +13,8 @@ from clickworth.campaign.offers.offer import Offer
 from clickworth.keywords.landing import find_brand
 from clickworth.pages import Page, parse_html
 
+LABELS = Path(__file__).parents[1] / "training/labels"
+
 
 @dataclass(frozen=True)
 class LabelledPage:
@@ -43,7 +45,7 @@ def html_pages(data: Path, table: str) -> Iterator[Page]:
 
 
 def labelled_pages(data: Path) -> list[LabelledPage]:
-    drafts = {row.pop("id"): row for row in map(json.loads, (data / "pages/drafts.jsonl").open())}
+    drafts = {row.pop("id"): row for row in map(json.loads, (LABELS / "drafts.jsonl").open())}
     return [
         LabelledPage(
             Offer(page, page.url, find_brand(page), ()),

@@ -1,6 +1,6 @@
 """Every keyword method and peer, quality and speed: python benchmarks/keywords.py DATA [ROW...]
 
-DATA holds pages/landing_pages.parquet and keyphrases/NAME.valid.jsonl.gz.
+DATA holds pages/landing_pages.parquet, pages/more_pages.parquet and keyphrases/NAME.valid.jsonl.gz.
 The peers need: pip install trafilatura yake yake-rust keybert. Times are CPU time on one thread.
 """
 
@@ -91,6 +91,20 @@ def figures(rows: Rows, found: Found, labels: dict[str, Labels], key: Callable) 
     return summarise([mark(found.get(row["id"], []), labels[row["id"]], CUT, key) for row in rows])
 
 
+def other_languages(method: str, data: Path) -> float:
+    """Some of these pages are stored as text, which the default would take for prose."""
+    labels = read_labels(LABELS / "other_languages.jsonl")
+    table = pl.read_parquet(data / "pages/more_pages.parquet").filter(pl.col("id").is_in(list(labels)))
+    extractor, marks = Extractor("writer" if method == "default" else method, ASKED), []
+    for row in table.iter_rows(named=True):
+        parts = (row[name] for name in ("id", "text", "language", "url", "title", "description"))
+        page, found = parse_html(row["html"], row["id"], row["url"]) if row["html"] else Page(*parts), []
+        with suppress(ClickworthError):
+            found = [keyword.text for keyword in extractor(page)]
+        marks.append(mark(found, labels[page.id], CUT, partial(close_variant, language=page.language)))
+    return summarise(marks)["f1"]
+
+
 def measure(name: str, data: Path) -> list[str]:
     def sample(frame: pl.DataFrame) -> Rows:
         rows = frame.to_dicts()
@@ -107,6 +121,7 @@ def measure(name: str, data: Path) -> list[str]:
     second = figures([row for row in rows if row["id"] in drafts], found, drafts, close_variant)
     cells = [name, f"{ads['f1']:.1f} ({ads['low']:.1f} to {ads['high']:.1f})", f"{second['f1']:.1f}"]
     cells += [f"{ads['core']:.0f}%", f"{ads['wasteful']:.1f}%"]
+    cells += [f"{other_languages(name, data):.1f}" if name in OURS else ""]
     for stem in PROSE_SETS.values():
         path = data / f"keyphrases/{stem}.valid.jsonl.gz"
         rows = sample(pl.read_ndjson(path))
@@ -153,6 +168,7 @@ def main() -> None:
         "Second labelling",
         "Core offer",
         "Wasteful",
+        "Other languages",
         *PROSE_SETS,
         "Pages/s",
         "Command",

@@ -82,6 +82,9 @@ class Sweep:
         show("`--help`", "", {"command": process([*COMMAND, "--help"])[0]})
         with tempfile.TemporaryDirectory() as folder, api.serving(Path(folder)) as (_, _, cost):
             show("`serve`", "to a first answer", {"command": cost})
+        with tempfile.TemporaryDirectory() as folder:
+            whole, printed = process([sys.executable, "-m", "sweeping.assistant", folder])
+            show("`mcp`", "plans of one page", {"library": inner(whole, printed), "command": whole})
 
 
 def inner(whole, printed):

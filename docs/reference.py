@@ -9,13 +9,13 @@ from pathlib import Path
 import typer
 
 import clickworth
-from clickworth.cli.main import app
+from clickworth.cli.main import command_line
 
 _ORIGIN = "`python docs/reference.py` writes this page from the code."
 
 
 def commands_page() -> str:
-    sections = _command_sections(typer.main.get_command(app), [])
+    sections = _command_sections(typer.main.get_command(command_line()), [])
     return "\n\n".join(["# Commands", f"`--help` says the same. {_ORIGIN}", *sections]) + "\n"
 
 

@@ -2,8 +2,8 @@
 
     python training/ads_ranking.py DATA
 
-`ads_quotes.jsonl` has model-labelled verdicts on the quotes of some pages, each under the start of its text's
-SHA-256, so that the pages' words stay out of the project. Those are too few to learn a vocabulary from. So a
+`labels/kept_quotes.jsonl` has model-labelled verdicts on the quotes of some pages, each under part of its
+text's SHA-256, so that no page's words are in the project. Those are too few to learn a vocabulary from. So a
 first model learns which wordings the drafts of all pages use, and its score is one feature of the second.
 """
 
@@ -25,7 +25,7 @@ from clickworth.storage import Stored, save_model
 from clickworth.writer.spans import point_of
 
 sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
-from ad_pages import LabelledPage, labelled_pages
+from ad_pages import LABELS, LabelledPage, labelled_pages
 
 FINDERS = {"points": find_points, "sentences": find_sentences}
 VECTOR_SCALE = 0.7
@@ -69,9 +69,7 @@ def fit(
 
 
 if __name__ == "__main__":
-    verdicts = {
-        row.pop("id"): row for row in map(json.loads, Path(__file__).with_name("ads_quotes.jsonl").open())
-    }
+    verdicts = {row.pop("id"): row for row in map(json.loads, (LABELS / "kept_quotes.jsonl").open())}
     pages = [
         replace(page, offer=read_offer(page.offer.page))
         for page in labelled_pages(Path(sys.argv[1]))

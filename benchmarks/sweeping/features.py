@@ -104,6 +104,15 @@ FEATURES = (
         peer=Peer("trafilatura and yake-rust", "page_keywords", saved),
     ),
     Feature(
+        "keywords --method landing",
+        "pages",
+        "pages",
+        (1, 30),
+        lambda x: cw.keyword_table(x / "pages", method="landing"),
+        lambda x: ["keywords", x / "pages", "--method", "landing", *OUT],
+        peer=Peer("trafilatura and yake-rust", "page_keywords", saved),
+    ),
+    Feature(
         "keywords, one text",
         "text",
         "words",
@@ -139,6 +148,7 @@ FEATURES = (
         (1000, 30_000),
         lambda x: cw.write_review(cw.review_account(x / "report.csv"), x.name),
         lambda x: ["review", x / "report.csv", "-o", "out"],
+        lambda x: ("reviews", {"reports": [x / "report.csv"]}),
     ),
     Feature(
         "prices read",
@@ -242,6 +252,23 @@ FEATURES = (
         lambda x: cw.VisitorModel.load(x.parent / "model").score(x / "events.csv"),
         lambda x: ["visitors", "score", x / "events.csv", "--model", x.parent / "model", *OUT],
         peer=Peer("pandas and a torch LSTM", "packed_lstm", lambda x: [x / "events.csv", "out.csv"]),
+    ),
+    Feature(
+        "visitors export",
+        "customers",
+        "events",
+        (1000, 150_000),
+        lambda x: cw.export_customers(
+            x / "events.csv",
+            customers=x / "customers.csv",
+            platform="google",
+            model=x.parent / "model",
+            top="20%",
+        ).save(f"{x.name}.csv"),
+        lambda x: [
+            *("visitors", "export", x / "events.csv", "--model", x.parent / "model", "--top", "20%"),
+            *("--customers", x / "customers.csv", "--for", "google", *OUT),
+        ],
     ),
     Feature(
         "bids replay",

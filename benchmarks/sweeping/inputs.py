@@ -117,6 +117,18 @@ def modelled_events(data, folder, size, seed):
     events(data, folder, size, seed)
 
 
+def customers(data, folder, size, seed):
+    """Every visitor is a customer, with synthetic contact details."""
+    modelled_events(data, folder, size, seed)
+    people = _log(data, size, seed).select(pl.col("user_id").unique().sort()).with_row_index()
+    people.select(
+        "user_id",
+        email=pl.format("person{}@mail.example", "index"),
+        phone=pl.format("+1212{}", pl.col("index") + 2_000_000),
+        consent=pl.lit("yes"),
+    ).write_csv(folder / "customers.csv")
+
+
 def auctions(data, folder, size, seed):
     log = pl.read_parquet(data / "auctions/ipinyou_2997.parquet").sample(
         size, with_replacement=True, seed=seed

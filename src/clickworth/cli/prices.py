@@ -122,7 +122,9 @@ def evaluate(
 
 @app.command()
 def predict(
-    keywords: Annotated[list[str] | None, typer.Argument(metavar="[KEYWORD]...")] = None,
+    keywords: Annotated[
+        list[str] | None, typer.Argument(metavar="[KEYWORD]...", help="The phrases to price.")
+    ] = None,
     table: Annotated[
         Path | None, typer.Option("--from", help="A table, a folder of tables or a plain list of keywords.")
     ] = None,

@@ -10,6 +10,12 @@ from clickworth.text.phrases import close_variant, stemmer, words
 
 @dataclass(frozen=True)
 class Keyword:
+    """A search that suits a page.
+
+    >>> Keyword("standing desk", 0.9, found_in=("title",)).text
+    'standing desk'
+    """
+
     text: str
     score: float
     """Higher is better. Scores compare within one page and one method."""
