@@ -36,7 +36,7 @@ def main() -> None:
         run("clickworth", "plan", "examples/standing-desks.html", "--budget", "40", "-o", "out")
     else:
         install(*EVERYTHING)
-        run("pytest")
+        run("pytest", "--numprocesses", "auto", "--maxprocesses", "4", "--dist", "loadfile")
 
 
 if __name__ == "__main__":
