@@ -37,10 +37,12 @@ _NEED_NO_END = frozenset(
 
 
 def too_large(name: str) -> ClickworthError:
+    """Make the error for a page over the size limit."""
     return ClickworthError(f"{name} is larger than the limit of {MAX_PAGE_BYTES // 10**6} MB for a page.")
 
 
 def not_a_page(name: str, kind: str) -> ClickworthError:
+    """Make the error for a file of another kind, such as a PDF."""
     return ClickworthError(
         f"{name} is {kind}, not a web page. Give a page as HTML, or copy the text into a .txt file."
     )

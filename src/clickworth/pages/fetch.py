@@ -103,6 +103,7 @@ async def request_once(client: httpx.AsyncClient, url: str, is_page: bool) -> An
 
 
 def redirect_loop(name: str) -> ClickworthError:
+    """Make the error for an address that keeps redirecting."""
     return ClickworthError(f"{name} redirects in a loop, or more than {MAX_REDIRECTS} times. {SAVE_IT}")
 
 

@@ -243,6 +243,7 @@ def _start(path: Path) -> str:
 
 
 def is_warc(path: Path) -> bool:
+    """Whether the name is that of a web archive."""
     return suffix_of(path) == ".warc"
 
 

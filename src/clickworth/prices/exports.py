@@ -119,11 +119,11 @@ def _read_export(source: TableSource, overrides: Mapping[str, str], given: str |
     ).with_columns(weight="clicks", cost=pl.coalesce("cost", pl.col("cpc") * pl.col("clicks")))
     _log.info(
         Message(
-            "{source}: the price is {price}, in {currency}{doubt}. {priced:,} of {rows:,} rows have one.",
+            "{source}: the price is {price}, in {currency}{caveat}. {priced:,} of {rows:,} rows have one.",
             source=table.source,
             price=", or else ".join(_price_in_words(table, money) for money in sources),
             currency=currency,
-            doubt="" if stated else Message(" (assumed; if not, give {@currency})"),
+            caveat="" if stated else Message(" (assumed; if not, give {@currency})"),
             priced=frame["cpc"].count(),
             rows=frame.height,
         )

@@ -18,6 +18,8 @@ Result = tuple[str, int, float, float]
 
 
 class Advice(NamedTuple):
+    """The search terms and words worth excluding, and the converting terms worth adding."""
+
     wasteful_terms: list[Result]
     wasteful_words: list[Result]
     new_converting_terms: list[Result]

@@ -28,7 +28,7 @@ _SIGNIFICANCE = 0.05
 def bid_changes(evidence: Evidence, structure: Structure, trusts_model: bool) -> list[Change]:
     """Raise, lower or pause the running keywords that very probably beat or miss the goal.
 
-    Unless the model is trusted, only keywords whose own results are beyond doubt are changed. With too few
+    Unless the model is trusted, only keywords whose own results are significant are changed. With too few
     conversions for a backtest, even those changes are shown but not recommended.
     """
     traffic, sums, due = evidence.traffic, evidence.sums, evidence.due
@@ -39,9 +39,9 @@ def bid_changes(evidence: Evidence, structure: Structure, trusts_model: bool) ->
     is_under = evidence.chance_short_of(due / arrived.clip(1e-9)) <= 1 - _CERTAINTY
     is_under &= (sums.conversions >= _FEWEST_TO_RAISE) & (due > 0) & ~traffic.is_brand
     if not trusts_model:
-        doubt = _SIGNIFICANCE / 2 / max(int((due >= _DUE_TO_LOWER).sum()), 1)
-        is_over &= gammaincc(sums.conversions + 1, due) < doubt
-        is_under &= gammainc(sums.conversions.clip(1e-9), due) < doubt
+        alpha = _SIGNIFICANCE / 2 / max(int((due >= _DUE_TO_LOWER).sum()), 1)
+        is_over &= gammaincc(sums.conversions + 1, due) < alpha
+        is_under &= gammainc(sums.conversions.clip(1e-9), due) < alpha
     is_dead = is_over & (sums.conversions == 0) & (evidence.lenient_due() >= _DUE_TO_PAUSE)
     is_dead &= evidence.chance_short_of(due / 2) >= 0.5
     listed = structure.keywords.select(*KEYWORD, "bid", "is_live", "is_modified").rename({"keyword": "text"})

@@ -58,6 +58,7 @@ def words(phrase: str) -> list[str]:
 
 @cache
 def linking_words(language: str) -> frozenset[str]:
+    """Give the articles, prepositions and conjunctions that may stand inside a phrase."""
     return frozenset(_LINKING_WORDS.get(language, "").split())
 
 

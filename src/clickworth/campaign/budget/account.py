@@ -15,6 +15,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Account:
+    """What the advertiser's exports say of their running account."""
+
     volumes: Mapping[str, float | None] = field(default_factory=dict)
     """Every keyword of the export, with its searches a month where it gives them."""
     conversions: Mapping[str, float] = field(default_factory=dict)

@@ -196,10 +196,10 @@ def _from_pages(offers: Sequence["Offer"], is_one_site: bool) -> Area:
     for offer, area in pairs:
         by_host.setdefault(offer.host, []).append(area.is_local)
     local_hosts = {host for host, own in by_host.items() if own[0] or 2 * sum(own) > len(own)}
-    settled = {offer.host for offer, area in pairs if area.locations}
+    located = {offer.host for offer, area in pairs if area.locations}
     found = tuple({own.name: own for area in areas for own in area.locations}.values())
     if by_host.keys() <= local_hosts:
-        locations, held = found[:MAX_LOCATIONS], [offer for offer in offers if offer.host not in settled]
+        locations, held = found[:MAX_LOCATIONS], [offer for offer in offers if offer.host not in located]
     else:
         local = {offer.page.id for offer, area in pairs if area.is_local}
         locations, held = (), [o for o in offers if o.page.id in local or o.host in local_hosts]

@@ -35,10 +35,10 @@ def sentences(page: Page) -> list[str]:
 
 def signatures(pages: Sequence[Page]) -> list[str]:
     """What most titles end or begin with: the site's name, and perhaps a slogan."""
-    return repeated(pages, title_parts, _MOST)
+    return repeated(pages, _title_parts, _MOST)
 
 
-def title_parts(page: Page) -> list[str]:
+def _title_parts(page: Page) -> list[str]:
     return TITLE_BREAK.split(page.title)
 
 
@@ -70,10 +70,10 @@ class Repeats:
     def _without(self, page: Page, is_repeated: Callable[[str], bool]) -> Page:
         is_first = page is self._first
         name = "" if headline(page) in self._logos and not is_first else headline(page)
-        parts = [part for part in title_parts(page) if is_first or part not in self._slogans]
+        parts = [part for part in _title_parts(page) if is_first or part not in self._slogans]
         if name and not parts:
             parts = [name]
-        title = page.title if parts in ([], title_parts(page)) else " | ".join(parts)
+        title = page.title if parts in ([], _title_parts(page)) else " | ".join(parts)
         subject = close_variant(f"{name} {title}", page.language)
 
         def is_own(text: str) -> bool:

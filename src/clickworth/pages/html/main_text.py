@@ -57,6 +57,7 @@ class MainTextModel:
 
 @cache
 def shipped_model() -> MainTextModel:
+    """Load the main-text model that comes with the package."""
     return MainTextModel.load(WEIGHTS)
 
 

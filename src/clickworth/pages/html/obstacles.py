@@ -81,6 +81,7 @@ def check_obstacles(tree: LexborHTMLParser, layout: Layout, title: str, name: st
 
 
 def no_text(name: str) -> ClickworthError:
+    """Make the error for a page without words."""
     return ClickworthError(f"{name} has no text to read. Give a page that describes the offer in words.")
 
 
