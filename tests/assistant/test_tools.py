@@ -123,6 +123,25 @@ def test_a_mistake_is_told_by_the_tools_own_names(assistant):
     assert "standing-desks.html" in assistant.error("read_page", page="standing-desk.html")
 
 
+def test_a_misnamed_budget_is_refused_and_a_lone_text_is_a_list(assistant, folder):
+    arguments = {"pages": "standing-desks.html", "output": "small", "location": "Canada"}
+    assert "no argument `daily_budget`" in assistant.error("plan_campaign", **arguments, daily_budget=5)
+    assert not (folder / "small").exists()
+    assert assistant.result("plan_campaign", **arguments, budget=5)["budget"] == 5
+    assert "Canada" in (folder / "small/google-ads.csv").read_text("utf-8-sig")
+
+
+def test_what_a_message_advises_can_be_done(assistant, folder):
+    assert "with `prices`" in assistant.error("price_phrases", phrases=["desk"], currency="EUR")
+    (folder / "test.csv").write_text(
+        "Text,Seen,clicks\nShe Opened The Door And Couldn't Believe It,1000,20\nAnnual Report,1000,21\n"
+    )
+    assert "`columns`" in assistant.error("read_test", table="test.csv")
+    arguments = {"table": "test.csv", "columns": {"headline": "Text", "impressions": "Seen"}}
+    assert "turn `prior` off" in assistant.result("read_test", **arguments)["notes"][0]
+    assert assistant.result("read_test", **arguments, prior=False)["arms"][0]["headline"] == "Annual Report"
+
+
 @pytest.mark.parametrize("way", ["..", "shortcut", "{home}"])
 def test_nothing_outside_the_folder_is_read_or_written(assistant, folder, way):
     way, page = way.format(home=folder.parent), ["standing-desks.html"]

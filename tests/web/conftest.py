@@ -1,3 +1,4 @@
+import os
 import shutil
 import threading
 from contextlib import ExitStack
@@ -54,8 +55,17 @@ def api_of():
 
 @pytest.fixture(scope="package")
 def server(tmp_path_factory):
-    """With two workers, so that a job is often asked about in another process than the one that runs it."""
-    with Server(tmp_path_factory.mktemp("web"), "allow_private_urls = true\nworkers = 2") as running:
+    """With two workers, so that a job is often asked about in another process than the one that runs it.
+
+    It lacks the train extra, as a new user's does. Jobs that are recorded in the tests' process have it.
+    """
+    (site := tmp_path_factory.mktemp("site")).joinpath("sitecustomize.py").write_text(
+        "import sys; sys.modules.update(torch=None, onnx=None, lightgbm=None)"
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
+        running = Server(tmp_path_factory.mktemp("web"), "allow_private_urls = true\nworkers = 2")
+    with running:
         yield running
 
 

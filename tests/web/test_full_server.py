@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
+import requests
 import schemathesis
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -80,6 +81,7 @@ def test_every_route_answers_as_its_schema_says(full):
         for name in ("urls", "chat_url"):
             form.get("properties", {}).pop(name, None)
     schema = schemathesis.openapi.from_dict(document)
+    schema.config.generation.update(with_security_parameters=False)  # every call carries the real token
     checks.load_all_checks()
     wanted = [checks.not_a_server_error, checks.status_code_conformance, checks.content_type_conformance]
     wanted.append(checks.response_schema_conformance)
@@ -88,6 +90,8 @@ def test_every_route_answers_as_its_schema_says(full):
         operation.label for operation in operations
     }
 
+    (session := requests.Session()).trust_env = False
+
     @settings(max_examples=12, suppress_health_check=list(HealthCheck))
     @given(data=st.data())
     def conforms(operation, data):
@@ -95,7 +99,7 @@ def test_every_route_answers_as_its_schema_says(full):
         case = data.draw(st.one_of(modes))
         if "{id}" in case.path and case.method != "DELETE" and data.draw(st.booleans()):
             case.path_parameters["id"] = full.plan
-        answer = case.call_and_validate(full.url, headers={"authorization": f"Bearer {TOKEN}"}, checks=wanted)
+        answer = case.call_and_validate(full.url, session, {"authorization": f"Bearer {TOKEN}"}, wanted)
         if answer.status_code == 202 and case.path.startswith("/api/"):
             assert full.admin.delete(f"/api/jobs/{answer.json()['id']}").status_code == 204
 

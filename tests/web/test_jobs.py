@@ -18,9 +18,8 @@ from clickworth.web import limits
 from clickworth.web.errors import Busy, Conflict, NotFound
 from clickworth.web.forms import CustomersForm, PricesForm, VisitorsForm
 from clickworth.web.pasted import first_text_column
-from clickworth.web.records import (
-    Completion,
-)
+from clickworth.web.recording import record
+from clickworth.web.records import Completion
 from clickworth.web.runner import Runner
 from clickworth.web.store import JobStore
 from clickworth.web.uploads import safe_name
@@ -124,7 +123,7 @@ def test_only_so_many_jobs_may_wait(runners):
 def test_a_killed_server_leaves_no_process_and_its_job_is_marked(serve, api_of, shop, inputs):
     server = serve("allow_private_urls = true")
     api = api_of(server.admin)
-    plan = api.run("plans", pages=api.files(inputs.landing_page))
+    plan = record(server.folder / "clickworth-data", "plan", pages=[inputs.landing_page]).id
     api.client.patch(f"/api/plans/{plan}", json={"budget": 33})
     slow = api.start("plans", urls=[f"{shop.url}/slow"])
     wait_for(lambda: shop.asked)

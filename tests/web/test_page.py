@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from datetime import date, timedelta
 from pathlib import Path
 
 import polars as pl
@@ -140,14 +141,14 @@ def test_only_the_ticked_changes_of_a_review_are_downloaded(page):
     assert downloaded(page, page.get_by_role("link", name="Other ticked changes")).is_empty()
 
 
-def test_scores_become_a_customer_list_and_no_contact_is_left(page, data, server, inputs):
+def test_scores_become_a_customer_list_and_no_contact_is_left(page, data, server, inputs, tmp_path):
     page.goto("/app/visitors")
     run(page, "Try an example")
     expect(page.frame_locator(".report").locator("main")).to_contain_text("Calibration")
-    assert "epoch" not in page.locator("#notes").inner_text()
     fits_and_is_labelled(page)
+    scores = job_id(page)
     erased, *ids = page.locator("[data-table=visitors] td:first-child").all_inner_texts()
-    assert server.admin.post("/events", json={"user_id": erased, "event": "opt_out"}).is_success
+    assert server.admin.post("/events", json={"user_id": erased, "event": "ads_opt_out"}).is_success
 
     page.get_by_role("link", name="Customer list").click()
     table = "id,email,consent\n" + "".join(f"{id},{id}@mail.example,yes\n" for id in [erased, *ids])
@@ -160,6 +161,20 @@ def test_scores_become_a_customer_list_and_no_contact_is_left(page, data, server
     rows = downloaded(page, page.locator("[data-file='customer-list.csv']"))
     assert set(rows["Email"]) == {hashlib.sha256(f"{id}@mail.example".encode()).hexdigest() for id in ids}
     assert not [path for path in data.rglob("*") if path.is_file() and b"@mail.example" in path.read_bytes()]
+    assert page.locator("#result").inner_text().count("The list for Google has") == 1
+    expect(page.get_by_role("link", name="Measure its lift")).to_be_hidden()
+
+    (customers := tmp_path / "customers.csv").write_text(table)
+    choice = {"model": scores, "holdout": "20%", "top": "50%"}
+    listed = record(data, "customers", events=[inputs.events], customers=[customers], **choice)
+    page.goto(f"/app/customers/{listed.id}")
+    page.get_by_role("link", name="Measure its lift").click()
+    for label, value in {"Visitor scores": scores, "Control group": "20%", "Most valuable": "50%"}.items():
+        expect(page.get_by_label(label)).to_have_value(value)
+    add_files(page, "Events", inputs.events)
+    page.get_by_label("Ads began").fill(str(date.today() - timedelta(14)))
+    run(page, "Measure the lift")
+    expect(page.locator(".summary")).to_contain_text("were in the control group")
 
 
 def test_an_audience_keeps_its_address_its_seeds_and_its_index(page, api, data, inputs):

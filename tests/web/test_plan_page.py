@@ -18,6 +18,8 @@ from browsing import (
 )
 from playwright.sync_api import expect
 
+from clickworth.web.recording import record
+
 
 @pytest.fixture
 def editor(page, plan_id):
@@ -178,7 +180,6 @@ def test_a_new_place_and_new_pages_keep_the_edits(editor, view, inputs):
     editor.get_by_label("New keywords").fill("kneeling chair")
     press(editor, "Price and add them")
     editor.locator("#checks").get_by_role("button", name="Locations").click()
-    editor.keyboard.press("Control+a")
     editor.keyboard.type("Canada")
     editor.locator("#set-target_cpa").fill("25")
     editor.locator("#set-max_cpc").fill("2")
@@ -201,6 +202,38 @@ def test_a_new_place_and_new_pages_keep_the_edits(editor, view, inputs):
     assert unticked(after) == unticked(before) != set()
     assert len(addresses(after)) == 2
     assert '"kneeling chair"' in json.dumps(after)
+
+
+def test_phrases_that_are_taken_back_stay_so_in_the_next_plan(page, data, view, inputs):
+    lists = {"exclude": ["oak", "walnut", "corner"], "include": ["desk lamp", "desk mat"]}
+    page.goto(f"/app/plan/{record(data, 'plan', pages=[inputs.landing_page], **lists).id}")
+    open_tab(page, "Negatives")
+    press(page, "Remove walnut")
+    press(page, "Change and run again")
+    expect(page.locator("#exclude")).to_have_value("oak\ncorner")
+    page.locator("#exclude").fill("corner")
+    page.locator("#include").fill("desk mat")
+    run(page, "Plan the campaign")
+    plan = view(page)
+    keywords = {k["text"] for group in plan["groups"] for k in group["keywords"]}
+    assert {"oak", "walnut", "corner"} & {n["text"] for n in plan["negatives"]} == {"corner"}
+    assert {"desk lamp", "desk mat"} & keywords == {"desk mat"}
+    assert any("oak" in keyword for keyword in keywords)
+
+
+def test_the_plans_own_guess_of_a_place_can_be_confirmed_and_added_to(editor):
+    open_tab(editor, "Settings")
+    expect(place := editor.locator("#set-location")).to_have_attribute("placeholder", "United States")
+    for typed, state in (
+        ("Xqzzyvw", "Not saved"),
+        ("", "All changes"),
+        (both := "United States\nCanada", "All"),
+    ):
+        place.fill(typed)
+        place.blur()
+        expect(editor.locator("#saving")).to_contain_text(state)
+    press(editor, "Change and run again")
+    expect(editor.locator("#location")).to_have_value(both)
 
 
 def test_the_address_that_is_shown_is_the_one_that_counts(page, api, view, shop, inputs):

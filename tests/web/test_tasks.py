@@ -1,5 +1,6 @@
 """Jobs give what the library gives, and keep no more than they should. These run in the tests' process."""
 
+import hashlib
 import json
 from datetime import timedelta
 
@@ -43,6 +44,9 @@ def test_the_log_is_read_once_and_the_model_is_checked_on_later_events(tmp_path,
         monkeypatch.setattr(module, "event_parts", lambda *given: reads.append(given) or read(*given))
     scores = record(tmp_path, "visitors", events=write("early.csv", orders.head(200)), horizon="30d")
     assert len(reads) == 1
+    notes = [note.text for note in scores.status().notes]
+    assert len(notes) < 25
+    assert not [note for note in notes if "epoch" in note.lower()]
     events = write("all.csv", orders)
     expected = VisitorModel.load(scores.folder / "model").evaluate(events)
     assert facts(record(tmp_path, "check", events=events, model=scores.id))["summary"] == expected.summary
@@ -84,6 +88,21 @@ def test_an_audience_is_exported_hashed_and_erasure_reaches_its_list(tmp_path, w
     with VisitorStore.open(Config(data=data)) as visitors:
         erase_everywhere(visitors, data, [users[0]])
     assert not (job.files / "customer-list.csv").exists()
+
+
+def test_an_opt_out_on_the_site_reaches_an_audience_and_whoever_shares_the_email(
+    data, server, write, inputs, index
+):
+    request = {"index": index.id, "pages": [inputs.landing_page], "holdout": "0"}
+    first, second, third, *_ = pl.read_csv(record(data, "audience", **request).files / "users.csv")["user_id"]
+    for id in (first, "old-account"):
+        assert server.admin.post("/events", json={"user_id": id, "event": "ads_opt_out"}).is_success
+    emails = {first: "ann", second: "bob", "old-account": "bob", third: "cy"}
+    customers = write("c.csv", [{"id": id, "email": f"{name}@post.example"} for id, name in emails.items()])
+    job = record(data, "audience", **request, customers=customers)
+    assert first not in (job.files / "users.csv").read_text() + (job.files / "audience.csv").read_text()
+    hashed = hashlib.sha256(b"cy@post.example").hexdigest()
+    assert pl.read_csv(job.files / "customer-list.csv")["Email"].to_list() == [hashed]
 
 
 def test_a_customer_table_without_headers_is_not_quoted_in_the_error(tmp_path, write, orders):

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
 import polars as pl
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from clickworth.assistant.folder import Folder
 from clickworth.campaign.drafts.checker import Checker
@@ -17,7 +17,7 @@ from clickworth.campaign.notes import notes_on
 from clickworth.campaign.offers.reading import read_offer
 from clickworth.campaign.pipeline import plan_campaign as plan
 from clickworth.errors import ClickworthError, Message
-from clickworth.headlines import read_out
+from clickworth.headlines import HeadlineModel, read_out
 from clickworth.pages import read_page as read
 from clickworth.prices import SOURCES
 from clickworth.prices.model import chosen_model
@@ -29,8 +29,13 @@ TEXT_CHARACTERS, ROWS, MAX_PHRASES = 6000, 25, 200
 _NO_ADDRESS = "https://example.invalid"
 """Stands in for a saved page's address, which a check does not need."""
 
+ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 PageName = Annotated[str, Field(description="A web address, or the name of a saved page in the folder.")]
 Output = Annotated[str, Field(description="A name for the subfolder that gets the files, such as 'desks'.")]
+Columns = Annotated[
+    dict[str, str] | None,
+    Field(description='Only if a file\'s headers are not recognised, as in {"clicks": "Its header"}.'),
+]
 
 
 class WrittenDraft(BaseModel):
@@ -98,14 +103,15 @@ def check_draft(folder: Folder, page: PageName, draft: WrittenDraft) -> Result:
 
 def price_phrases(
     folder: Folder,
-    phrases: Annotated[list[str], Field(min_length=1, max_length=MAX_PHRASES)],
+    phrases: Annotated[list[str], Field(min_length=1, max_length=MAX_PHRASES), ONE_OR_MORE],
     prices: Annotated[
         str | None, Field(description="The user's keyword export, in the folder. Far more accurate.")
     ] = None,
     currency: Annotated[str | None, Field(description="The export's, if it states none.")] = None,
+    columns: Columns = None,
 ) -> Result:
     """Estimate what a click costs on each search phrase. `low` to `high` is an 80% range: always quote it."""
-    model = chosen_model(folder.file(prices) if prices else None, {}, currency)
+    model = chosen_model(folder.file(prices) if prices else None, columns or {}, currency)
     rows = model.predict(phrases).select("keyword", "cpc", "low", "high", "source")
     return {
         "currency": model.currency,
@@ -117,9 +123,10 @@ def price_phrases(
 
 def plan_campaign(
     folder: Folder,
-    pages: Annotated[list[PageName], Field(min_length=1)],
+    pages: Annotated[list[PageName], Field(min_length=1), ONE_OR_MORE],
     output: Output,
     draft: WrittenDraft | None = None,
+    columns: Columns = None,
     **options: Any,
 ) -> Result:
     """Plan a search campaign for landing pages, and write a report and Google's and Microsoft's import files.
@@ -129,13 +136,14 @@ def plan_campaign(
     """
     target = folder.path(output)
     check_plan_folder(target, inputs=[*options.get("existing", ()), *options.get("prices", ())])
-    planned = plan(list(map(folder.page, pages)), draft=draft.read() if draft else None, **options)
+    written = draft.read() if draft else None
+    planned = plan(list(map(folder.page, pages)), draft=written, columns=columns, **options)
     write_plan(planned, target)
     keywords = planned.to_frame().select("keyword", "ad_group", "bid", "cpc", "status")
     return {
         "summary": text_summary(planned),
         "currency": planned.currency,
-        "daily_budget": planned.budget,
+        "budget": planned.budget,
         "keyword_count": keywords.height,
         "first_keywords": _rounded(keywords.head(ROWS)),
         "first_ad": asdict(planned.groups[0].ad) if planned.groups else None,
@@ -149,9 +157,12 @@ def plan_campaign(
 def review_account(
     folder: Folder,
     reports: Annotated[
-        list[str], Field(min_length=1, description="Search-term, keyword or negative reports in the folder.")
+        list[str],
+        Field(min_length=1, description="Search-term, keyword or negative reports in the folder."),
+        ONE_OR_MORE,
     ],
     output: Output,
+    columns: Columns = None,
     **options: Any,
 ) -> Result:
     """Review a running Google, Microsoft or Amazon ad account: what to cut, what to add and what to bid.
@@ -161,7 +172,7 @@ def review_account(
     """
     target, files = folder.path(output), list(map(folder.file, reports))
     check_review_folder(target, files)
-    reviewed = review(files, **options)
+    reviewed = review(files, columns=columns, **options)
     write_review(reviewed, target)
     return {
         "summary": reviewed.summary,
@@ -183,12 +194,30 @@ def read_test(
     metric: Annotated[
         Literal["clicks", "conversions", "revenue"], Field(description="What decides the winner.")
     ] = "clicks",
+    prior: Annotated[
+        bool, Field(description="Start from a model's opinion of the wording. For ads, false is safer.")
+    ] = True,
+    model: Annotated[
+        str | None, Field(description="The user's own headline model in the folder, to give that opinion.")
+    ] = None,
+    cumulative: Annotated[
+        bool | None, Field(description="Whether a period's counts include those of the periods before.")
+    ] = None,
+    columns: Columns = None,
 ) -> Result:
     """Read out an A/B test of headlines: whether to stop, which to use, or how much more traffic it needs."""
     if bool(arms) == bool(table):
         raise ClickworthError(Message("Give either {@arms} or {@table}."))
     rows = [arm.model_dump(exclude_none=True) for arm in arms or ()]
-    readout = read_out(folder.file(table) if table else rows, final=final, metric=metric)
+    readout = read_out(
+        folder.file(table) if table else rows,
+        model=HeadlineModel.load(folder.file(model)) if model else None,
+        prior=prior,
+        final=final,
+        metric=metric,
+        cumulative=cumulative,
+        columns=columns,
+    )
     shown = readout.arms.select("test_id", "headline", "chance_best", "verdict", "next_share")
     return {"advice": readout.summary, "arms": _rounded(shown.head(ROWS), 3), "arm_count": shown.height}
 

@@ -24,7 +24,7 @@ from clickworth.web.recording import record
 log = logging.getLogger(__name__)
 
 _NOTICE = b"Everything here is synthetic: `clickworth demo` made up the shop, the people and the auctions.\n"
-_SEARCH_BUDGET = 50
+_SEARCH_BUDGET, _PLACE = 50, "United States"
 # Nothing is ever sent to these addresses, and no real host ends in .example.
 _BIDDER = BidderSettings(
     budget=2,
@@ -108,6 +108,7 @@ def _chain(folder: Path, data: Path, inputs: Inputs) -> str:
         pages=inputs.shop,
         prices=[inputs.prices],
         budget=_SEARCH_BUDGET,
+        location=[_PLACE],
         visitor_model=visitors.id,
         audience=index.id,
     )
@@ -117,6 +118,7 @@ def _chain(folder: Path, data: Path, inputs: Inputs) -> str:
             inputs.shop,
             prices=inputs.prices,
             budget=_SEARCH_BUDGET,
+            location=_PLACE,
             visitor_model=visitors.folder / "model",
             audience=index.folder / "index",
             bidder=_BIDDER,

@@ -21,6 +21,7 @@ from clickworth.platforms.display import USERS_FILE
 from clickworth.platforms.money import decimals
 from clickworth.prices import PriceModel, read_prices
 from clickworth.storage import write_atomically
+from clickworth.web.choices import standing_lists, with_place_reason
 from clickworth.web.errors import Conflict, NotFound
 from clickworth.web.forms import PlanForm
 from clickworth.web.jobs import Job
@@ -42,12 +43,13 @@ _AD_LIMITS = {
 
 def view(job: Job) -> bytes:
     with job.lock("edit"):
-        return _view(*_load(job))
+        return _view(job, *_load(job))
 
 
 def edit(job: Job, change: PlanEdit) -> bytes:
     with job.lock("edit"):
         plan, revision = _load(job)
+        plan = with_place_reason(plan, ASKED) if change.location else plan
         ads = {name: _ad(new.ad) for name, new in change.ads.items()}
         assets = msgspec.convert(change.assets.model_dump(), Assets) if change.assets else None
         add = {name: first_text_column(texts) for name, texts in change.add.items()}
@@ -55,7 +57,7 @@ def edit(job: Job, change: PlanEdit) -> bytes:
         edited = edit_plan(plan, edit, prices=_prices(job, plan.prices.currency) if change.add else None)
         _refuse_clashes(plan, edited, change)
         save(job, edited, revision + 1)
-        return _view(edited, revision + 1)
+        return _view(job, edited, revision + 1)
 
 
 def export(job: Job, name: str) -> bytes:
@@ -77,6 +79,11 @@ def current_plan(job: Job) -> Plan:
     """Give the plan with every edit so far."""
     with job.lock("edit"):
         return _load(job)[0]
+
+
+def plan_form(job: Job) -> PlanForm:
+    """Give the form that the plan was made from."""
+    return PlanForm.model_validate(job.record().request)
 
 
 def _load(job: Job) -> tuple[Plan, int]:
@@ -110,7 +117,7 @@ def _refuse_clashes(plan: Plan, edited: Plan, change: PlanEdit) -> None:
 @lru_cache(maxsize=2)
 def _prices(job: Job, currency: str) -> PlanPrices | None:
     """The model that the plan's job fitted, with the export's search volumes."""
-    form, saved = PlanForm.model_validate(job.record().request), job.folder / "prices"
+    form, saved = plan_form(job), job.folder / "prices"
     if not form.prices:
         return None
     files = [JobStore(job.data).uploads.path(id) for id in form.prices]
@@ -141,8 +148,8 @@ def _negatives(plan: Plan) -> list[ShownNegative]:
     ]
 
 
-def _view(plan: Plan, revision: int) -> bytes:
-    outcome = plan.forecast.outcome
+def _view(job: Job, plan: Plan, revision: int) -> bytes:
+    clicks = plan.forecast.outcome
     in_use = {text for group in plan.all_groups for text in (*group.ad.headlines, *group.ad.descriptions)}
     shown = PlanView(
         revision=revision,
@@ -153,6 +160,7 @@ def _view(plan: Plan, revision: int) -> bytes:
         groups=[_group(group, plan) for group in plan.all_groups],
         settings={name: getattr(plan, name) for name in SETTINGS},
         own_settings=[name for name in SETTINGS if getattr(plan.overrides, name) is not None],
+        lists=standing_lists(plan_form(job), plan),
         strategy=strategy_name(plan),
         locations=[location.name for location in plan.area.locations],
         own_locations=plan.location.reason == ASKED,
@@ -160,7 +168,7 @@ def _view(plan: Plan, revision: int) -> bytes:
         dropped=[asdict(each) for each in plan.pages.dropped[:SHOWN_ROWS]],
         negatives=_negatives(plan),
         assets=asdict(plan.assets),
-        clicks=f"{rough_count(outcome.low)}–{rough_count(outcome.high)}",
+        clicks=f"{rough_count(clicks.low)}–{rough_count(clicks.high)}",
         proviso=proviso(plan),
         notes=list(plan.notes),
         ad_limits=_AD_LIMITS,

@@ -102,6 +102,7 @@ class PlanView(BaseModel):
     groups: list[Group]
     settings: dict[str, float | str | None] = Field(description="As they are in force.")
     own_settings: list[str] = Field(description="Those that you have set.")
+    lists: dict[str, list[str]] = Field(description="`include` and `exclude`, less what you have deleted.")
     strategy: str
     locations: list[str]
     own_locations: bool = Field(description="Whether you chose them.")

@@ -60,8 +60,8 @@ export function offerFiles(links, files, address, saved = () => {}) {
 }
 
 function handOver(job, { pathname, dataset: { use, copied = "" } }) {
-  const request = Object.fromEntries(copied.split(" ").map((name) => [name, job.request[name]]));
-  stored("sessionStorage", `for${pathname}`).set({ request: { ...request, [use]: job.id }, uploads: job.uploads });
+  const request = Object.fromEntries(copied.split(" ").map((name) => [name, job.request[name] ?? null]));
+  stored("sessionStorage", `for${pathname}`).set({ request: { ...request, ...(use && { [use]: job.id }) }, uploads: job.uploads });
 }
 
 async function storedTable(section, job) {

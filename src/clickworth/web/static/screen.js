@@ -53,10 +53,10 @@ async function openJob(id) {
   }
   const noted = (level) => [...new Set(job.notes.filter((note) => note.level === level).map((note) => note.text))];
   showMessages(find("#warnings"), noted("warning"));
-  showMessages(find("#notes"), noted("info"));
   find("#opening").hidden = false;
   const opened = EDITORS.includes(kind) ? import(`./${kind}.js`).then(({ open }) => open(job, form)) : showResult(job);
   await opened.finally(() => (find("#opening").hidden = true));
+  showMessages(find("#notes"), noted("info").filter((note) => !find("#result").textContent.includes(note)));
   find("#result").hidden = false;
   if (document.activeElement === document.body) find("main").focus({ preventScroll: true });
 }

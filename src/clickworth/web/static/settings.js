@@ -64,14 +64,15 @@ class SavingForm {
 }
 
 // What the user has chosen, under the names of the options of a new plan.
-export function ownChoices({ settings, own_settings, locations, own_locations }) {
+export function ownChoices({ settings, own_settings, locations, own_locations, lists }) {
   const own = Object.entries(settings).map(([name, value]) => [name, own_settings.includes(name) ? value : null]);
-  return { ...Object.fromEntries(own), location: own_locations ? locations : [] };
+  return { ...Object.fromEntries(own), ...lists, location: own_locations ? locations : [] };
 }
 
-function settingsEdit({ name, location, ...settings }) {
-  if (name === null || location?.length === 0) throw new Error("A campaign needs a name and at least one place.");
-  return { name, location, settings };
+function settingsEdit({ name, location, ...settings }, { own_locations }) {
+  const hasNoPlace = location?.length === 0;
+  if (name === null || (hasNoPlace && own_locations)) throw new Error("A campaign needs a name and at least one place.");
+  return { name, location: hasNoPlace ? null : location, settings };
 }
 
 const assetValues = ({ sitelinks, callouts, snippet, call }) => ({
@@ -97,11 +98,13 @@ function assets({ sitelinks, callouts, snippet_header: header, snippet_values: v
 }
 
 export function savingForms(plan) {
-  const settings = () => ({ ...ownChoices(plan.view), name: plan.view.name, location: plan.view.locations });
+  const settings = () => ({ ...ownChoices(plan.view), name: plan.view.name });
+  // The plan's own guess is not filled in: typing that same place confirms it, and runs what was paused for one.
+  find("#set-location").placeholder = plan.view.locations.join("\n");
   const savedAssets = () => assetValues(plan.view.assets);
   return [
     new SavingForm(find("#budget-form"), "the budget", plan, () => ({ budget: plan.view.budget }), (changes) => changes),
-    new SavingForm(find("#settings-form"), "Settings", plan, settings, settingsEdit),
+    new SavingForm(find("#settings-form"), "Settings", plan, settings, (changes) => settingsEdit(changes, plan.view)),
     new SavingForm(find("#assets-form"), "Assets", plan, savedAssets, (changes) => ({ assets: assets({ ...savedAssets(), ...changes }) })),
   ];
 }

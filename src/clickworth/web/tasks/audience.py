@@ -38,6 +38,8 @@ def run(form: AudienceForm, context: JobContext) -> None:
     context.step("Ranking the people")
     seeds, opt_out = (_ids(uploads, form, context) for uploads in (form.seeds, form.opt_out))
     users = index.find(page, size=form.size, seeds=seeds, opt_out=opt_out, **blocked)
+    with withdrawn_people(context) as withdrawn:
+        users = users.filter(~pl.col("user_id").is_in(list(withdrawn(users["user_id"].to_list()))))
     context.table("audience", _with_titles(users, index))
     context.table("pages", index.similar(page, warn=False, **blocked))
     context.facts(users=users.height, contents=index.describe())
@@ -88,16 +90,16 @@ def _export(
 ) -> None:
     context.step("Matching your customers, and hashing their details")
     with withdrawn_people(context) as withdrawn:
-        refused = [*withdrawn(users["user_id"].to_list()), *(() if opt_out is None else opt_out["user_id"])]
-    found = index.export(
-        users,
-        context.paths(form.customers)[0],
-        form.platform,
-        holdout=form.holdout,
-        opt_out=pl.DataFrame({"user_id": refused}) if refused else (),
-        country=form.country,
-        customer_columns=form.customer_columns,
-    )
+        found = index.export(
+            users,
+            context.paths(form.customers)[0],
+            form.platform,
+            holdout=form.holdout,
+            opt_out=opt_out,
+            withdrawn=withdrawn,
+            country=form.country,
+            customer_columns=form.customer_columns,
+        )
     found.save(context.file(CUSTOMER_LIST))
     context.facts(summary=found.summary)
 

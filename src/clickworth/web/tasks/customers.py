@@ -1,6 +1,7 @@
 """`visitors export`."""
 
 from clickworth.errors import ClickworthError, Message
+from clickworth.holdout import Holdout
 from clickworth.visitors.activation.lists import export_customers
 from clickworth.web.forms import CustomersForm
 from clickworth.web.records import CUSTOMER_LIST
@@ -24,5 +25,6 @@ def run(form: CustomersForm, context: JobContext) -> None:
             **shared_options(form, context),
         )
     found.save(context.file(CUSTOMER_LIST))
-    context.facts(summary=found.summary)
+    has_control_group = not form.recent_buyers and Holdout.of(form.holdout).share > 0
+    context.facts(summary=found.summary, has_control_group=has_control_group)
     context.title = f"{'Recent buyers' if form.recent_buyers else 'Customers'} for {form.platform.title()}"

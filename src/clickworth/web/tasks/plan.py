@@ -11,7 +11,6 @@ from clickworth.campaign.editing.document import MAX_PLAN_BYTES
 from clickworth.campaign.editing.saved import revise_plan
 from clickworth.campaign.options import OPTIONS
 from clickworth.campaign.pipeline import plan_campaign
-from clickworth.campaign.plan import SETTINGS, Plan
 from clickworth.errors import ClickworthError, Message
 from clickworth.pages import PageInput, read_page
 from clickworth.pages.sources import is_warc
@@ -20,7 +19,8 @@ from clickworth.prices import PriceModel
 from clickworth.storage import write_atomically
 from clickworth.tables import is_table
 from clickworth.tables.files import read_bytes
-from clickworth.web.editing import current_plan, save
+from clickworth.web.choices import emptied, without_withdrawn
+from clickworth.web.editing import current_plan, plan_form, save
 from clickworth.web.forms import PlanForm
 from clickworth.web.tasks.context import JobContext
 from clickworth.web.tasks.options import library_options
@@ -41,9 +41,9 @@ def run(form: PlanForm, context: JobContext) -> None:
         context.step("Opening the plan")
     # As bytes: given a path, the library would also open the price files that the plan names.
     if form.earlier_plan:
-        cleared = {name for name, value in form if name in form.model_fields_set and value in (None, [])}
-        earlier = _without(cleared, current_plan(context.store.job(form.earlier_plan)))
-        options |= {"prices": PriceModel.shipped()} if "prices" in cleared else {}
+        job = context.store.job(form.earlier_plan)
+        earlier = without_withdrawn(current_plan(job), plan_form(job), form)
+        options |= {"prices": PriceModel.shipped()} if "prices" in emptied(form) else {}
         plan = revise_plan(earlier.to_json().encode(), **options)
         plan = plan if form.audience else replace(plan, audience=earlier.audience)
     elif form.saved_plan:
@@ -81,17 +81,6 @@ def _pages(form: PlanForm, context: JobContext) -> list[PageInput]:
                 template = "{name} does not say its own address. Type that beside the file, in {@pages}."
                 raise ClickworthError(Message(template, name=path.name))
     return pages
-
-
-def _without(cleared: set[str], plan: Plan) -> Plan:
-    """Forget the choices that the form has emptied, which planning again would otherwise repeat."""
-    own: dict[str, Any] = dict.fromkeys(cleared & {*SETTINGS, "brand", "max_keywords"})
-    parts = {"existing": "account", "visitor_model": "conversions", "audience": "audience"}
-    changes: dict[str, Any] = dict.fromkeys(parts[name] for name in cleared & parts.keys())
-    if "location" in cleared:
-        places = tuple(replace(place, reason="") for place in plan.area.locations)
-        changes["area"] = replace(plan.area, locations=places)
-    return replace(plan, overrides=replace(plan.overrides, **own), **changes)
 
 
 def _prices(form: PlanForm, context: JobContext) -> PlanPrices:
