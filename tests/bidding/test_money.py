@@ -1,5 +1,6 @@
 """The promise: what an exchange can charge for a day's bids never passes that day's budget."""
 
+import json
 import shutil
 from contextlib import ExitStack
 from dataclasses import replace
@@ -159,6 +160,32 @@ def test_bids_are_held_in_full_until_a_later_one_has_a_notice(open_bidder, clock
     assert 60 * COST < before < 110 * COST  # of about 230 open bids, at three times one in ten
     unheard = sum(only_bid(bidder)["price"] / 1000 for _ in range(100))
     assert today(bidder)["held"] == pytest.approx(before + unheard)
+
+
+def test_a_notice_clears_the_bids_just_before_its_own_and_not_those_after(open_bidder, store, clock, unpaced):
+    bidder = open_bidder(TEN_BIDS | {"daily_budget": 1000 * COST}, store=store)
+    bill_one_in_ten(bidder, clock, 30)
+    answers = bidder.answer([bidder.auction(bid_request()) for _ in range(100)])
+    bid = bids_in(json.loads(answers[80]))[0]
+    clock.elapsed += 600
+    before = today(bidder)["held"]
+    bidder.notify(filled(bid["burl"], bid["price"]))
+    freed = (before - today(bidder)["held"]) / (bid["price"] / 1000)
+    assert freed == pytest.approx(0.6 * 80, abs=4)  # three times a share of one in ten, and some for bad luck
+
+
+def test_a_prompt_bill_from_a_slow_exchange_clears_nothing(open_bidder, clock, unpaced):
+    bidder, bills = open_bidder(TEN_BIDS | {"daily_budget": 1000 * COST}), []
+    for minute in range(60):
+        bills += [only_bid(bidder) for _ in range(10 * (minute < 42))][:1]
+        if minute >= 18:
+            bidder.notify(filled(bills[minute - 18]["burl"], BID))
+        clock.elapsed += 60
+    wait(clock, WINDOW + 20, bidder)
+    young = sum(only_bid(bidder)["price"] / 1000 for _ in range(30))
+    clock.elapsed += 120
+    bidder.notify(filled(only_bid(bidder)["burl"], BID))
+    assert today(bidder)["held"] == pytest.approx(young, rel=0.05)
 
 
 def test_a_late_bill_lengthens_the_holds(open_bidder, clock, unpaced):

@@ -53,6 +53,8 @@ class Offer:
     worth: Worth | None = None
     pace: float | None = None
     price: Price | None = None
+    place: int = 0
+    """Its bid's place in the ledger's period."""
 
     @property
     def exp(self) -> int:

@@ -271,15 +271,16 @@ class Bidder:
         ]
         if not claims:
             return
-        granted = self._ledger.reserve([claim for _, _, claim in claims], made)
+        places = self._ledger.reserve([claim for _, _, claim in claims], made)
         timer, late = self._timer(), []
-        for (auction, offer, claim), fits in zip(claims, granted, strict=True):
-            if not fits:
+        for (auction, offer, claim), place in zip(claims, places, strict=True):
+            if place is None:
                 offer.reason = Reason.BUDGET
             elif auction.is_late(timer):
                 offer.reason = Reason.LATE
                 late.append(claim)
             else:
+                offer.place = place
                 claim.account.sent_to(claim.exchange, claim.amount, timer)
                 if offer.price and offer.price.shading is not None:
                     self._decider.shaders[claim.exchange].sent(offer.price.shading)

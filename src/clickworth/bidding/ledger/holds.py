@@ -2,7 +2,7 @@
 
 1. A bill is spend. Until its bill or its loss a bid is held: first while it awaits a win, then a bill.
 2. It is held in full until a later bid has passed that stage, which shows that notices get through. From
-   then on it is held at three times what recent bids came to cost, which is often in full too.
+   then on it is held at three times what recent bids came to cost, allowing for notices on their way.
 3. The hold ends when the bid has expired and the exchange's margin has passed.
 4. Silence proves nothing, so expired bids that no notice has followed stay held as in rule 2. Once 12
    notices are overdue it is an outage: bidding stops until one comes, and those bids stay held all day.
@@ -11,7 +11,7 @@
 7. For stray bills, 1% of the spend stays unspent.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from math import ceil
 from typing import NamedTuple
@@ -25,7 +25,7 @@ SILENT_BIDS = 1000
 """An exchange is taken to send no notices when this many of a day's bids have expired before the first."""
 _COVER, _OVERDUE_NOTICES, _STRAY_PERCENT = 3, 12, 1
 # The share of bids that pass a stage is measured on this many notices, with a few more for bad luck.
-_RECENT_NOTICES, _SPARE_NOTICES, _FEWEST_NOTICES = 40, 3, 4
+_RECENT_NOTICES, _SPARE_NOTICES = 40, 3
 
 
 class _Batch(NamedTuple):
@@ -36,6 +36,10 @@ class _Batch(NamedTuple):
     waiting: int
     passed: int
     notices: int
+    behind: float
+    """The part of `waiting` that may have been bid after the bids that had these notices."""
+    ripeness: float
+    """The share of its notices that should have come by now."""
     is_expired: bool
 
 
@@ -89,12 +93,19 @@ def _awaiting_win(period: Period, habits: Habits, now: float) -> _Batch:
     lost = 0 if habits.takes_back_losses else period.lost
     entered, waiting = period.offered - lost, period.open - period.unbilled + period.lost - lost
     is_expired = period.has_expired(now - habits.win_margin)
-    return _Batch(period.start, max(entered, waiting), waiting, period.won, period.wins, is_expired)
+    behind = min(period.offered * max(1 - period.places / max(period.wins * period.bids, 1), 0), waiting)
+    money, ripeness = (max(entered, waiting), waiting, period.won), _ripeness(period, habits.win_delay, now)
+    return _Batch(period.start, *money, period.wins, behind, ripeness, is_expired)
 
 
 def _awaiting_bill(period: Period, habits: Habits, now: float) -> _Batch:
     entered, is_expired = max(period.won, period.unbilled), period.has_expired(now - habits.bill_margin)
-    return _Batch(period.start, entered, period.unbilled, period.spent, period.bills, is_expired)
+    money, ripeness = (entered, period.unbilled, period.spent), _ripeness(period, habits.bill_delay, now)
+    return _Batch(period.start, *money, period.bills, period.unbilled, ripeness, is_expired)
+
+
+def _ripeness(period: Period, usual_delay: float, now: float) -> float:
+    return min(max(now - period.start - t.PERIOD_SECONDS / 2, 0) / usual_delay, 1)
 
 
 def _hold(batches: Sequence[_Batch], later_share: float, unknown: float) -> _Hold:
@@ -111,9 +122,8 @@ def _hold(batches: Sequence[_Batch], later_share: float, unknown: float) -> _Hol
         return _Hold(waiting, waiting * unknown)
     current = [batch for batch in batches if not batch.is_expired]
     share = later_share * _usual_share(heard)
-    rise = later_share * _highest_share([batch for batch in current if batch.start <= last_notice])
-    cover = min(_COVER * max(share, rise), 1)
-    held = sum(batch.waiting * (cover if batch.start < last_notice else 1) for batch in current)
+    held, cover = _cover([batch for batch in current if batch.start <= last_notice], share, later_share)
+    held += sum(batch.waiting for batch in current if batch.start > last_notice)
     expected = sum(min(max(share * b.entered - later_share * b.passed, 0), b.waiting) for b in current)
     overdue = _OVERDUE_NOTICES * sum(b.entered for b in heard) / sum(b.notices for b in heard)
     is_silent = False
@@ -128,22 +138,25 @@ def _hold(batches: Sequence[_Batch], later_share: float, unknown: float) -> _Hol
     return _Hold(held, expected, share, is_silent)
 
 
+def _cover(batches: Sequence[_Batch], usual_share: float, later_share: float) -> tuple[float, float]:
+    """Give what is held for open batches, of which the last has notices, and the share held of older bids.
+
+    A batch is judged by its own notices and later ones, for their age, so that a sudden rise counts at once.
+    """
+    held, due, passed, share = 0.0, 0.0, 0.0, usual_share
+    for batch in reversed(batches):
+        due, passed = due + batch.entered * batch.ripeness, passed + later_share * batch.passed
+        share = max(usual_share, passed / max(due, 1))
+        in_full = batch.behind if batch.start == batches[-1].start else 0
+        held += in_full + (batch.waiting - in_full) * min(_COVER * share, 1)
+    return held, min(_COVER * share, 1)
+
+
 def _usual_share(batches: Sequence[_Batch]) -> float:
     """Give the share of the newest batches' money that passed, on the high side if notices are few."""
-    *_, (share, notices) = _newest(batches)
-    return min(share * (1 + _SPARE_NOTICES / notices), 1)
-
-
-def _highest_share(batches: Sequence[_Batch]) -> float:
-    """Give the highest share that a run of the newest batches shows, so that a sudden rise counts at once."""
-    return max((share for share, notices in _newest(batches) if notices >= _FEWEST_NOTICES), default=0)
-
-
-def _newest(batches: Sequence[_Batch]) -> Iterator[tuple[float, int]]:
-    """Yield the share that passed and the number of notices, for ever longer runs of the newest batches."""
     entered = passed = notices = 0
     for batch in reversed(batches):
         entered, passed, notices = entered + batch.entered, passed + batch.passed, notices + batch.notices
-        yield passed / max(entered, 1), notices
         if notices >= _RECENT_NOTICES:
-            return
+            break
+    return min(passed / max(entered, 1) * (1 + _SPARE_NOTICES / notices), 1)

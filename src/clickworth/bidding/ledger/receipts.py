@@ -84,6 +84,7 @@ class Receipt(NamedTuple):
         period = {t.OPEN: still_open, t.UNBILLED: still_open * self.is_won, t.LOST: amount * is_lost}
         if is_new and self.is_won:
             period |= {t.WINS: 1, t.WON: amount, t.BILLS: int(self.is_billed), t.SPENT: spent}
+            period[t.PLACES] = self.ticket.place
             if self.is_billed:
                 day[f"{t.BILLS} {exchange}"] = 1
             else:

@@ -108,6 +108,11 @@ class Claim(NamedTuple):
     exp: int
     amount: int
 
+    def period(self, made: int) -> tuple[str, str]:
+        """Give the key of the tally that its period is in, and the period's name."""
+        key = t.periods_key(self.account.campaign, self.account.day)
+        return key, t.period_name(self.exchange, made, self.exp)
+
 
 class Ledger:
     """One worker's accounts, one for each campaign, on a store that all workers share."""
@@ -128,8 +133,8 @@ class Ledger:
             self._resting_until = (end := self._timer()) + min(_REST * (end - start), _REVIEW_SECONDS)
         return account
 
-    def reserve(self, claims: Sequence[Claim], made: int) -> list[bool]:
-        """Say for each claim whether its bid may go out."""
+    def reserve(self, claims: Sequence[Claim], made: int) -> list[int | None]:
+        """Give each claim its place among its period's bids, or None if its bid may not go out."""
         wanted, changes = Counter[Account](), _holding(claims, made, 1)
         for claim in claims:
             wanted[claim.account] += claim.amount
@@ -146,13 +151,20 @@ class Ledger:
             if day[t.SURPRISES] != account.standing.day.get(t.SURPRISES, 0):
                 self._review(account)
             room[account] = account.free + amount
-        granted = []
+        places, refused = list[int | None](), list[Claim]()
         for claim in claims:
-            granted.append(fits := claim.amount <= room[claim.account])
-            room[claim.account] -= claim.amount * fits
-        if not all(granted):
-            self.release([claim for claim, fits in zip(claims, granted, strict=True) if not fits], made)
-        return granted
+            if claim.amount > room[claim.account]:
+                places.append(None)
+                refused.append(claim)
+                continue
+            room[claim.account] -= claim.amount
+            key, period = claim.period(made)
+            field = f"{t.BIDS} {period}"
+            places.append(totals[key][field] - changes[key][field])
+            changes[key][field] -= 1
+        if refused:
+            self.release(refused, made)
+        return places
 
     def release(self, claims: Sequence[Claim], made: int) -> None:
         """Give back what was reserved for bids that never went out."""
@@ -201,12 +213,10 @@ def _holding(claims: Sequence[Claim], made: int, sign: int) -> defaultdict[str, 
     for claim in claims:
         groups[claim.account, claim.exchange, claim.exp].append(claim)
     changes = defaultdict[str, Counter[str]](Counter)
-    for (account, exchange, exp), own in groups.items():
+    for (account, *_), own in groups.items():
         bids, amount = sign * len(own), sign * sum(claim.amount for claim in own)
-        period, periods = (
-            t.period_name(exchange, made, exp),
-            changes[t.periods_key(account.campaign, account.day)],
-        )
+        key, period = own[0].period(made)
+        periods = changes[key]
         periods[f"{t.BIDS} {period}"] += bids
         periods[f"{t.OFFERED} {period}"] += amount
         periods[f"{t.OPEN} {period}"] += amount

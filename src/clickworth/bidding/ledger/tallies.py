@@ -15,6 +15,7 @@ USUAL_EXP = 300
 BIDS, OFFERED, WINS, SPENT = "bids", "offered", "wins", "spent"
 # Fields of a period alone: see `Period`.
 OPEN, UNBILLED, LOST, WON, BILLS, EXPIRED = "open", "unbilled", "lost", "won", "bills", "expired"
+PLACES = "places"
 # Fields of a day alone. LATE is the spend whose bills came after the least margin.
 LATE, CLICKS, CONVERSIONS, UNBILLED_WINS = "late", "clicks", "conversions", "unbilled-wins"
 SURPRISES = "surprises"
@@ -50,6 +51,8 @@ class Period(NamedTuple):
     spent: int
     wins: int
     bills: int
+    places: int
+    """The sum of the winning bids' places in the period."""
 
     def has_expired(self, time: float) -> bool:
         return self.is_marked and time >= self.start + PERIOD_SECONDS + self.exp
@@ -57,7 +60,7 @@ class Period(NamedTuple):
 
 Periods = dict[str, list[Period]]
 """By exchange, oldest first."""
-_SUMS = (BIDS, OFFERED, OPEN, UNBILLED, LOST, WON, SPENT, WINS, BILLS)
+_SUMS = (BIDS, OFFERED, OPEN, UNBILLED, LOST, WON, SPENT, WINS, BILLS, PLACES)
 
 
 def day_key(campaign: str, day: int) -> str:

@@ -48,6 +48,8 @@ class Ticket(msgspec.Struct, array_like=True, frozen=True, gc=False):
     is_test: bool
     exp: int = 0
     """The seconds for which the bid stands."""
+    place: int = 0
+    """How many bids of its period came before it."""
 
 
 _pack, _unpack = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(Ticket).decode

@@ -89,6 +89,7 @@ class Responder:
             person=auction.person,
             is_test=bool(auction.request.test),
             exp=offer.exp,
+            place=offer.place,
         )
         win, bill, loss, click = map(str.__add__, self._starts, self._signer.sign(ticket))
         return _Bid(
