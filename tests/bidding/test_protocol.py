@@ -155,6 +155,22 @@ def test_the_campaigns_own_limits_are_honoured(open_bidder):
     check(bidder, [(imp, here | fields, expected) for imp, fields, expected in cases])
 
 
+@pytest.mark.parametrize(("countries", "in_toronto"), [([], "area"), (["CA"], 0.576)])
+def test_a_local_campaign_bids_only_inside_its_circles(open_bidder, countries, in_toronto):
+    norman = {"latitude": 35.22, "longitude": -97.44, "km": 25}
+    bidder = open_bidder(campaign(circles=[norman], countries=countries))
+    places = [
+        ({"country": "USA", "lat": 35.34, "lon": -97.49}, 0.576),
+        ({"lat": "35.34", "lon": "-97.49"}, 0.576),
+        ({"country": "USA", "lat": 35.47, "lon": -97.52}, "area"),
+        ({"country": "USA", "lat": "north", "lon": -97.49}, "area"),
+        ({"country": "USA", "lat": 395.22, "lon": -97.44}, "area"),
+        ({"country": "USA"}, "area"),
+        ({"country": "CAN", "lat": 43.65, "lon": -79.38}, in_toronto),
+    ]
+    assert [outcome(bidder, device={"geo": geo}) for geo, _ in places] == [wanted for _, wanted in places]
+
+
 def test_a_campaign_without_categories_keeps_out_of_the_blocks_that_it_may_fall_under(open_bidder):
     bidder = open_bidder(campaign(keywords=["hazy pale ale", "brewery taproom"]))
     assert outcome(bidder, bcat=["IAB8-5"]) == "category"

@@ -163,6 +163,21 @@ def test_an_index_with_nothing_on_the_subject_gives_no_placements(revised, tmp_p
     assert read_config(tmp_path / "out/bidder.toml").campaign[0].audience is None
 
 
+def test_a_local_plans_banners_stay_in_its_area(revised, tmp_path):
+    places = ["15 miles around Norman, Oklahoma", "Canada"]
+    write_plan(revised(location=places, bidder=BIDDER, **WORTH), tmp_path)
+    (campaign,) = read_config(tmp_path / "bidder.toml").campaign
+    (circle,) = campaign.circles
+    assert (campaign.countries, round(circle.latitude, 1), circle.km) == (("CA",), 35.2, 24.1)
+
+
+def test_the_bidder_is_paused_while_a_local_area_is_unclear(revised, tmp_path):
+    plan = revised(bidder=BIDDER, **WORTH)
+    write_plan(replace(plan, area=replace(plan.area, held_pages=(plan.groups[0].page,))), tmp_path)
+    assert read_config(tmp_path / "bidder.toml").campaign == ()
+    assert "The bidder is paused" in (tmp_path / "report.html").read_text("utf-8")
+
+
 def test_text_stays_text_in_the_configuration(revised, desk_plan, tmp_path):
     group, headline = desk_plan.groups[0], 'A "desk" \\n 🪑 """ [[x]] # é'
     ad = replace(group.ad, headlines=(headline, "B", "C"), final_url="https://a.example/?k={keyword}&size=2")

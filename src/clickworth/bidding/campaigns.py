@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from html import escape
 from urllib.parse import urlsplit
 
+import numpy as np
 from w3lib.url import safe_url_string
 
 from clickworth.bidding.money import UNIT
@@ -15,6 +16,7 @@ from clickworth.bidding.pricing.landing import Landing
 from clickworth.config import Config
 from clickworth.config.bidding import EVERYWHERE, Campaign, Creative
 from clickworth.text.hosts import is_loopback
+from clickworth.text.places import distance_km
 
 log = logging.getLogger(__name__)
 _CLICK_ID = "{click_id}"
@@ -47,10 +49,15 @@ class ActiveCampaign:
         blocked = [_host(site) for site in settings.blocked_sites]
         self.blocked_sites = _any_name(blocked, with_subdomains=True) if blocked else None
         self.countries = _countries(settings, config.currency)
+        self._circles = np.array([(each.latitude, each.longitude, each.km) for each in settings.circles]).T
         self.audience = _audience(settings)
         public = urlsplit(config.public_url)
         is_secure = public.scheme == "https" or is_loopback(public.hostname or "")
         self.ads = [Ad(creative, has_secure_notices=is_secure) for creative in settings.creatives]
+
+    def has_circle_around(self, latitude: float, longitude: float) -> bool:
+        latitudes, longitudes, radii = self._circles
+        return bool((distance_km(latitude, longitude, latitudes, longitudes) <= radii).any())
 
     def destination(self, click_id: str) -> str:
         return safe_url_string(self.landing.address.replace(_CLICK_ID, click_id))
@@ -86,7 +93,7 @@ def _ascii(domain: str) -> str:
 
 
 def _countries(settings: Campaign, currency: str) -> frozenset[str] | None:
-    if settings.countries:
+    if settings.countries or settings.circles:
         return None if EVERYWHERE in settings.countries else countries.spellings(settings.countries)
     home = countries.home_of(currency)
     log.info(

@@ -49,7 +49,10 @@ def has_seat(request: BidRequest, exchange: Exchange) -> bool:
 
 def campaign_refusal(request: BidRequest, campaign: ActiveCampaign) -> Reason | None:
     if campaign.countries is not None and request.country not in campaign.countries:
-        return Reason.COUNTRY
+        if not campaign.settings.circles:
+            return Reason.COUNTRY
+        if not ((point := request.coordinates) and campaign.has_circle_around(*point)):
+            return Reason.AREA
     if campaign.blocked_sites:
         place = request.place
         if campaign.blocked_sites.search(f"{place.domain} {place.page} {place.bundle}".lower()):

@@ -10,6 +10,7 @@ class Reason(Enum):
     CURRENCY = "the auction is in a currency that is not in rates"
     SEAT = "the auction is open only to certain buyers, and the exchange's seat is not one of them"
     COUNTRY = "the visitor's country is not in countries"
+    AREA = "the visitor is outside circles, or the exchange did not say where they are"
     SITE = "the site or app is in blocked_sites"
     ADVERTISER = "the publisher blocks this advertiser"
     CATEGORY = "the publisher blocks a category that the campaign is in, or may be in without categories"

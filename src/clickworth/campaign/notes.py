@@ -11,6 +11,7 @@ from clickworth.campaign.budget.conversions import HIGHEST_STAND_IN
 from clickworth.campaign.budget.pricing import OTHER_KEYWORDS
 from clickworth.campaign.drafts.draft import CheckedDraft
 from clickworth.campaign.export import microsoft
+from clickworth.campaign.export.bidder import is_bidder_paused
 from clickworth.campaign.plan import Plan
 from clickworth.campaign.targeting.negatives import is_guess
 from clickworth.campaign.targeting.places import ASKED
@@ -288,11 +289,12 @@ def _on_microsoft(plan: Plan) -> Iterator[Note]:
 def _on_bidder(plan: Plan) -> Iterator[Note]:
     if plan.bidder is None:
         return
+    if is_bidder_paused(plan):
+        yield Note("The bidder is paused until its area is clear.", "To run it, give a town as {@location}.")
+        return
     both = written(plan.bidder.budget + plan.budget, plan.currency)
     yield Note(
         f"The bidder may spend {_money(plan.bidder.budget, plan)} a day as well, which makes "
         f"{both} in all. It "
         "starts from the search campaign's conversion rate, and banners usually convert less often."
     )
-    if countries := sorted({place.country for place in plan.area.locations if place.kind != "country"}):
-        yield Note(f"The bidder knows only countries, so it bids in all of {', '.join(countries)}.")

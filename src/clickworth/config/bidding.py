@@ -52,6 +52,12 @@ class Creative(_Settings, frozen=True, kw_only=True):
         _check_address("image", self.image)
 
 
+class Circle(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    latitude: Annotated[float, Meta(ge=-90, le=90)]
+    longitude: Annotated[float, Meta(ge=-180, le=180)]
+    km: Annotated[float, Meta(gt=0, le=1000)]
+
+
 class Campaign(_Settings, frozen=True, kw_only=True):
     landing_page: Location
     daily_budget: Annotated[float, Meta(gt=0, le=MAX_BUDGET)]
@@ -67,6 +73,8 @@ class Campaign(_Settings, frozen=True, kw_only=True):
     frequency_cap: Annotated[int, Meta(ge=1)] = 5
     """Impressions for one person in a day."""
     countries: tuple[str, ...] = ()
+    circles: tuple[Circle, ...] = ()
+    """Smaller areas to bid in, besides the whole of `countries`."""
     keywords: tuple[str, ...] = ()
     """What the campaign is about, in place of the landing page's own keywords."""
     audience: Path | None = None

@@ -21,7 +21,7 @@ _ALLOWED = {
     "k": (0,),  # a consent that is asked only of a known minor
     "c": (0, 2),  # consent to further processing: 1 is "no consent"
     "p": (0, 2),  # service provider mode: 1 forbids the sale of data
-    ".": (0, 1, 2),  # sensitive data, which the bidder never reads, and the terms of the contract
+    ".": (0, 1, 2),  # sensitive data, which the bidder never keeps, and the terms of the contract
 }
 
 

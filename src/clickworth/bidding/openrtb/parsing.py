@@ -15,7 +15,7 @@ MAX_IMPS = 1000
 # A field that cannot be read is left out. These only describe or identify, so nothing more follows.
 _DESCRIPTIVE = frozenset(
     "name search keywords kwarray content title pos instl w h wratio hratio wmin format banner tmax "
-    "id buyeruid ifa eids source uids".split()
+    "id buyeruid ifa eids source uids lat lon".split()
 )
 # These may hold a privacy signal, so the person counts as restricted. Any other field rules out a bid.
 _PERSONAL = frozenset("regs user ext consent dnt lmt coppa gdpr us_privacy gpp gpp_sid gpc".split())

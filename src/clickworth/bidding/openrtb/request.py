@@ -87,6 +87,8 @@ class Place(_Object, frozen=True):
 
 class Geo(_Object, frozen=True):
     country: str = ""
+    lat: float = 0.0
+    lon: float = 0.0
 
 
 class Device(_Object, frozen=True):
@@ -186,3 +188,9 @@ class BidRequest(_Object, frozen=True):
     @property
     def country(self) -> str:
         return (self.device.geo.country or self.user.geo.country).strip().upper()
+
+    @property
+    def coordinates(self) -> tuple[float, float] | None:
+        """Where the device is, or else where its user lives. Zeros stand for an unknown place."""
+        places = (self.device.geo, self.user.geo)
+        return next(((geo.lat, geo.lon) for geo in places if 0 < abs(geo.lat) <= 90 and geo.lon), None)

@@ -1,6 +1,7 @@
 """The plan as a configuration for the bidder, which buys display impressions on ad exchanges."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
@@ -9,6 +10,7 @@ import tomli_w
 
 from clickworth.campaign.options import BIDDER_OPTIONS, BidderSettings
 from clickworth.campaign.plan import Outline
+from clickworth.campaign.targeting.places import KM_PER_UNIT, Circle
 from clickworth.errors import ClickworthError, Message
 from clickworth.platforms.display import USERS_FILE
 from clickworth.platforms.money import rounded
@@ -22,11 +24,24 @@ _HEADING = """\
 # Written by `clickworth plan`. Copy it before you add your exchanges, then: clickworth serve FILE
 # Its daily_budget is spent as well as the search campaign's, as soon as an exchange calls.
 """
+_PAUSED = """\
+# It is commented out, because the business's area is not clear. Plan again with a town as the location.
+"""
 
 
 def bidder_toml(plan: Outline) -> bytes:
     """Write the configuration."""
-    return f"{_HEADING}\n{tomli_w.dumps(_settings(plan))}".encode()
+    settings = tomli_w.dumps(_settings(plan))
+    if is_bidder_paused(plan):
+        return f"{_HEADING}{_PAUSED}\n{textwrap.indent(settings, '# ')}".encode()
+    return f"{_HEADING}\n{settings}".encode()
+
+
+def is_bidder_paused(plan: Outline) -> bool:
+    """Say whether its page is local and cannot be put on the map, so that banners would run too widely."""
+    group = next(group for group in plan.all_groups if group.ad.final_url == plan.landing_page)
+    is_mapped = any(place.kind == "country" or place.circles for place in plan.area.locations)
+    return group.page in plan.area.held_pages or not is_mapped
 
 
 def check_bidder(plan: Outline) -> None:
@@ -65,7 +80,7 @@ def _settings(plan: Outline) -> dict[str, Any]:
             "or {@conversion_value} and {@conversion_rate}."
         )
         raise ClickworthError(Message(template))
-    first = max(plan.all_groups, key=lambda group: bool(group.keywords))
+    first, places = max(plan.all_groups, key=lambda group: bool(group.keywords)), plan.area.locations
     address, audience = _without_placeholders(plan.landing_page), plan.audience
     campaign = {
         "id": re.sub(r"[^a-z0-9]+", "-", plan.pages.brand.lower()).strip("-")[:60] or "campaign",
@@ -79,13 +94,19 @@ def _settings(plan: Outline) -> dict[str, Any]:
         ),
         "conversion_value": value,
         "conversion_rate": round(plan.break_even / value, 9),
-        "countries": list(dict.fromkeys(location.country for location in plan.area.locations)),
+        "countries": [place.country for place in places if place.kind == "country"] or None,
+        "circles": [_circle(c) for place in places if place.kind != "country" for c in place.circles] or None,
         "keywords": [k.text for k in sorted(plan.wanted_keywords, key=lambda k: -k.score)[:_KEYWORDS]],
         "audience": USERS_FILE if audience and audience.users_csv and not audience.off_subject else None,
         "creatives": _creatives(bidder.creatives, first.ad.headlines[0]),
     }
     top = {"public_url": bidder.public_url, "currency": plan.currency, "visitor_model": bidder.visitor_model}
     return _given(top) | {"campaign": [_given(campaign)]}
+
+
+def _circle(circle: Circle) -> dict[str, float]:
+    km = round(circle.radius * KM_PER_UNIT[circle.unit], 1)
+    return {"latitude": circle.latitude, "longitude": circle.longitude, "km": km}
 
 
 def _given(settings: dict[str, Any]) -> dict[str, Any]:
