@@ -11,6 +11,12 @@ from servers import TOKEN, Server, wait_for
 from clickworth.synthetic.inputs import write_inputs
 from clickworth.web.recording import record
 
+_WITHOUT_TORCH = """
+import importlib.util
+find_spec = importlib.util.find_spec
+importlib.util.find_spec = lambda name, *rest: None if name == "torch" else find_spec(name, *rest)
+"""
+
 
 class Api:
     def __init__(self, client):
@@ -59,9 +65,7 @@ def server(tmp_path_factory):
 
     It lacks the train extra, as a new user's does. Jobs that are recorded in the tests' process have it.
     """
-    (site := tmp_path_factory.mktemp("site")).joinpath("sitecustomize.py").write_text(
-        "import sys; sys.modules.update(torch=None, onnx=None, lightgbm=None)"
-    )
+    (site := tmp_path_factory.mktemp("site")).joinpath("sitecustomize.py").write_text(_WITHOUT_TORCH)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
         running = Server(tmp_path_factory.mktemp("web"), "allow_private_urls = true\nworkers = 2")
