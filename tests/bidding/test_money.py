@@ -181,7 +181,7 @@ def test_a_prompt_bill_from_a_slow_exchange_clears_nothing(open_bidder, clock, u
         if minute >= 18:
             bidder.notify(filled(bills[minute - 18]["burl"], BID))
         clock.elapsed += 60
-    wait(clock, WINDOW + 20, bidder)
+    wait(clock, WINDOW + 60, bidder)
     young = sum(only_bid(bidder)["price"] / 1000 for _ in range(30))
     clock.elapsed += 120
     bidder.notify(filled(only_bid(bidder)["burl"], BID))
