@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -33,3 +34,11 @@ def test_help_loads_no_heavy_library():
         "import sys, clickworth.cli.main; print(*{'numpy', 'polars', 'httpx', 'fastapi'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).split() == []
+
+
+def test_onnxruntime_reports_nothing(tmp_path):
+    """With its telemetry on, it leaves a device id and a queue of events in the cache folder."""
+    own = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(tmp_path))
+    subprocess.run([sys.executable, "-m", "clickworth", "keywords", PAGE], env=own | folders, check=True)
+    assert not list(tmp_path.rglob("*onnxruntime*"))

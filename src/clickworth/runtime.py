@@ -1,4 +1,4 @@
-"""Settings of Python and NumPy that suit our work, in one place."""
+"""Settings of Python, NumPy and onnxruntime that suit our work, in one place."""
 
 import gc
 import logging
@@ -21,6 +21,28 @@ def tune_process() -> None:
     gc.set_threshold(50_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as `one_blas_thread`, but throughout
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # idle threads sleep where they would spin
+
+
+@cache
+def onnx_runtime() -> Any:
+    """Import onnxruntime with its telemetry off. It would report each use to Microsoft."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()  # in case the caller's program has imported it before
+    return onnxruntime
+
+
+def onnx_options() -> Any:
+    """Give options for a session on one thread. Our batches and pages run side by side instead."""
+    options = onnx_runtime().SessionOptions()
+    options.intra_op_num_threads = 1
+    return options
+
+
+def onnx_session(graph: bytes, options: Any = None) -> Any:
+    """Load an ONNX graph, to run on the CPU."""
+    return onnx_runtime().InferenceSession(graph, options or onnx_options(), ["CPUExecutionProvider"])
 
 
 def send_notes_to(handler: logging.Handler) -> None:

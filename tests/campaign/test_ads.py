@@ -195,3 +195,17 @@ def test_warnings_and_texts_that_ran_together_stay_out(write):
     text = "Note: Our oak desks do not fit through narrow doors.\nOak desks for teams The oak desk for all."
     ad = write(["oak desks"], title="Oak Desks", text=text, banners=("Try it free Book a demo",))
     assert not any(mark in said(ad) for mark in ("narrow", "teams the", "free book"))
+
+
+def test_news_footnoted_claims_and_other_products_stay_out(write):
+    tiles = "".join(f"Oak Desk {n} With Built-In Speakers\n${n}99\n" for n in range(1, 8))
+    text = f"Returns for a year with no fees*\nFree Design Service in April 2025\n\n\n\n{tiles}"
+    ad = write(["oak desks"], title="Oak Desks", text=text)
+    assert not any(mark in said(ad) for mark in ("no fees", "design service", "speakers"))
+
+
+def test_a_programmes_capitals_do_not_spread_to_keywords(write):
+    ad = write(
+        ["home repair"], title="The GO REPAIR! Grant Program", text="Apply for a GO REPAIR! grant at home."
+    )
+    assert ad.headlines[0] == "Home Repair"

@@ -125,3 +125,16 @@ def test_a_broken_draft_names_its_fault(desks, tmp_path, content, message):
     (tmp_path / "draft.json").write_text(content)
     with pytest.raises(ClickworthError, match=message):
         plan_campaign(desks, draft=tmp_path / "draft.json")
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("Free shipping for Collectors!", "Free Shipping"),
+        ("Free mug available. Order in the next 5 minutes to get a free mug.", "Free Mug"),
+        ("Acme vs. traditional in-office therapy", "In-Office Therapy"),
+        ("Walk in on most Saturdays.", "Walk In Every Saturday"),
+    ],
+)
+def test_what_holds_for_some_or_for_others_is_not_promised(make_offer, text, line):
+    assert Checker(make_offer(["therapy"], text, title="Therapy")).problem(line, "headline")

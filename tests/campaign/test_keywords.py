@@ -168,3 +168,14 @@ def test_kinds_that_the_page_names_together_share_a_group(desk_plan):
 def test_a_shop_named_for_what_it_sells_goes_by_its_domain(uses, brand):
     page = Page("page", "We love headphones. " * uses)
     assert distinct_brand("Headphones", "www.headphones.com", page) == brand
+
+
+def test_the_word_in_a_brand_like_hotels_com_is_no_brand_search(make_offer):
+    offer = make_offer(["cheap hotels"], url="https://www.hotels.com/", brand="Hotels.com")
+    assert offer.names_brand("hotels.com deals") and not offer.names_brand("cheap hotels")
+
+
+def test_a_european_shop_is_not_aimed_at_its_templates_country():
+    page = Page("page", "We sell oak desks.", url="https://acme.eu/desks", title="Oak Desks", region="US")
+    with pytest.raises(ClickworthError, match="which country"):
+        plan_campaign(page)

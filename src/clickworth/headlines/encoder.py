@@ -8,11 +8,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from clickworth.headlines.pretrained import PREFIX, pretrained_matrices
+from clickworth.runtime import onnx_options, onnx_runtime, onnx_session
 
 # Small enough for a batch's activations to stay in the processor's cache.
 _BATCH_TOKENS = 512
@@ -32,15 +32,14 @@ class Encoder:
         return Tokenizer.from_buffer(self.arrays["vocabulary"].tobytes())
 
     @cached_property
-    def _session(self) -> onnxruntime.InferenceSession:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # whole batches run side by side instead
+    def _session(self) -> Any:
+        onnxruntime, options = onnx_runtime(), onnx_options()
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # already fused
         if matrices := pretrained_matrices(self.arrays):
             values = [onnxruntime.OrtValue.ortvalue_from_numpy(matrix) for matrix in matrices.values()]
             options.add_external_initializers(list(matrices), values)
             self._lent = values  # the runtime may go on reading from them
-        return onnxruntime.InferenceSession(self.arrays["graph"].tobytes(), options, ["CPUExecutionProvider"])
+        return onnx_session(self.arrays["graph"].tobytes(), options)
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -19,6 +19,9 @@ def priced(
     price: Pricer, given: pl.Series, table: Path | None, columns: Mapping[str, str], cluster: str | None
 ) -> Iterator[pl.DataFrame]:
     """Yield the prices of the keywords `given`, and then of those in `table`, in order."""
+    if not (table or cluster) and len(given) <= KEYWORDS_PER_PART:
+        yield price(given)
+        return
     tables = table_files(table, "table of keywords") if table else []
     with job(tables, (price, given.to_list(), tables, columns), cluster) as run:
         parts = [Piece(frame.height, frame) for frame in _slices(given)]

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from clickworth.runtime import onnx_session
 from clickworth.text.downloads import fetch
 from clickworth.text.vectors import Vectors, unit
 
@@ -55,16 +56,12 @@ def _run(session: Any, ids: NDArray[np.int64]) -> Vectors:
 
 @cache
 def _load() -> tuple[Tokenizer, Any]:
-    import onnxruntime
-
     tokenizer = Tokenizer.from_file(str(fetch(_REPOSITORY, _REVISION, "tokenizer.json")))
     tokenizer.no_padding()
     tokenizer.enable_truncation(_MAX_TOKENS)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
     model = fetch(_REPOSITORY, _REVISION, "onnx/model_quantized.onnx").read_bytes()
     model += b"".join(map(_extra_output, _INNER))
-    return tokenizer, onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    return tokenizer, onnx_session(model)
 
 
 def _extra_output(name: str) -> bytes:

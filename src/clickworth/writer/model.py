@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from clickworth.pages import Page
+from clickworth.runtime import onnx_options, onnx_session
 from clickworth.storage import Stored, load_model, save_model
 from clickworth.writer.windows import Floats, Window, windows
 from clickworth.writer.words import Vocabulary
@@ -54,14 +55,9 @@ class Model:
         A call never mixes pages: 8-bit arithmetic scales by its whole input, so one would change another.
         """
         if graph not in self._sessions:
-            import onnxruntime
-
-            options = onnxruntime.SessionOptions()
-            options.intra_op_num_threads = 1
+            options = onnx_options()
             options.enable_mem_pattern = False
-            self._sessions[graph] = onnxruntime.InferenceSession(
-                self._parts[graph], options, providers=["CPUExecutionProvider"]
-            )
+            self._sessions[graph] = onnx_session(self._parts[graph], options)
         outputs: list[Floats] = self._sessions[graph].run(None, inputs)
         return outputs
 

@@ -26,6 +26,7 @@ class Calls:
     def __init__(self, checker: Checker) -> None:
         self._checker, offer = checker, checker.offer
         page = offer.ad_page or offer.page
+        self._language = page.language
         prominent = "\n".join([page.title, page.description, *page.buttons, *page.banners])
         self.is_shop = _is_a_shop(page, offer.final_url, prominent)
         rules = [
@@ -44,7 +45,10 @@ class Calls:
         """Yield calls, best first. Some name the subject or the brand."""
         general = self._filled(self._general, subject)
         # A shop's general calls differ in what they ask. Another business's only reword "get in touch".
-        return chain(self._filled(self._cued, subject), general if self.is_shop else islice(general, 1))
+        # That does not suit one where people start on their own.
+        is_self_service = any(pattern("self_service", self._language).search(call) for call in self._cued)
+        most = None if self.is_shop else 0 if is_self_service else 1
+        return chain(self._filled(self._cued, subject), islice(general, most))
 
     def _filled(self, templates: list[str], subject: str) -> Iterator[str]:
         is_one_thing = len(self._checker.offer.page.products) == 1 and not subject.endswith("s")

@@ -121,7 +121,9 @@ class Casing:
             and len(one) > 1
         ):
             return f"{one}s"
-        return self._calm(spellings.most_common(1)[0][0]) if spellings else word
+        usual = self._calm(spellings.most_common(1)[0][0]) if spellings else word
+        # A programme called "GO REPAIR!" does not make every repair its own.
+        return word if usual.isupper() and len(word) > _LONGEST_ACRONYM and is_english_word(word) else usual
 
     def _calm(self, word: str) -> str:
         """Shouting such as FREE or BACKPACKS calms down. USB, 4K and a name like NASDAQ stay."""

@@ -77,8 +77,8 @@ class Composer:
         ranked = self._offer.keywords
         self._doubtful = {k.text for k in ranked[1:] if (k.keep_chance or 1) < _SOUND_KEYWORD}
         generic = islice((k.text for k in ranked if not self._offer.names_brand(k.text)), _LEADING_KEYWORDS)
-        leading = (text for text in generic if text not in self._doubtful)
-        self._leading = list(filter(None, map(self._naming.headline, leading)))
+        named = {text: headline for text in generic if (headline := self._naming.headline(text))}
+        self._leading = [named[text] for text in named if text not in self._doubtful] or [*named.values()][:1]
 
     def name(self, subject: str) -> str:
         """Name a group."""
@@ -166,7 +166,12 @@ class Composer:
     def _names(self, own: list[str], thing: str, room: int, repeats: Repeats) -> list[str]:
         """The group's keywords as headlines, and the brand. One word alone says too little."""
         branded = [text for text in self._branded(thing) if not self._checker.broken_rule(text, "headline")]
-        phrases = [*filter(_is_a_phrase, own)] or branded[:1] or [*filter(_is_a_phrase, self._leading)][:1]
+        others = [
+            *(text for text in branded if thing in text),
+            *filter(_is_a_phrase, self._leading),
+            *branded,
+        ]
+        phrases = [*filter(_is_a_phrase, own)] or others[:1]
         reworded = (name for name in phrases if repeats.add(name, may_reword=True))
         names = list(islice(reworded, max(min(room, _OWN_HEADLINES), 1)))
         if room > len(names) and not any(map(self._offer.names_brand, names)):

@@ -22,6 +22,11 @@ _LOWEST_SCORE, _LOWEST_WORDING = 0.15, 0.5
 _MOST_SENTENCES = 60
 _SHORTEST_SENTENCE = 35
 _LONGEST_POINT = 45
+_TILE_LINES, _FEWEST_TILES = 3, 6
+_PRICE_LINE = re.compile(r"(?:[\w ]{0,14}:? ?)?(?:[$€£] ?\d|\d[\d.,]* ?€)")
+_SAYS_ENOUGH = re.compile(r"(?i) |-(?:\w+(?:ed|ing|ant|ly)|free|proof)$")
+"""Two words, or one like "Award-Winning"."""
+_DATED = re.compile(r"(?i)(?<!since )\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* 20\d\d")
 _FIGURE = re.compile(r"[$€£]?\d[\d,.]*[kKM]?[+%]?")
 # Where an English sentence has said its piece, and goes on only to add to it; the surest kind first.
 _CUTS = [
@@ -69,11 +74,13 @@ def find_points(offer: Offer) -> list[Quote]:
     )
     # An announced discount may be on something else. `deals` knows which are not.
     found = [quote for quote in found if not (quote.line in page.banners and DISCOUNT.search(quote.line))]
+    tiles = _tile_lines(page)
+    found = [quote for quote in found if quote.line not in tiles]
     unique = {tidy(quote.text).lower(): replace(quote, text=tidy(quote.text)) for quote in reversed(found)}
     return [
         quote
         for quote in reversed(unique.values())
-        if re.search("[ -]", quote.text) and _can_stand(quote, page.language)
+        if _SAYS_ENOUGH.search(quote.text) and _can_stand(quote, page.language)
     ]
 
 
@@ -81,7 +88,8 @@ def find_sentences(offer: Offer) -> list[Quote]:
     """Find sentences that fit in a description, or do without their afterthought."""
     page = offer.ad_page or offer.page
     found: dict[str, Quote] = {}
-    for sentence, line in islice(_sentences(offer, page), _MOST_SENTENCES):
+    tiles = _tile_lines(page)
+    for sentence, line in islice((s for s in _sentences(offer, page) if s[1] not in tiles), _MOST_SENTENCES):
         score = max(
             (p.score for p in offer.picks if p.kind == "sentence" and p.sentence == sentence), default=0
         )
@@ -90,6 +98,14 @@ def find_sentences(offer: Offer) -> list[Quote]:
         if width(text) >= _SHORTEST_SENTENCE and not text[0].islower() and _can_stand(quote, page.language):
             found.setdefault(text, quote)
     return list(found.values())
+
+
+def _tile_lines(page: Page) -> set[str]:
+    """In a list of products, the lines before each price are about that product alone."""
+    lines = page.text.splitlines()
+    prices = [number for number, line in enumerate(lines) if _PRICE_LINE.match(line)]
+    before = {line for number in prices for line in lines[max(number - _TILE_LINES, 1) : number]}
+    return before if len(prices) >= _FEWEST_TILES else set()
 
 
 def _banner_picks(offer: Offer) -> list[PickedLine]:
@@ -160,20 +176,25 @@ def _shortened(sentence: str, language: str) -> tuple[str, int]:
             is_open = "," in kept and not re.search(
                 r",[^,]*\b(?:and|or|we|our|you)\b[^,]*$|, [^,]* & [^,]*$", kept
             )
-            is_open |= bool(re.search("[—–]", kept)) or word_tag(kept.split()[-1]) != NOUN
+            is_open |= (
+                bool(re.search("[—–]|^(?:Whether|If|When)\\b(?!.*, (?:we|our|you))", kept))
+                or word_tag(kept.split()[-1]) != NOUN
+            )
             if width(kept) < DESCRIPTION_WIDTH and not (is_open or pattern("conditions", "en").search(rest)):
                 return kept, kind
     return "", 0
 
 
 def _can_stand(quote: Quote, language: str) -> bool:
-    """Not a question, a reviewer's story, the site's machinery, or half of a thought."""
+    """Not a question, news, a reviewer's story, the site's machinery, or half of a thought."""
     text, parts = quote.text, words(quote.text)
     if not parts or not (text[0].isalnum() or text[0] in "$€£#¿¡") or text[-1] in ",:;&/-–—(":
         return False
     loose_ends = word_list("loose_ends", language) or stop_words(language)
     return not (
         "?" in quote.sentence
+        or quote.sentence.rstrip(" .").endswith(("*", "†"))
+        or _DATED.search(quote.sentence)
         or text.split()[-1].lower() in loose_ends
         or pattern("leaning_back", language).match(text)
         or pattern("furniture", language).search(text)

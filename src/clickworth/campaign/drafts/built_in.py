@@ -10,11 +10,13 @@ from clickworth.campaign.ads.repeats import Repeats
 from clickworth.campaign.drafts.checker import Checker
 from clickworth.campaign.drafts.draft import Draft, Kind
 from clickworth.campaign.offers.offer import Offer
-from clickworth.platforms.limits import HEADLINE_WIDTH, width
+from clickworth.platforms.limits import HEADLINE_WIDTH, MIN_DESCRIPTIONS, width
 from clickworth.text.languages import pattern
 
 # A quote is used from this chance of being kept, which counts for more if a specialist would make its point.
 _LEAST, _CREDIT = 0.66, 0.25
+_LEAST_IF_NEEDED = 0.35
+"""An ad must have two descriptions, and a fair sentence is better than the offer's name once more."""
 _MOST_HEADLINES, _MOST_DESCRIPTIONS, _MOST_CALLOUTS = 16, 8, 6
 
 
@@ -23,10 +25,11 @@ def write_built_in(offer: Offer) -> Draft:
     checker, ranker = Checker(offer), Ranker(offer)
     casing, language = checker.casing, offer.page.language
 
-    def best(quotes: list[Quote], kind: str) -> list[str]:
+    def best(quotes: list[Quote], kind: str, needed: int = 0) -> list[str]:
         chances = zip(quotes, ranker.chances(quotes, kind), strict=True)
         worth = {quote.text: chance + _CREDIT * quote.score for quote, chance in chances}
-        return sorted((text for text in worth if worth[text] >= _LEAST), key=lambda text: -worth[text])
+        ranked = sorted(worth, key=lambda text: -worth[text])
+        return [t for n, t in enumerate(ranked) if worth[t] >= (_LEAST if n >= needed else _LEAST_IF_NEEDED)]
 
     def passing(lines: Iterable[str], kind: Kind) -> Iterator[str]:
         return (line for line in lines if not checker.problem(line, kind))
@@ -39,7 +42,7 @@ def write_built_in(offer: Offer) -> Draft:
 
     # A point that is too long for a headline, mostly for its condition, still fits in a description.
     long = [casing.lowered(point) for point in points if width(point) > HEADLINE_WIDTH]
-    sentences = [*map(casing.sentence, best(find_sentences(offer), "sentences")), *long]
+    sentences = [*map(casing.sentence, best(find_sentences(offer), "sentences", MIN_DESCRIPTIONS)), *long]
     descriptions = passing(
         (text + ("。" if width(text[-1]) > 1 else ".") for text in sentences), "description"
     )

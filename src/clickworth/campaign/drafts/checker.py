@@ -48,7 +48,11 @@ class Checker:
             return problem
         if rival := self.offer.rival_in(line):
             return f"it names another brand, {rival}"
-        return next(Claims(line, self.evidence).problems(), None)
+        claims = Claims(line, self.evidence)
+        affirmed = " ".join(token.text for token in claims.tokens if not token.is_negated)
+        if not self.offer.opposed_stems.isdisjoint(self.offer.variant(affirmed)):
+            return "the page says this of what it competes with"
+        return next(claims.problems(), None)
 
     def line(self, text: str, writer: Writer) -> Line:
         """Give a line with the page text that backs it."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from clickworth.campaign.drafts.evidence import SENTENCE_BREAK, Evidence, Token, keys_of, tokenize
 from clickworth.text.languages import entries, pattern, word_list
@@ -34,6 +34,7 @@ class Claims:
             elif token.key in self._keys("credentials") and not token.is_negated:
                 yield from self._credential(token)
         yield from self._promises()
+        yield from self._stretched()
         yield from self._denials()
 
     def _keys(self, name: str) -> frozenset[str]:
@@ -280,6 +281,16 @@ class Claims:
             promise = re.compile(rf"(?i)\b(?:{wordings})\b")
             if (made := promise.search(self._line)) and not any(map(promise.search, self._page.passages)):
                 yield f'the page does not say "{made[0].lower()}"'
+
+    def _stretched(self) -> Iterator[str]:
+        """As in "every Saturday", where the page says "most Saturdays"."""
+        page = self._page
+        for word, thing in pairwise(self.tokens):
+            if word.key in self._keys("universals"):
+                before = {page.tokens[place - 1].text: place for place in page.places.get(thing.key, ())}
+                limits = before.keys() & word_list("some", self._language)
+                if limits and word_list("universals", self._language).isdisjoint(before):
+                    yield f"it does not hold for all: {self._says(before[min(limits)])}"
 
     def _denials(self) -> Iterator[str]:
         """A line may neither promise "no" what the page has, nor offer what the page only denies."""

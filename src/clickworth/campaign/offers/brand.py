@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from clickworth.pages import Page
+from clickworth.text.frequencies import word_frequencies
 from clickworth.text.names import squashed, without_legal_form
 from clickworth.text.phrases import words
 from clickworth.text.tagging import is_english_word
@@ -20,20 +21,23 @@ def distinct_brand(brand: str, host: str, page: Page) -> str:
 
 def brand_spellings(brand: str, host: str, page: Page) -> frozenset[str]:
     parts = words(re.sub(r"(?i)^the ", "", without_legal_form(brand)))
-    names = {_squashed(parts)}
+    names = {_spelling(parts)}
+    labels = set(map(_spelling, host.split(".")[:-1]))
+    # Those who type "hotels" are not looking for Hotels.com.
+    is_a_domain = brand.lower() == host and parts[0] in word_frequencies(page.language)
     for length in range(1, len(parts)):
-        short = _squashed(parts[:length])
+        short = _spelling(parts[:length])
         # "Lodge Cast Iron" at lodge.example also goes by "lodge"; "United Way of Kent" by "united way".
-        if short in map(_squashed, host.split(".")[:-1]) or (length > 1 and parts[length] == "of"):
+        if (short in labels and not is_a_domain) or (length > 1 and parts[length] == "of"):
             names.add(short)
-    if len(parts) > 1 and _is_coined(parts[0], parts[1], page):
-        names.add(_squashed(parts[0]))
+    if len(parts) > 1 and not is_a_domain and _is_coined(parts[0], parts[1], page):
+        names.add(_spelling(parts[0]))
     return frozenset(names - {""})
 
 
 def spells(phrase: str, spellings: frozenset[str]) -> bool:
     parts = words(phrase)
-    runs = (_squashed(parts[i:j]) for i in range(len(parts)) for j in range(i + 1, len(parts) + 1))
+    runs = (_spelling(parts[i:j]) for i in range(len(parts)) for j in range(i + 1, len(parts) + 1))
     return not spellings.isdisjoint(runs)
 
 
@@ -45,6 +49,6 @@ def _is_coined(word: str, following: str, page: Page) -> bool:
     return not re.search(as_a_place, f"{page.title}\n{page.description}\n{page.text}")
 
 
-def _squashed(parts: Iterable[str]) -> str:
+def _spelling(parts: Iterable[str]) -> str:
     """Without spaces, accents and a last s, so that "hire a helper" and "hireahelpers" are one."""
     return squashed("".join(parts)).removesuffix("s")

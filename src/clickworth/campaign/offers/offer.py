@@ -21,6 +21,9 @@ _NOT_OFFERED = re.compile(
     r"(?:sell|offer|carry|stock|provide|do|handle|serve|make|repair|install|teach|take on)\b"
     r"((?:(?! but )[^.!?;\n])*)"
 )
+_THE_OLD_WAY = re.compile(
+    r"(?i)\b(?:vs\.?|versus|unlike|than) (?:traditional|conventional|ordinary|typical) ([\w-]+ [\w-]+)"
+)
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,13 @@ class Offer:
         """Of what the page turns away: "diabetic" in "We do not sell diabetic socks"."""
         refused = self.variant(" ".join(_NOT_OFFERED.findall(self.page.text)))
         stated = (heading.text for heading in self.page.headings if "?" not in heading.text)
-        return refused - self.prominent_stems - self.variant(_NOT_OFFERED.sub("", "\n".join(stated)))
+        offered = self.prominent_stems | self.variant(_NOT_OFFERED.sub("", "\n".join(stated)))
+        return (refused - offered) | self.opposed_stems
+
+    @cached_property
+    def opposed_stems(self) -> frozenset[str]:
+        """Of what the page compares itself with: "office" in "vs. traditional in-office therapy"."""
+        return self.variant(" ".join(_THE_OLD_WAY.findall(self.page.text))) - self.prominent_stems
 
     @cached_property
     def _brand_spellings(self) -> frozenset[str]:

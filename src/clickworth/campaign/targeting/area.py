@@ -117,7 +117,8 @@ def page_country(offer: "Offer") -> tuple[Location | None, bool]:
         (_HOME_MARKETS.get(page.language, ""), "assumed from the page's language", False),
     )
     for name, reason, is_sure in signs:
-        if code := country_code(name):
+        # A .eu site that only has its template's en-US is not for America.
+        if (code := country_code(name)) and not (ending == "eu" and code == "US"):
             return country_location(code, reason), is_sure
     return None, False
 

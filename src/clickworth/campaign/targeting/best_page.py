@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from clickworth.campaign.offers.offer import Candidate, Offer
 from clickworth.pages.crawl.kinds import guessed_kind, headline, segments
-from clickworth.pages.crawl.names import SIGNPOSTS, squashed
+from clickworth.pages.crawl.names import SIGNPOSTS, name_key
 from clickworth.text.names import title_parts
 
 # A search that this many pages could answer is a general one.
@@ -27,7 +27,7 @@ class _Landing:
         self.names = [stems for name in names if (stems := _unbranded(name, offer))]
         self.subject = frozenset().union(*self.names, _unbranded(" ".join(self.path[-1:]), offer))
         last = "".join(self.path[-1:])
-        self.signpost = offer.variant(last) if SIGNPOSTS.fullmatch(squashed(last)) else frozenset()
+        self.signpost = offer.variant(last) if SIGNPOSTS.fullmatch(name_key(last)) else frozenset()
         """The words of a name that says nothing about the offer, such as "pricing"."""
 
     def fit(self, asked: frozenset[str], weight: Callable[[frozenset[str]], float]) -> float:

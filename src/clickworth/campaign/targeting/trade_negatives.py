@@ -63,7 +63,8 @@ def propose_negatives(
     languages = list(dict.fromkeys(offer.page.language for offer in offers))
     proposed: list[ProposedNegative] = []
     for language in languages:
-        pages = _Pages(offers, language, close_variant(site_wide, language))
+        announced = (text for offer in offers[:1] for text in (*offer.page.banners, *offer.page.buttons))
+        pages = _Pages(offers, language, close_variant(" ".join([site_wide, *announced]), language))
         proposed += _stock(pages)
         proposed += _from_searches(pages, keywords) if language == "en" else ()
     distinct: dict[str, ProposedNegative] = {}

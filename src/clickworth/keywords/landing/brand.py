@@ -1,16 +1,14 @@
 """Whose page it is."""
 
 import re
-import unicodedata
 from collections import Counter
 from urllib.parse import urlsplit
 
 from clickworth.pages import Page
+from clickworth.text.names import TITLE_BREAK, squashed, without_legal_form
 
-TITLE_BREAK = re.compile(r"[|•·»›–—]|\s[-/~]+(?!\S)|::?(?!\S)")
 _MAX_WORDS = 5
 _MARKS = re.compile("Â?[®™©℠]")
-_LEGAL_FORM = re.compile(r"[ ,]+(inc|llc|llp|ltd|limited|plc|pty ltd|gmbh|ag|s\.?[al]|b\.?v)\.?$", re.I)
 _STOREFRONT = re.compile(
     r"^(welcome to|official) |[ ,]+\(?(official (web ?site|site|store)|online store|home ?page"
     r"|(?-i:US|UK|EU|AU|CA)|united states|united kingdom)\)?$",
@@ -38,7 +36,7 @@ def find_brand(page: Page) -> str:
     bare = _PADDING.sub("", label)
     spellings = [label, bare] if len(bare) > 2 else [label]
     names = [name for name in declared + titled if not name.islower() and not _is_address(name)]
-    exact = (name for name in names if _letters(name) in spellings)
+    exact = (name for name in names if squashed(name) in spellings)
     close = (name for name in names if name in declared and _resembles(name, spellings))
     signed = (name for name in declared + titled[: len(titled) - 1] if _resembles(name, spellings))
     return (
@@ -61,12 +59,7 @@ def domain_label(url: str) -> str:
         return ""
     if len(labels) > 1 and _NOT_CHOSEN.fullmatch(labels[-1]) and labels[-2] not in _SECTIONS:
         labels.pop()
-    return _letters(labels[-1])
-
-
-def _letters(text: str) -> str:
-    plain = unicodedata.normalize("NFKD", text.casefold().replace("&", "and"))
-    return "".join(filter(str.isalnum, plain))
+    return squashed(labels[-1])
 
 
 def _is_address(name: str) -> bool:
@@ -77,13 +70,13 @@ def _names(text: str) -> list[str]:
     """The parts of a title that are short enough to be a name."""
     parts = (part.split() for part in TITLE_BREAK.split(_MARKS.sub("", text)))
     short = (" ".join(words) for words in parts if len(words) <= 2 * _MAX_WORDS)
-    names = (_LEGAL_FORM.sub("", _STOREFRONT.sub("", part)).removeprefix("www.") for part in short)
-    return [name for name in names if len(name.split()) <= _MAX_WORDS and _letters(name) not in _NOT_A_NAME]
+    names = (without_legal_form(_STOREFRONT.sub("", part)).removeprefix("www.") for part in short)
+    return [name for name in names if len(name.split()) <= _MAX_WORDS and squashed(name) not in _NOT_A_NAME]
 
 
 def _resembles(name: str, spellings: list[str]) -> bool:
     """Whether one starts like the other, or the domain abbreviates the name."""
-    letters = _letters(name).removeprefix("the")
+    letters = squashed(name).removeprefix("the")
     initials = "".join(word[0] for word in name.split() if word[0].isupper()).lower()
     return len(letters) > 1 and any(
         letters.startswith(label) or label.startswith(letters) or label == initials for label in spellings
@@ -94,7 +87,7 @@ def _without_tagline(name: str, label: str) -> str:
     """A long name is cut where the domain ends: "Oakline Custom Standing Desks" at oakline.com."""
     words = name.split()
     starts = (" ".join(words[:count]) for count in range(1, len(words) - 1))
-    return next((start for start in starts if _letters(start) == label and len(words) > 3), name)
+    return next((start for start in starts if squashed(start) == label and len(words) > 3), name)
 
 
 def _spelt_out(page: Page, spellings: list[str]) -> str:

@@ -9,10 +9,11 @@ from urllib.parse import unquote, urlsplit
 
 import numpy as np
 
-from clickworth.keywords.landing.brand import TITLE_BREAK, domain_label, find_brand
+from clickworth.keywords.landing.brand import domain_label, find_brand
 from clickworth.keywords.landing.network import Flags, Ints
 from clickworth.pages import Page
 from clickworth.text.languages import stop_words
+from clickworth.text.names import TITLE_BREAK
 from clickworth.text.phrases import linking_words, stemmer
 from clickworth.text.tokens import ELIDING_LANGUAGES, LEADING_DOT, LETTERS, lower_case, plain_spelling
 

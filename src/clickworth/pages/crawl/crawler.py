@@ -17,7 +17,7 @@ from clickworth.pages.crawl import reasons
 from clickworth.pages.crawl.duplicates import Originals, is_plainer, without_numbers
 from clickworth.pages.crawl.frontier import Frontier, Lead
 from clickworth.pages.crawl.kinds import guessed_kind, kind_of, refuse_by_content, segments
-from clickworth.pages.crawl.names import squashed
+from clickworth.pages.crawl.names import name_key
 from clickworth.pages.crawl.politeness import CONNECTIONS, PoliteClient, Stop
 from clickworth.pages.crawl.reasons import Skip, Skipped
 from clickworth.pages.crawl.scope import Scope, is_file, page_key, plain_address, without_session
@@ -156,7 +156,7 @@ class _Crawler:
             self._originals.original_of(page)
             self._pages[page_key(page.url)] = page
             leading = " ".join([page.title, page.description, *(heading.text for heading in page.headings)])
-            self._sold.update(map(squashed, leading.split()))
+            self._sold.update(map(name_key, leading.split()))
 
     def _read_sitemaps(self) -> None:
         if len(self._pages) >= self._limit:

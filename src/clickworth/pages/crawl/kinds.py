@@ -7,7 +7,7 @@ from typing import Literal
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from clickworth.pages.crawl import names, reasons
-from clickworth.pages.crawl.names import squashed
+from clickworth.pages.crawl.names import name_key
 from clickworth.pages.crawl.reasons import Skip
 from clickworth.pages.page import Page
 from clickworth.text.names import title_parts
@@ -70,7 +70,7 @@ def guessed_kind(url: str) -> Kind:
 
 def is_action(label: str) -> bool:
     """Say whether a link's own words say that following it changes something: "Add to cart", "Log out"."""
-    return names.ACTIONS.fullmatch(squashed(label)) is not None
+    return names.ACTIONS.fullmatch(name_key(label)) is not None
 
 
 def refuse_by_content(page: Page) -> None:
@@ -78,13 +78,13 @@ def refuse_by_content(page: Page) -> None:
     if page.products:
         return
     parts = segments(page.url)
-    titles = [squashed(title) for title in (*title_parts(page.title)[:1], headline(page))]
-    is_offered = any(_folder_kind(squashed(part)) for part in parts[:-1])
+    titles = [name_key(title) for title in (*title_parts(page.title)[:1], headline(page))]
+    is_offered = any(_folder_kind(name_key(part)) for part in parts[:-1])
     stated = [reason for title in titles if (reason := _reason(title, names.UNWANTED))]
     for reason in stated:
         if not is_offered or (reason != reasons.COMPANY and len(page.text) < _SHORT_PAGE):
             raise Skip(reason)
-    suspicions = {_reason(name, names.AMBIGUOUS) for name in (*titles, *map(squashed, parts))}
+    suspicions = {_reason(name, names.AMBIGUOUS) for name in (*titles, *map(name_key, parts))}
     is_suspect = reasons.LEGAL in stated or (reasons.LEGAL in suspicions and not is_offered)
     needed = _LEGALESE_NEEDED if is_suspect else 3 * _LEGALESE_NEEDED
     if len(set(names.LEGALESE.findall(page.text.lower()))) >= needed:
@@ -99,12 +99,12 @@ def headline(page: Page) -> str:
 def _refuse_commands(query: Iterable[tuple[str, str]]) -> None:
     for key, value in query:
         name = key.replace("-", "").replace("_", "")
-        if _ACTION_PARAMETER.fullmatch(name) or (name in _COMMANDS and _ACTION.fullmatch(squashed(value))):
+        if _ACTION_PARAMETER.fullmatch(name) or (name in _COMMANDS and _ACTION.fullmatch(name_key(value))):
             raise Skip(reasons.CART)
         if name in _SEARCHES:
             raise Skip(reasons.ARCHIVE)
         for part in value.split("/") if name in _COMMANDS else ():
-            if reason := _reason(squashed(part), names.UNWANTED):
+            if reason := _reason(name_key(part), names.UNWANTED):
                 raise Skip(reason)
 
 
@@ -112,7 +112,7 @@ def _kind_of_path(parts: list[str], sold: Collection[str]) -> Kind:
     kind: Kind = "other"
     for place, part in enumerate(parts):
         _refuse_part(parts, place, sold)
-        name, is_last = squashed(part), place == len(parts) - 1
+        name, is_last = name_key(part), place == len(parts) - 1
         folder = _folder_kind(name)
         if names.SITE_MAPS.fullmatch(name):
             return "list"
@@ -127,15 +127,15 @@ def _kind_of_path(parts: list[str], sold: Collection[str]) -> Kind:
 
 
 def _refuse_part(parts: list[str], place: int, sold: Collection[str]) -> None:
-    name, above, below = squashed(parts[place]), parts[:place], parts[place + 1 :]
+    name, above, below = name_key(parts[place]), parts[:place], parts[place + 1 :]
     reason, suspicion = _reasons(name)
     if not (reason or suspicion):
         return
     is_top = all(names.NEUTRAL.fullmatch(part) or names.LOCALE.fullmatch(part) for part in above)
     # /products/basket is for sale, and so is /about/services; /products/oak-desk/add-to-cart is not.
-    is_offered = above and not below and _folder_kind(squashed(above[-1])) and not is_action(name)
+    is_offered = above and not below and _folder_kind(name_key(above[-1])) and not is_action(name)
     if reason == reasons.COMPANY and below:
-        is_offered = not is_top or any(_folder_kind(squashed(part)) for part in below)
+        is_offered = not is_top or any(_folder_kind(name_key(part)) for part in below)
     if reason and not is_offered:
         raise Skip(reason)
     # /compare lists what a visitor has picked, and /compare/us-vs-them sells.

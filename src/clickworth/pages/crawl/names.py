@@ -16,10 +16,10 @@ _WORD = re.compile(r"[^\W_]+")
 
 
 @lru_cache(maxsize=4096)
-def squashed(name: str) -> str:
+def name_key(name: str) -> str:
     """Spell a page's name without its small words, and with umlauts as addresses write them.
 
-    >>> {squashed(name) for name in ("Terms & Conditions", "terms-and-conditions", "TermsConditions")}
+    >>> {name_key(name) for name in ("Terms & Conditions", "terms-and-conditions", "TermsConditions")}
     {'termsconditions'}
     """
     plain = unicodedata.normalize("NFKD", name.lower().translate(_UMLAUTS))

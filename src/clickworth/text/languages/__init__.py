@@ -23,6 +23,7 @@ A list is one text with spaces between its words, or an array if its entries are
 | `stop` | Words with grammar and no subject. Those that people shop with ("best", "free", "new") stay out |
 | `numbers`, `negations`, `prepositions` | Numbers from one up; words that deny; what ends a noun phrase |
 | `free`, `discounts`, `periods` | Words for "free" and for a saving; what a price is counted by |
+| `some`, `self_service` | Words that hold a claim to a part; patterns of calls that need no salesperson |
 | `giveaways`, `shipping`, `vague_nouns` | What is often free; nouns that add nothing to the one before |
 | `claimless` | Words that an ad may add to its page's, as they promise nothing |
 | `superlatives`, `credentials` | Claims that an ad may make only if its page does |

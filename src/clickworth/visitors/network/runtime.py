@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from clickworth.errors import ClickworthError
+from clickworth.runtime import onnx_options, onnx_session
 from clickworth.visitors.network.vocabulary import Array
 
 UNITS = 32
@@ -58,14 +59,12 @@ class Runtime:
 
     @cached_property
     def _sessions(self) -> dict[str, tuple[Any, list[str]]]:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 3
+        options = onnx_options()
+        options.log_severity_level = 3
         sessions = {}
         for name, graph in self.graphs.items():
             try:
-                session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+                session = onnx_session(graph, options)
             except Exception as error:  # its errors share no narrower class
                 raise ClickworthError(
                     "The model's network is damaged. Restore it or fit it again."
