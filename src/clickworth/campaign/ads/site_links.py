@@ -221,7 +221,7 @@ class SiteLinks:
     def _text(self, label: str, address: str, kind: str) -> str:
         """Word a link as the page does, or by its address where the page only says "Learn more"."""
         label = _DECORATION.sub("", label)
-        name = names.squashed(label)
+        name = names.name_key(label)
         refused = (names.UNWANTED[reason] for reason in (reasons.CART, reasons.ACCOUNT, reasons.LEGAL))
         if self._is_unwanted(label) or any(own.fullmatch(name) for own in refused):
             return ""
@@ -229,7 +229,7 @@ class SiteLinks:
             slug = re.sub("[-_]", " ", "".join(segments(address)[-1:]))
             is_worded = kind not in ("here", "section") and self._offer.variant(slug) <= self._offer.stems
             label = slug if is_worded and not pattern("vague_links", self._language).fullmatch(slug) else ""
-        return "" if names.squashed(label) == names.squashed(self._offer.brand) else self._fit(label)
+        return "" if names.name_key(label) == names.name_key(self._offer.brand) else self._fit(label)
 
     def _fit(self, label: str) -> str:
         if not (label and width(label) <= TEXT_WIDTH and sum(map(str.isalpha, label)) > 2):
