@@ -7,7 +7,7 @@ from clickworth import plan_campaign
 from clickworth.campaign.budget.account import Account
 from clickworth.campaign.drafts.draft import CheckedDraft
 from clickworth.campaign.notes import notes_on_pages
-from clickworth.campaign.offers.brand import distinct_brand
+from clickworth.campaign.offers.brand import brand_spellings, distinct_brand
 from clickworth.campaign.options import KeywordSettings
 from clickworth.campaign.targeting.intent import intent_of
 from clickworth.campaign.targeting.selection import select
@@ -70,6 +70,10 @@ def test_an_exports_keywords_join_only_if_they_fit(make_offer):
 )
 def test_intent(make_offer, brand, phrase, intent):
     assert intent_of(phrase, make_offer([], "We work in Austin.", brand=brand)) == intent
+
+
+def test_a_page_with_no_brand_and_no_address_has_no_spellings(make_offer):
+    assert brand_spellings("", "", make_offer([], "We sell desks.").page) == frozenset()
 
 
 def test_groups_follow_themes_and_the_brand_has_its_own(make_offer):

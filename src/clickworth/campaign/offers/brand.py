@@ -21,6 +21,8 @@ def distinct_brand(brand: str, host: str, page: Page) -> str:
 
 def brand_spellings(brand: str, host: str, page: Page) -> frozenset[str]:
     parts = words(re.sub(r"(?i)^the ", "", without_legal_form(brand)))
+    if not parts:
+        return frozenset()
     names = {_spelling(parts)}
     labels = set(map(_spelling, host.split(".")[:-1]))
     # Those who type "hotels" are not looking for Hotels.com.
