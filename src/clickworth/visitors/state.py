@@ -22,6 +22,7 @@ _COUNTED_KINDS = 24
 SAME_DAY = DAY // 2
 _STUDIED = 8  # events in a row about one item
 _SEEN_BYTES = 64
+_EVENTS_AT_ONCE = 20_000  # bounds the memory, and keeps the arrays in the processor's cache
 _OTHER, _CONVERSION = Stage.other.value, Stage.conversion.value
 
 
@@ -88,7 +89,10 @@ class Tracker:
         turn = np.arange(len(stops)) - np.searchsorted(owner, owner)
         starts = np.where(turn == 0, histories.starts[owner], np.roll(stops, 1) + 1)
         states = self.blank(len(stops))
-        for rows in np.split(np.argsort(turn, kind="stable"), np.cumsum(np.bincount(turn))[:-1]):
+        order = np.argsort(turn, kind="stable")
+        events_so_far = np.cumsum((stops - starts + 1)[order])
+        is_new_batch = np.diff(turn[order]) | np.diff(events_so_far // _EVENTS_AT_ONCE)
+        for rows in np.split(order, np.flatnonzero(is_new_batch) + 1):
             lengths = stops[rows] - starts[rows] + 1
             steps = histories.steps.take(ranges(starts[rows], lengths))
             # On its first turn a row is still blank; later it goes on from the row above.
