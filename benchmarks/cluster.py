@@ -24,8 +24,8 @@ SCRIPT = Path(__file__).resolve()
 PAGES, KEYWORDS, TEXTS, VISITS, EVENTS = 200, 50_000, 30_000, 2_000_000, 1_553_894
 # Each has its name, its smaller size, and its command in the folder of inputs.
 JOBS = [
-    ("keywords, Parquet", PAGES, "keywords crawl.parquet -o keywords.csv"),
-    ("keywords, WARC", PAGES, "keywords crawl.warc.gz -o keywords.csv"),
+    ("keywords, Parquet", PAGES, "keywords crawl.parquet --method landing -o keywords.csv"),
+    ("keywords, WARC", PAGES, "keywords crawl.warc.gz --method landing -o keywords.csv"),
     ("prices predict", KEYWORDS, "prices predict --from list.csv -o prices.csv"),
     ("audience index, WARC", PAGES, "audience index crawl.warc.gz -o parsed"),
     ("audience index, text", TEXTS, "audience index texts.parquet -o index"),

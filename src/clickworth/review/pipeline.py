@@ -25,6 +25,7 @@ from clickworth.review.structure import KEYWORD, Structure
 from clickworth.review.terms import terms_table
 from clickworth.review.traffic import CONVERSION_LAG, Traffic
 from clickworth.review.wording import Ids
+from clickworth.runtime import one_blas_thread
 from clickworth.stats import Floats
 from clickworth.tables import TableSource
 from clickworth.text.language import detect_language
@@ -33,6 +34,7 @@ _LANGUAGE_SAMPLE = 300
 
 
 @with_keywords_of(ReviewOptions)
+@one_blas_thread()
 def review_account(reports: TableSource | Sequence[TableSource], options: ReviewOptions) -> Review:
     """Review a running account from its search-term, keyword and negative reports, or Editor exports.
 
