@@ -27,6 +27,11 @@ def read(tmp_path):
     return save_and_read
 
 
+def test_one_header_may_have_two_names(read):
+    table = read("a,b\n1,2\n", overrides={"keyword": "b", "cpc": "b"})
+    assert (table.text("keyword").item(), table.text("cpc").item()) == ("2", "2")
+
+
 def workbook(fill):
     content = io.BytesIO()
     with Workbook(content, {"in_memory": True}) as book:

@@ -91,6 +91,18 @@ class TestLists:
         assert listed(found, ids) == set(ids[50:])
         assert found.rows.columns == ["email", "phone"]
 
+    @pytest.mark.parametrize("named", [{}, {"user_id": "Email"}, {"user_id": "Email", "email": "Email"}])
+    def test_orders_that_go_by_email_match_a_table_that_has_ids_too(self, named, tmp_path):
+        ids, table = [f"c{n}" for n in range(60)], tmp_path / "customers.csv"
+        orders = [event(f"{one}@Example.com", n, "purchase") for n, one in enumerate(ids)]
+        table_of(ids).rename({"email": "Email"}).write_csv(table)
+        options = {"customers": table, "customer_columns": named}
+        assert listed(export_customers(orders, platform="meta", recent_buyers="9d", **options), ids) == set(
+            ids
+        )
+        held = sum(CONTROL.holds(f"{one}@example.com") for one in ids)
+        assert measure_lift(orders, **options).control_people == held > 0
+
     def test_values_in_cents_are_not_uploaded(self, counts, shop):
         cents = shop.with_columns(pl.col("value") * 100)
         with pytest.raises(ClickworthError, match="cents"):
@@ -165,6 +177,14 @@ class TestOfflineConversions:
         found = offline_conversions(events, platform="google", model=counts, holdout=0)
         score = counts.score(events, at=START + timedelta(days=1)).filter(user_id="a")["value"].item()
         assert found.rows["Conversion Value"].sum() == pytest.approx(60 + score, rel=0.05)
+
+    def test_a_customer_table_keeps_out_those_who_did_not_agree(self):
+        events = [event(None, 0, anonymous_id=f"{one}'s phone", gclid=one) for one in "abc"]
+        events += [event(one, 1, "purchase", anonymous_id=f"{one}'s phone", value=5.0) for one in "abc"]
+        table = table_of("ab").with_columns(consent=pl.Series(["no", "yes"]))
+        found = offline_conversions(events, platform="google", customers=table, holdout=0)
+        assert found.rows["Google Click ID"].to_list() == ["b", "c"]
+        assert "Clicks left out: 1 without consent." in found.summary
 
     def test_a_log_without_click_ids_is_named(self, shop):
         with pytest.raises(ClickworthError, match="msclkid"):

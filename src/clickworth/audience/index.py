@@ -199,7 +199,9 @@ class AudienceIndex:
             own = known.filter(erased.has_user(known) | known.is_in(refused.implode()))
             return [*own, *(withdrawn(ids) if withdrawn else ())]
 
-        table = read_customers(customers, columns=customer_columns, country=country)
+        table = read_customers(customers, columns=customer_columns, country=country).keyed_like(
+            users["user_id"]
+        )
         return customer_list(users.select("user_id"), table, platform, holdout=holdout, withdrawn=barred)
 
     def similar(

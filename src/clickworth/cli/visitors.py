@@ -159,16 +159,20 @@ def conversions(
     ] = None,
     name: Annotated[str | None, typer.Option(help="The conversion's name in your ad account.")] = None,
     currency: Annotated[str | None, typer.Option(help="Of the values, if the log does not say.")] = None,
+    customers: Annotated[
+        Path | None, typer.Option(help="Your customer table, to leave out those who did not agree.")
+    ] = None,
     holdout: HoldoutOption = "10%",
     at: At = None,
     conversion: Conversion = None,
     config: StoreOption = None,
     column: ColumnOption = None,
+    customer_column: CustomerColumnOption = None,
 ) -> None:
     """Write offline conversions: what each click on an ad was worth, for the platform's bidding."""
     from clickworth.visitors.activation.conversions import offline_conversions
 
-    _check_upload(output, *events)
+    _check_upload(output, *events, *filter(None, [customers]))
     with withdrawn_in_store(config) as withdrawn:
         offline_conversions(
             events,
@@ -176,6 +180,8 @@ def conversions(
             model=model,
             name=name,
             currency=currency,
+            customers=customers,
+            customer_columns=column_overrides(customer_column),
             holdout=holdout,
             at=at,
             conversion=conversion,

@@ -16,7 +16,7 @@ from clickworth.errors import ClickworthError, Message
 from clickworth.holdout import Holdout
 from clickworth.rendering.notebook import Shown
 from clickworth.tables import Column, Table, TableSource, read_table, write_table
-from clickworth.tables.columns import header_key
+from clickworth.tables.columns import MissingColumns, header_key
 from clickworth.tables.ids import NO_ID
 from clickworth.text.counts import Size, counted, parse_size
 
@@ -76,14 +76,21 @@ class Customers:
     frame: pl.DataFrame = field(repr=False)
     """`user_id, email, phone, agreed`, with phones in E.164. An id may have several rows."""
 
+    def keyed_like(self, ids: pl.Series) -> "Customers":
+        """Let the email stand in for the id, where `ids` holds none of the table's own."""
+        known = ids.to_frame("user_id").select(person_key("user_id"))["user_id"].implode()
+        if self.frame["user_id"].is_in(known).any():
+            return self
+        return Customers(self.frame.with_columns(user_id="email"))
+
     def among(self, people: pl.DataFrame, top: Size | None = None) -> pl.DataFrame:
         """Keep the `people` who are in this table, in their order, and of these the first `top`."""
         known = people.filter(person_key("user_id").is_in(self.frame["user_id"].drop_nulls().implode()))
         if known.is_empty():
             raise ClickworthError(
                 Message(
-                    "None of the {people} is in the customer table. Its id must be the one that your events "
-                    "use: name that column as user_id with {@customer_columns}.",
+                    "None of the {people} is in the customer table, by id or by email. Name the column that "
+                    "holds your events' ids as user_id, with {@customer_columns}.",
                     people=counted(people.height, "visitor"),
                 )
             )
@@ -113,9 +120,9 @@ class CustomerList(Shown):
         write_table(self.rows, path)
 
 
-def left_out_sentence(left_out: Mapping[str, int]) -> str:
+def left_out_sentence(left_out: Mapping[str, int], lead: str = "Left out") -> str:
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items() if count)
-    return reasons and f" Left out: {reasons}."
+    return reasons and f" {lead}: {reasons}."
 
 
 def check_platform(platform: str) -> None:
@@ -139,8 +146,8 @@ def person_key(column: str) -> pl.Expr:
 def read_customer_ids(source: TableSource, columns: Mapping[str, str] | None = None) -> Customers:
     """Read only who is in a customer table. As in `read_customers`, the email stands in for an id."""
     named = {name: header for name, header in (columns or {}).items() if name in _ALIASES}
-    table = read_table(source, _COLUMNS, overrides=named, one_of=[["user_id"], ["email"]])
-    return Customers(_ids(table).to_frame())
+    table = _read(source, _COLUMNS, named, [["user_id"], ["email"]])
+    return Customers(pl.DataFrame({"user_id": _ids(table), "email": _emails(table)}))
 
 
 def read_customers(
@@ -152,7 +159,7 @@ def read_customers(
     """
     columns, contacts = dict(columns or {}), [["email"], ["phone"]]
     named = [Column("consent"), Column("opted_out")]
-    table = read_table(source, [*_COLUMNS, *named], overrides=columns, one_of=contacts)
+    table = _read(source, [*_COLUMNS, *named], columns, contacts)
     consents = [columns["consent"]] if "consent" in columns else []
     refusals = [columns["opted_out"]] if "opted_out" in columns else []
     for header in table.all_headers:
@@ -165,7 +172,7 @@ def read_customers(
     agreed = pl.repeat(True, table.frame.height, eager=True)
     if answers := {f"answer{number}": header for number, header in enumerate(consents + refusals)}:
         plain = {name: header for name, header in columns.items() if name in _ALIASES}
-        table = read_table(source, [*_COLUMNS, *map(Column, answers)], overrides=plain | answers)
+        table = _read(source, [*_COLUMNS, *map(Column, answers)], plain | answers, contacts)
         agreed = pl.select(
             pl.all_horizontal(_allows(table, name, answers[name] in consents) for name in answers)
         )[:, 0]
@@ -228,6 +235,23 @@ def customer_list(
             layout.fewest,
         )
     return found
+
+
+def _read(source: TableSource, wanted: list[Column], named: dict[str, str], one_of: list[list[str]]) -> Table:
+    [email] = (column for column in _COLUMNS if column.name == "email")
+    if header_key(named.get("user_id", "")) in email.keys:  # it is the contact as well as the id
+        named = {"email": named["user_id"]} | named
+    try:
+        return read_table(source, wanted, overrides=named, one_of=one_of)
+    except MissingColumns as error:
+        problem = (
+            "{source} needs a column for {needed}, and any that you named. Its headers: {headers}. "
+            "Rename a header, or point to it with {@customer_columns}, as name=Header."
+        )
+        needed = " or ".join(name for [name] in one_of)
+        raise ClickworthError(
+            Message(problem, source=error.source, needed=needed, headers=error.headers)
+        ) from None
 
 
 def _shares_a_key(barred: pl.DataFrame) -> pl.Expr:

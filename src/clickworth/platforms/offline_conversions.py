@@ -58,7 +58,7 @@ class OfflineConversions(Shown):
         return (
             f"The file for {self.layout.name} has {counted(self.rows.height, 'conversion')}"
             f"{f' worth {worth:,.2f}' if worth else ''}, from {counted(self.clicks, 'click')}."
-            f"{left_out_sentence(self.left_out)} "
+            f"{left_out_sentence(self.left_out, 'Clicks left out')} "
             f"The account needs a conversion from imported clicks that is named {self.name!r}."
         )
 

@@ -137,8 +137,9 @@ def _parts(header: _Header, wanted: Wanted, source: str) -> Iterator[Table]:
     repeats_header = pl.all_horizontal(pl.col(name).eq_missing(cell) for name, cell in names.items())
     title = tuple(line for above in header.grid.top()[: header.number] if (line := " ".join(above).strip()))
     row = header.number + 2
-    for cells in header.grid.below(header.number, list(header.found.values())):
-        cells.columns = list(names)
+    places = list(dict.fromkeys(header.found.values()))  # a user may give one header two names
+    for read in header.grid.below(header.number, places):
+        cells = pl.DataFrame({name: read[:, places.index(place)] for name, place in header.found.items()})
         frame = _unguarded(tidy(cells, row, wanted.verbatim)).filter(~repeats_header)
         yield Table(frame, names, tuple(header.cells), source, header.grid.decimal, title=title)
         row += cells.height

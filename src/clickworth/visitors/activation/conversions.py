@@ -10,8 +10,9 @@ import polars as pl
 
 from clickworth.errors import ClickworthError, Message
 from clickworth.holdout import Holdout
-from clickworth.platforms.customer_lists import Withdrawn, person_key
+from clickworth.platforms.customer_lists import Withdrawn, person_key, read_customers
 from clickworth.platforms.offline_conversions import OLDEST_CLICK, OfflineConversions, layout_of, upload_rows
+from clickworth.tables import TableSource
 from clickworth.visitors.activation.identity import Identities
 from clickworth.visitors.activation.inputs import Inputs, read_inputs
 from clickworth.visitors.durations import DAY, SECOND, spell_time, to_micros
@@ -33,16 +34,19 @@ def offline_conversions(
     model: VisitorModel | str | Path | None = None,
     name: str | None = None,
     currency: str | None = None,
+    customers: TableSource | None = None,
     holdout: Holdout | str | float = "10%",
     at: Time = None,
     conversion: str | Sequence[str] | None = None,
     columns: Columns = None,
+    customer_columns: Columns = None,
     withdrawn: Withdrawn | None = None,
 ) -> OfflineConversions:
     """Make the upload for google or microsoft: each order, under its buyer's last click on that platform.
 
     With a `model`, each click gets one conversion a day later instead, worth what was spent by then plus what
     is expected within the horizon. A later run repeats the same rows, which the platforms count once.
+    People whom the `customers` table shows not to have agreed are left out.
 
     >>> events = [
     ...     {"user_id": "ann", "timestamp": "2025-03-01 09:00", "event": "page_view", "gclid": "Cj0KCQiA1"},
@@ -57,9 +61,15 @@ def offline_conversions(
     clicks = given.people.clicks.filter(kind=layout.parameter).select("user_id", "click_id", clicked="time")
     _check_clicks(given, clicks, layout.parameter)
     visitors = clicks["user_id"].unique().to_list()
+    refused: set[str] = set()
+    if customers is not None:
+        table = who.customers(read_customers(customers, columns=customer_columns))
+        table.among(who.named(who.written.unique().to_frame()))  # refuses a table of other ids
+        refused = who.with_browsers(table.frame.filter(~pl.col("agreed"))["user_id"].drop_nulls())
     rules = {
         "over 90 days old": pl.col("clicked") < given.time - _OLDEST,
         "erased or opted out": person_key("user_id").is_in(who.withdrawn(withdrawn)),
+        "without consent": person_key("user_id").is_in(refused),
         "in the control group": pl.col("user_id").is_in(who.held(visitors, control)),
     }
     if given.model:

@@ -40,8 +40,8 @@ class Identities:
         return frame.with_columns(person_key("user_id").replace(latest["user_id"], latest["account"]))
 
     def customers(self, customers: Customers) -> Customers:
-        """Key a customer table by person, even if it holds browsers' ids."""
-        return Customers(self.named(customers.frame))
+        """Key a customer table by person, even if it holds browsers' ids, or the log goes by email."""
+        return Customers(self.named(customers.keyed_like(self.written).frame))
 
     def ranked(self, worth: pl.DataFrame) -> pl.DataFrame:
         """Add up the `value` of each person's browsers, and put the most valuable first."""
@@ -56,7 +56,11 @@ class Identities:
     def withdrawn(self, more: Withdrawn | None, others: Iterable[str] = ()) -> set[str]:
         """Give everyone who opted out or was erased, with their accounts and those accounts' browsers."""
         asked = [*{*self.written, *others}]
-        found = set(map(person_id, (*self.opted_out, *(more(asked) if more else ()))))
+        return self.with_browsers((*self.opted_out, *(more(asked) if more else ())))
+
+    def with_browsers(self, ids: Iterable[str]) -> set[str]:
+        """Give these ids, with their accounts and those accounts' browsers."""
+        found = set(map(person_id, ids))
         found |= set(self.links.filter(pl.col("user_id").is_in(found))["account"])
         return found | set(self.links.filter(pl.col("account").is_in(found))["user_id"])
 

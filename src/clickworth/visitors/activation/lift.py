@@ -126,7 +126,10 @@ class Lift(Shown):
             wait = "over a year more. A larger control group or audience would be quicker"
         else:
             wait = f"about {counted(self.days_to_wait, 'more day')}"
-        return f"It is too early to tell. To show a lift of {self.sought:.0%} would take {wait}."
+        finding = f"It is too early to tell. To show a lift of {self.sought:.0%} would take {wait}."
+        if self.revenue and (self.revenue.extra_low or 0) * (self.revenue.extra_high or 0) > 0:
+            finding += " Revenue looks clearer, but a few large orders can sway it: go by conversions."
+        return finding
 
 
 def measure_lift(
@@ -164,6 +167,7 @@ def measure_lift(
     if start is None:
         log.warning(Message("The whole log counts as the test. If the ads began later, give {@since}."))
     who = Identities.of(given.people)
+    table = table.keyed_like(who.written) if table else None
     if start is not None:
         who = who.known_by(start - 1, table.frame["user_id"] if table else pl.Series(dtype=pl.String))
     start = max(start or 0, given.people.log.start)

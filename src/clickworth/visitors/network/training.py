@@ -34,8 +34,8 @@ _MAX_EPOCHS, _MIN_GAIN, _SLOWDOWNS = 22, 0.001, 2
 _IMAGINED_EVERY = 4  # the heads for the whole next event are the dearest, and need the fewest examples
 _LARGEST_LOGIT = 40
 _FIRST_OPTIONS = torch.tensor([place.start for place in PLACES.values()])
-_QUESTION_OF_OPTION = torch.block_diag(
-    *(torch.ones(place.stop - place.start, 1) for place in PLACES.values())
+_QUESTION_OF_OPTION = torch.eye(len(PLACES)).repeat_interleave(
+    torch.tensor([place.stop - place.start for place in PLACES.values()]), dim=0
 )
 
 
@@ -140,7 +140,7 @@ def _answer_losses(logits: Tensor, truth: Tensor) -> Tensor:
     logits = logits.clamp(-_LARGEST_LOGIT, _LARGEST_LOGIT)
     totals = logits.exp() @ _QUESTION_OF_OPTION.to(logits.device)
     chosen = logits.gather(1, truth.clamp(min=0) + _FIRST_OPTIONS.to(logits.device))
-    return ((totals.log() - chosen) * (truth != MASKED)).sum(1)
+    return torch.sum((totals.log() - chosen) * (truth != MASKED), dim=1)
 
 
 def _span_loss(logits: Tensor, span: Tensor, shown: Tensor, weights: Tensor) -> Tensor:
