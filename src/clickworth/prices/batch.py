@@ -19,7 +19,7 @@ def priced(
     price: Pricer, given: pl.Series, table: Path | None, columns: Mapping[str, str], cluster: str | None
 ) -> Iterator[pl.DataFrame]:
     """Yield the prices of the keywords `given`, and then of those in `table`, in order."""
-    if not (table or cluster) and len(given) <= KEYWORDS_PER_PART:
+    if table is None and cluster is None and len(given) <= KEYWORDS_PER_PART:
         yield price(given)
         return
     tables = table_files(table, "table of keywords") if table else []
