@@ -244,14 +244,13 @@ def _read(source: TableSource, wanted: list[Column], named: dict[str, str], one_
     try:
         return read_table(source, wanted, overrides=named, one_of=one_of)
     except MissingColumns as error:
+        # Its headers are not quoted: in a table without any, they are someone's details.
         problem = (
-            "{source} needs a column for {needed}, and any that you named. Its headers: {headers}. "
+            "{source} needs a column for {needed}, and any that you named. "
             "Rename a header, or point to it with {@customer_columns}, as name=Header."
         )
         needed = " or ".join(name for [name] in one_of)
-        raise ClickworthError(
-            Message(problem, source=error.source, needed=needed, headers=error.headers)
-        ) from None
+        raise MissingColumns(Message(problem, source=error.source, needed=needed), error.source) from None
 
 
 def _shares_a_key(barred: pl.DataFrame) -> pl.Expr:

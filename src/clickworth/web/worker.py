@@ -64,8 +64,7 @@ def _explained(error: ClickworthError, form: Form, inputs: Mapping[str, Path], c
                 "Add the right file there, or name its headers in {@columns}."
             )
             gist = context.worded(Message(template, name=path.name, expected=_EXPECTED[field]))
-            # In a customer table without headers, what the error quotes as such is someone's details.
-            return gist if field == "customers" else f"{gist}\n\n{context.worded(error)}"
+            return f"{gist}\n\n{context.worded(error)}"
     return context.worded(error)
 
 
