@@ -72,7 +72,7 @@ class FullNetwork(Network):
         self.span_heads.copy_(torch.arange(len(SPAN_ENDS)).clamp(max=count - 1))
 
     def embed(self, labels: Tensor, numbers: Tensor) -> Tensor:
-        # Rows picked by index and summed over the first axis take half the time, in training and in scoring.
+        # Rows picked by index and summed over the first axis train faster than a plain look-up.
         rows = (labels + self.first_rows).permute(2, 0, 1)
         picked = self.labels.weight.index_select(0, rows.flatten()).view(*rows.shape, _EMBEDDING)
         embedded: Tensor = picked.sum(0) + self.numbers(numbers)

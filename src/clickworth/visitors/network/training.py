@@ -14,7 +14,7 @@ from torch.nn.utils import parameters_to_vector
 from clickworth.visitors.events.stages import Stage
 from clickworth.visitors.network.inputs import context_of, network_inputs
 from clickworth.visitors.network.lstm import FullNetwork, Network, export
-from clickworth.visitors.network.questions import MASKED, PLACES, SPAN_ENDS, time_of_next, true_answers
+from clickworth.visitors.network.questions import MASKED, QUESTIONS, SPAN_ENDS, time_of_next, true_answers
 from clickworth.visitors.network.runtime import Runtime
 from clickworth.visitors.network.vocabulary import SAME, Array, Histories
 from clickworth.visitors.state import Tracker, ranges
@@ -32,11 +32,6 @@ _LEARNING_RATE, _WEIGHT_DECAY = 0.01, 0.02
 _LARGEST_GRADIENT = 3.0
 _MAX_EPOCHS, _MIN_GAIN, _SLOWDOWNS = 22, 0.001, 2
 _IMAGINED_EVERY = 4  # the heads for the whole next event are the dearest, and need the fewest examples
-_LARGEST_LOGIT = 40
-_FIRST_OPTIONS = torch.tensor([place.start for place in PLACES.values()])
-_QUESTION_OF_OPTION = torch.eye(len(PLACES)).repeat_interleave(
-    torch.tensor([place.stop - place.start for place in PLACES.values()]), dim=0
-)
 
 
 @dataclass(frozen=True)
@@ -122,7 +117,13 @@ def summed_loss(
     """The loss of the network's `outputs` at these events, a row each."""
     logits = network.answer(outputs)
     truth = lessons.answers.index_select(0, events).to(outputs.device).long()
-    loss = _answer_losses(logits[0], truth) @ weights
+    # Options along the first axis: torch's softmax is slow over a short last one.
+    options = torch.split(logits[0].T.contiguous(), [len(options) for options in QUESTIONS.values()])
+    losses = [
+        functional.cross_entropy(answer[None], true[None], ignore_index=MASKED, reduction="none")
+        for answer, true in zip(options, truth.T, strict=True)
+    ]
+    loss = torch.cat(losses).sum(0) @ weights
     if isinstance(network, FullNetwork):
         span, shown, *content = lessons.upcoming.index_select(0, events).to(outputs.device).long().T
         loss += _span_loss(logits[1], span, shown, weights)
@@ -133,14 +134,6 @@ def summed_loss(
         for guess, true, share in zip(guesses, content, (_IMAGINED_EVERY, 1, _IMAGINED_EVERY), strict=True):
             loss += share * functional.cross_entropy(guess, true[rows], reduction="none") @ weights[rows]
     return loss
-
-
-def _answer_losses(logits: Tensor, truth: Tensor) -> Tensor:
-    """Each event's cross-entropy, for all questions at once: torch's own is slow over so few options."""
-    logits = logits.clamp(-_LARGEST_LOGIT, _LARGEST_LOGIT)
-    totals = logits.exp() @ _QUESTION_OF_OPTION.to(logits.device)
-    chosen = logits.gather(1, truth.clamp(min=0) + _FIRST_OPTIONS.to(logits.device))
-    return torch.sum((totals.log() - chosen) * (truth != MASKED), dim=1)
 
 
 def _span_loss(logits: Tensor, span: Tensor, shown: Tensor, weights: Tensor) -> Tensor:
