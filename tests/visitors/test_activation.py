@@ -186,6 +186,14 @@ class TestOfflineConversions:
         assert found.rows["Google Click ID"].to_list() == ["b", "c"]
         assert "Clicks left out: 1 without consent." in found.summary
 
+    def test_a_refusal_covers_another_id_with_the_same_email(self):
+        events = [event(one, 1, "purchase", gclid=one, value=5.0) for one in "ab"]
+        table = pl.concat(
+            [table_of("ab"), table_of("a").with_columns(id=pl.lit("old"), consent=pl.lit("no"))]
+        )
+        found = offline_conversions(events, platform="google", customers=table, holdout=0)
+        assert found.rows["Google Click ID"].to_list() == ["b"]
+
     def test_a_log_without_click_ids_is_named(self, shop):
         with pytest.raises(ClickworthError, match="msclkid"):
             offline_conversions(shop, platform="microsoft")

@@ -83,6 +83,11 @@ class Customers:
             return self
         return Customers(self.frame.with_columns(user_id="email"))
 
+    def refusing(self) -> pl.Series:
+        """Give the ids of those who did not agree, and of all who share a contact with them."""
+        table = self.frame.with_columns(mailbox=_mailbox(pl.col("email")))
+        return table.filter(_shares_a_key(table.filter(~pl.col("agreed"))))["user_id"].drop_nulls()
+
     def among(self, people: pl.DataFrame, top: Size | None = None) -> pl.DataFrame:
         """Keep the `people` who are in this table, in their order, and of these the first `top`."""
         known = people.filter(person_key("user_id").is_in(self.frame["user_id"].drop_nulls().implode()))

@@ -65,7 +65,7 @@ def offline_conversions(
     if customers is not None:
         table = who.customers(read_customers(customers, columns=customer_columns))
         table.among(who.named(who.written.unique().to_frame()))  # refuses a table of other ids
-        refused = who.with_browsers(table.frame.filter(~pl.col("agreed"))["user_id"].drop_nulls())
+        refused = who.with_browsers(table.refusing())
     rules = {
         "over 90 days old": pl.col("clicked") < given.time - _OLDEST,
         "erased or opted out": person_key("user_id").is_in(who.withdrawn(withdrawn)),
