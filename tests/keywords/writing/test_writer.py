@@ -116,3 +116,18 @@ def test_any_page_gives_distinct_keywords_in_order(text, title):
     keywords = write_keywords(Page("page", text, title=title))
     assert len({close_variant(keyword.text) for keyword in keywords}) == len(keywords)
     assert all(1 >= first.score >= second.score >= 0 for first, second in pairwise(keywords))
+
+
+def test_a_written_keyword_keeps_its_words_leading_dot():
+    title = ".NET training courses"
+    page = page_of(
+        {
+            "url": "https://school.example/",
+            "title": title,
+            "description": "",
+            "text": f"{title}\nOur .NET training runs online.",
+        }
+    )
+    found = [word for keyword in extract_keywords(page, method="writer") for word in keyword.text.split()]
+    assert ".net" in found
+    assert "net" not in found

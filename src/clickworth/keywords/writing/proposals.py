@@ -74,7 +74,7 @@ class PageSearches:
             stems_of(typed_words(text)) for text in (self.reading.brand, self.page.title)
         )
         self.pairs = set(pairwise(map(stemmer("en"), written)))
-        self._spellings = {fold(word): word for word in reversed(self.reading.words)}
+        self._spellings = {fold(word).removeprefix("."): word for word in reversed(self.reading.words)}
         self._joints = word_joints(self.reading)
 
     @cached_property
@@ -131,6 +131,6 @@ class PageSearches:
         return embed(sorted(said - stop_words("en")))
 
     def _spelt(self, typed: Phrase) -> str:
-        """With the page's accents, apostrophes and hyphens."""
+        """With the page's accents, apostrophes, hyphens and leading dots."""
         words = [word if word in self.reading.words else self._spellings.get(word, word) for word in typed]
         return words[0] + "".join(self._joints.get(pair, " ") + pair[1] for pair in pairwise(words))
