@@ -105,7 +105,7 @@ class Extractor:
             from clickworth.keywords.classic.methods import rank_classic
 
             return rank_classic(page, self.method, self.corpus, self.vectors)
-        if self.method == "prose" or (self.method == "default" and not page.is_html):
+        if self.method == "prose" or (self.method == "default" and not (page.is_html or page.products)):
             from clickworth.keywords.prose import rank_prose
 
             if self.expand:

@@ -7,6 +7,9 @@ from urllib.parse import unquote, urlsplit
 from clickworth.pages.page import Page
 from clickworth.text.phrases import close_variant, stemmer, words
 
+PADDING = 0.02
+"""A search that the writer scores under this is one that no specialist would think of."""
+
 
 @dataclass(frozen=True)
 class Keyword:

@@ -81,7 +81,7 @@ def tag(clause: Sequence[str], language: str = "en") -> str:
                 tags[at], words[at] = NOUN, word
     rules = _CONTEXT_RULES.get(language, {})
     for at in range(1, len(tags) - 1):
-        if tags[at] == NOUN and not (language == "en" and _can_be_verb(words[at])):
+        if tags[at] == NOUN and not (language == "en" and can_be_verb(words[at])):
             continue  # the commonest case, which no neighbour changes
         if rule := rules.get(tags[at]):
             tags[at] = rule(_Context(words[at - 1], words[at], words[at + 1], tags[at - 1], tags[at + 1]))
@@ -216,7 +216,7 @@ def _is_plural(word: str) -> bool:
 
 
 @lru_cache(_CACHED_WORDS)
-def _can_be_verb(word: str) -> bool:
+def can_be_verb(word: str) -> bool:
     base = word.removesuffix("s") if _is_plural(word) else word
     pasts = (f"{base}ed", f"{base}d", f"{base}{base[-1:]}ed", f"{base[:-1]}ied")
     listed = filter(None, map(_lexicon().get, pasts))

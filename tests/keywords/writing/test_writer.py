@@ -15,7 +15,7 @@ from clickworth.keywords.evaluation import mark, summarise
 from clickworth.keywords.labels import Labels
 from clickworth.keywords.writing import write_keywords
 from clickworth.keywords.writing.judge import Judge, shipped_judge
-from clickworth.pages import Heading, Page
+from clickworth.pages import Heading, Page, Product
 from clickworth.text.phrases import close_variant, words
 
 ROWS = tomllib.loads(Path(__file__).with_name("pages.toml").read_text("utf-8"))["page"]
@@ -82,14 +82,38 @@ def test_nothing_is_called_free_that_is_not():
     assert all("inspection" in text for text in texts(PEST) + texts(ROOFS) if "free" in words(text))
 
 
-def test_no_phrase_is_glued_across_dropped_words():
-    title = "Hire a skip to clear rubble"
-    text = f"{title}\nWe deliver a skip to remove waste from gardens. Book a trailer to haul timber."
-    found = texts(Page("skip", text, title=title, headings=(Heading(1, title),)))
-    assert any("skip" in text for text in found[:3])
-    assert not any(
-        glued in text for text in found for glued in ("hire clear", "timber gardens", "skip clear")
+@pytest.mark.parametrize("method", ["writer", "landing"])
+@pytest.mark.parametrize(
+    ("title", "text", "offer", "glued"),
+    [
+        (
+            "Hire a skip to clear rubble",
+            "We deliver a skip to remove waste from gardens. Book a trailer to haul timber.",
+            "skip",
+            ["hire clear", "hire rubble", "skip clear", "timber gardens", "timber book", "software"],
+        ),
+        (
+            "Rent a digger to level lawns",
+            "We bring a digger to lift stumps. Order a ladder to paint gutters.",
+            "digger",
+            ["rent level", "rent lawns", "gutters order", "stumps ladder", "digger gutters"],
+        ),
+    ],
+)
+def test_no_phrase_is_glued_across_dropped_words(method, title, text, offer, glued):
+    page = Page("page", f"{title}\n{text}", title=title, headings=(Heading(1, title),))
+    found = [keyword.text for keyword in extract_keywords(page, top=20, method=method)]
+    assert any(offer in text for text in found[:3])
+    assert [text for text in found if any(phrase in text for phrase in glued)] == []
+
+
+def test_a_product_of_a_feed_gets_the_writers_keywords_by_default():
+    name = "Cedar barrel sauna"
+    page = Page(
+        "feed", f"{name}\nSeats four, with an electric heater.", title=name, products=(Product(name),)
     )
+    assert [keyword.text for keyword in extract_keywords(page, top=100)] == texts(page)
+    assert texts(page)[0] in {"cedar barrel sauna", "barrel sauna"}
 
 
 def test_another_language_gets_the_quick_ranker_and_a_note_on_expand(caplog):

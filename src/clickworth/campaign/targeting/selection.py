@@ -14,13 +14,13 @@ from clickworth.campaign.targeting.export_keywords import ExportKeywords
 from clickworth.campaign.targeting.negatives import unwanted_test
 from clickworth.errors import ClickworthError, Message
 from clickworth.keywords.exclusions import excluder
-from clickworth.keywords.keyword import Keyword, locate
+from clickworth.keywords.keyword import PADDING, Keyword, locate
 from clickworth.platforms.limits import keyword_problem, keyword_text
 from clickworth.text.phrases import words
 
 # A page keeps those of the writer's keywords that a specialist probably would, and its best few in any case.
-# One that a specialist might well think of may be less sure. One that none would is padding.
-_LIKELY_KEPT, _MOST_CREDIT, _PADDING = 0.75, 0.2, 0.02
+# One that a specialist might well think of may be less sure.
+_LIKELY_KEPT, _MOST_CREDIT = 0.75, 0.2
 _FEWEST_JUDGED, _MOST_JUDGED = 5, 40
 # Other languages have no such chances. Their best few phrases stay, and further ones while they score enough.
 _ALWAYS_KEPT = 10
@@ -96,7 +96,7 @@ def _from_page(offer: Offer, is_allowed: Callable[[Candidate], bool], is_of_site
             return False
         if keyword.keep_chance is not None:
             is_likely = keyword.keep_chance + min(keyword.score, _MOST_CREDIT) >= _LIKELY_KEPT
-            return rank < _FEWEST_JUDGED or (is_likely and keyword.score >= _PADDING)
+            return rank < _FEWEST_JUDGED or (is_likely and keyword.score >= PADDING)
         if subject.isdisjoint(offer.variant(keyword.text)) and not offer.names_brand(keyword.text):
             return keyword.score >= _MIN_ASIDE_SCORE
         return rank < _ALWAYS_KEPT or keyword.score >= _MIN_SCORE

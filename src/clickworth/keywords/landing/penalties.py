@@ -6,6 +6,7 @@ import numpy as np
 
 from clickworth.keywords.landing.network import Flags, Floats
 from clickworth.keywords.landing.phrases import Candidates
+from clickworth.keywords.landing.purposes import Purposes
 from clickworth.keywords.landing.reading import Reading
 from clickworth.keywords.landing.runs import BANDS, MAX_LENGTH
 from clickworth.keywords.landing.vocabulary import Vocabulary
@@ -55,7 +56,9 @@ def penalties(reading: Reading, vocabulary: Vocabulary, candidates: Candidates) 
     weak = np.sum(unfinished, axis=0) * ~vocabulary.in_brand[last] + (
         page.second_torn[edge, words[:, 0]] > 0.8
     )
-    strong = half_a_name | synonyms | _sells_nothing(vocabulary, candidates)
+    purposes = Purposes(reading)
+    glued = [purposes.is_glued([vocabulary.words[w] for w in own if w < edge]) for own in words.tolist()]
+    strong = half_a_name | synonyms | glued | _sells_nothing(vocabulary, candidates)
     kept: Floats = (_WEAK**weak * ~strong).astype(np.float32)
     return kept
 

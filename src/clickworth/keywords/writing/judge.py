@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from clickworth.keywords.keyword import Keyword
+from clickworth.keywords.keyword import PADDING, Keyword
 from clickworth.keywords.landing.network import Floats, Network, pack_words, sigmoid, unpack_words
 from clickworth.keywords.landing.ranker import shipped_ranker
 from clickworth.keywords.writing.features import describe_searches
@@ -59,10 +59,11 @@ class Judge:
         """Order the proposals, and leave out those that a specialist would surely delete."""
         chosen, kept = sigmoid(self.chosen(features)), sigmoid(self.kept(features))[:, 0]
         scores = (1 - (1 - chosen).prod(1)) * np.sqrt(kept)
+        is_new = np.array([proposal.is_new for proposal in proposals])
         if expand:
-            scores = np.where(
-                [proposal.is_new for proposal in proposals], 1 - (1 - scores) ** _EXPANDED_WEIGHT, scores
-            )
+            scores = np.where(is_new, 1 - (1 - scores) ** _EXPANDED_WEIGHT, scores)
+        # A thin page has few searches of its own, and guesses with new words would fill its list.
+        listed = (kept >= _LOWEST_KEEP_CHANCE) & ~(is_new & (scores < PADDING))
         return [
             Keyword(
                 proposals[row].text,
@@ -71,7 +72,7 @@ class Judge:
                 keep_chance=float(kept[row]),
             )
             for row in np.argsort(-scores, kind="stable")
-            if kept[row] >= _LOWEST_KEEP_CHANCE
+            if listed[row]
         ]
 
 

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from clickworth.keywords.keyword import zones
+from clickworth.keywords.landing.purposes import Purposes
 from clickworth.keywords.landing.ranker import Ranker, score_phrases
 from clickworth.keywords.landing.reading import read
 from clickworth.keywords.landing.wording import offer_is_free, word_joints
@@ -84,7 +85,8 @@ class PageSearches:
             return []
         found = self.decoder.search(ANY_KEYWORD, BEAM, self._ranked_texts)
         allowed = [words for words in found if words in self._ranked_texts or self._is_allowed(words)]
-        allowed = [words for words in allowed if self._unsaid.isdisjoint(words)]
+        is_glued = Purposes(self.reading).is_glued
+        allowed = [words for words in allowed if self._unsaid.isdisjoint(words) and not is_glued(words)]
         allowed.sort(key=lambda words: -found[words].log_chance)
         kept = dict.fromkeys(
             [*allowed[:MOST_DECODED], *(words for words in allowed if words in self._ranked_texts)]
