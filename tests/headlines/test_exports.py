@@ -22,6 +22,8 @@ def read(path, *columns):
         f"{HEADER}Figures are provisional,,\n{ARMS}",
         f"{HEADER},40000,980\n{ARMS}",
         f"{HEADER}Results from 2 ads,40000,980\n{ARMS}",
+        f"{HEADER}{ARMS}Source: GA4,-,-\nGrand Total,40000,980\n",
+        f"{HEADER}{ARMS}Average,20000,490\n",
         f"{HEADER}{ARMS}Gesamt,40000,980\n",
         f"{HEADER}{ARMS} --,41000,990\n --,0,0\n",
         f"test,{HEADER}1,Warm up,20000,600\n1,A sauna,20000,380\nExported on 3 March\n",

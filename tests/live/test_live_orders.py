@@ -106,7 +106,7 @@ def test_the_server_agrees_with_score_on_its_export(visitors, model, rows):
     user = f"u{next(ROUNDS)}"
     visitors.record(event(user, name="page_view"))
     for name, minute, order, value, item, status, has_token in rows:
-        one = event(user, minute, name, order_id=order, item_id=item, status=status)
+        one = event(user, minute, name, order_id=order and user + order, item_id=item, status=status)
         visitors.record(one | {"value": value}) if has_token else without_token(visitors, one)
         list(visitors.catch_up())
     scored = model.score(kept(visitors), at=END).filter(user_id=user)["value"].item()
@@ -224,3 +224,19 @@ def test_a_redis_store_of_format_1_opens_and_knows_its_repeats(redis_server, mod
         assert visitors.resolve([("exchange", "theirs")]) == ["laptop"]
         assert visitors.erase("laptop") == ["ann", "laptop"]
     assert client.get("clickworth:visitors:version") == b"2"
+
+
+def test_a_refund_by_account_finds_the_browser_that_bought(visitors, heard):
+    visitors.record(event("ann", order_id="A", value=100, anonymous_id="laptop"))
+    visitors.record(event("ann", 5, "page_view", anonymous_id="phone"))
+    assert visitors.prospects(["laptop"])[0].converted is not None
+    visitors.record(event("ann", 9, "refund", order_id="A", value=100))
+    assert visitors.prospects(["laptop"])[0].converted is None
+    assert [(one.visitor, one.undone) for one in heard] == [("laptop", False), ("laptop", True)]
+    assert visitors.visitor("phone").events == 1
+
+
+def test_a_list_among_a_calls_properties_does_not_cost_the_event(visitors):
+    properties = {"price": 5, "product_id": ["a", "b"], "title": {"en": "Desks"}}
+    call = {"type": "track", "userId": "ann", "event": "Product Viewed", "properties": properties}
+    assert visitors.record(call).kept == 1

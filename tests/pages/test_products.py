@@ -114,3 +114,14 @@ def test_shadow_trees_are_read_as_a_browser_shows_them():
         "We build each sauna to order in a day.",
         "Delivery is free on all orders.",
     ]
+
+
+def test_a_feed_with_tabs_may_be_named_txt(tmp_path):
+    rows = "".join(f"{n}\tDesk {n}\tSolid oak.\thttps://example.com/{n}\t9 USD\n" for n in (1, 2))
+    (tmp_path / "feed.txt").write_text(f"id\ttitle\tdescription\tlink\tprice\n{rows}")
+    assert [page.title for page in read_pages(tmp_path / "feed.txt")] == ["Desk 1", "Desk 2"]
+
+
+def test_a_crawls_error_pages_are_no_pages():
+    rows = [{"id": f"p{code}", "text": "Cedar saunas.", "status": code} for code in (200, 404, 500)]
+    assert [page.id for page in read_pages(rows)] == ["p200"]

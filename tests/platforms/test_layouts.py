@@ -20,6 +20,7 @@ def read(tmp_path):
         "keyword,clicks,cost_micros,average_cpc\nsauna,10,12000000,1.2",
         "keyword,clicks,cost,average_cpc\nsauna,10,12.00,1200000",
         "ad_group_criterion.keyword.text,metrics.clicks,metrics.cost_micros\nsauna,10,12000000",
+        "keyword,clicks,average_cpc\nsauna,10,1200000",
         "Keyword,CPC micros\nsauna,1200000",
         "search_term_view.search_term,metrics.average_cpc\nsauna,1200000.0",
         "keyword,low_top_of_page_bid_micros,high_top_of_page_bid_micros\nsauna,600000,2400000",
@@ -38,6 +39,7 @@ def test_a_large_price_in_a_small_currency_is_not_micros(read):
     [
         ("Terme de recherche,Ajoutée/Exclue,Code de la devise,CPC moy.", "Ajouté", "Exclu"),
         ("Termo de pesquisa,Adicionada/excluída,Código da moeda,CPC méd.", "Adicionada", "Excluída"),
+        ("Termo de pesquisa,Adicionada/excluída,Cód. da moeda,CPC méd.", "Adicionado", "Excluído"),
         ("Termine di ricerca,Aggiunto/escluso,Codice valuta,CPC medio", "Aggiunto", "Escluso"),
         ("Zoekterm,Toegevoegd/uitgesloten,Valutacode,Gem. CPC", "Toegevoegd", "Uitgesloten"),
         ("検索語句,追加済み / 除外済み,通貨コード,平均クリック単価", "追加済み", "除外済み"),
@@ -73,3 +75,10 @@ def test_a_blank_average_falls_back_on_cost_over_clicks(read):
 
 def test_search_consoles_queries():
     assert read_keywords([{"Top queries": "cedar sauna", "Clicks": 25}], {}) == ["cedar sauna"]
+
+
+def test_amazons_targets_are_no_keywords(read):
+    terms = ["oak desk", "*", '"asin=""B0ZZZZ1111"""']
+    rows = "".join(f"{term},100,10,5.00,1\n" for term in terms)
+    header = "Customer Search Term,Impressions,Clicks,Spend,7 Day Total Orders (#)"
+    assert read(f"{header}\n{rows}", "keyword") == [("oak desk",)]

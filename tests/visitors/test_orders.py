@@ -8,7 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from clickworth.cluster import job
 from clickworth.errors import ClickworthError
+from clickworth.visitors.events import buckets
 from clickworth.visitors.events.reading import read_events, read_people
 
 CASES = Path(__file__).parent / "cases"
@@ -319,3 +321,80 @@ def test_conversions_without_the_token_do_not_displace_the_sites_own(own, counte
     ]
     assert sorted(read_events([row(1, event="lead", has_token=own), *log]).frame["event"]) == counted
     assert read_events(log).frame.height == 3
+
+
+def test_two_parts_of_an_order_are_refunded_on_one_day():
+    assert orders([row(1, 100, "A"), row(3, 30, "A", "refund"), row(3, 20, "A", "refund", minute=50)]) == [50]
+
+
+TWO_DEVICES = [
+    row(1, event="page_view", user=None, anonymous_id="laptop"),
+    row(2, 100, "A", anonymous_id="laptop"),
+    row(3, event="page_view", anonymous_id="phone"),
+]
+
+
+@pytest.mark.parametrize(
+    ("later", "left"),
+    [
+        (row(4, 30, "A", "refund"), 70),
+        (row(4, 30, "A", "refund", user=None), 70),
+        (row(4, 30, "A", "refund", user="staff", anonymous_id="office"), 70),
+        (row(4, 100, "A", anonymous_id="phone"), 100),
+    ],
+    ids=["by account", "by nobody", "by the back office", "a repeat"],
+)
+def test_a_row_that_names_an_order_joins_it_whoever_sent_it(later, left, monkeypatch):
+    log = [*TWO_DEVICES, later]
+    assert orders(log, "user_id", "value") == [("laptop", left)]
+    assert read_people(log).links.filter(user_id="laptop")["account"].to_list() == ["ann"]
+    monkeypatch.setattr(buckets, "EVENTS_PER_BUCKET", 1)
+    with job([], 0, None) as run:
+        parts = pl.concat(map(buckets.events_in, buckets.partition_log(run, [log], {}, None).buckets))
+    assert parts.filter(event="purchase").select("user_id", "value").rows() == [("laptop", left)]
+
+
+def test_customers_whose_orders_are_numbered_alike_keep_their_own():
+    log = [row(1, 100, "1"), row(2, 60, "1", user="bob"), row(3, 10, "1", "refund", user="bob")]
+    assert orders(log, "user_id", "value") == [("ann", 100), ("bob", 50)]
+
+
+def test_segments_partial_refund_may_list_products_alone():
+    call = {"type": "track", "userId": "ann"}
+    refunded = {"order_id": "A", "products": [{"price": 5, "quantity": 2}, {"price": "10"}]}
+    log = [
+        call
+        | {"event": "Order Completed", "timestamp": at(1), "properties": {"order_id": "A", "total": 100}},
+        call | {"event": "Order Refunded", "timestamp": at(2), "properties": refunded},
+    ]
+    assert orders(log) == [80]
+
+
+def test_two_sizes_of_a_product_are_two_lines_and_one_size_twice_is_a_repeat():
+    line = {"customer": "ann", "date": at(1), "product_id": "tee", "price": 20, "quantity": 1}
+    assert orders([line | {"order_id": "A", "size": size} for size in "ML"]) == [40]
+    assert orders([line | {"order_id": "A", "size": size} for size in "MM"]) == [20]
+
+
+def test_a_total_is_not_summed_where_few_orders_have_several_lines():
+    lines = [(1, "a", 90), (1, "b", 90), (1, "c", 90), (2, "a", 70), (2, "d", 70), (3, "a", 40)]
+    log = [{"customer": "ann", "date": at(day), "sku": sku, "total": total} for day, sku, total in lines]
+    assert orders(log) == [90, 70, 40]
+
+
+def test_a_guest_may_be_saved_as_zero_point_zero():
+    log = [row(day, 10, f"A{day}", user=user) for day, user in enumerate(["101.0", *["0.0"] * 5], 1)]
+    assert orders(log, "user_id") == [("101.0",)]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "customer,date,order_id,state,total\nann,{0},1,complete,50\nann,{1},2,canceled,70",
+        "id,status,type,total_amount,customer_id,date_created_gmt,parent_order_id,transaction_id\n"
+        "1,wc-completed,shop_order,50,7,{0},0,\n2,wc-cancelled,shop_order,70,7,{1},0,",
+    ],
+    ids=["state", "wp_wc_orders"],
+)
+def test_a_shops_own_table_of_orders(tmp_path, table):
+    assert orders(saved(tmp_path / "orders.csv", table.format(at(1), at(2)))) == [50]

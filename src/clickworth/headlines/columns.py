@@ -53,6 +53,8 @@ COUNTED_FORMS = (("headline", "impressions", "clicks"), ("headline_1", "impressi
 _MOST_IMPRESSIONS = 1e13
 _TOTAL = r"(?i)^(?:grand )?totals?(?::.*)?$"
 _REPORT_TOTAL = r"(?i)^[^:]*:?$|\b(?:account|campaigns?|ad groups?|ads|assets|search|display)$"
+_NOTE_LABEL = r"(?i)^\W*(?:sources?|notes?|quelle|hinweis|fuente|nota|exported|generated|date range)\b"
+_MEAN_LABEL = r"(?i)^(?:average|avg\.?|mean|durchschnitt|mittelwert|moyenne|promedio|media):?$"
 _SUM_LABEL = (
     r"(?i)^(?:(?:grand |sub-?)?total[esi]?|totaal|gesamt|summe|sum|summary|overall|all(?: \w+)?"
     r"|(?:total )?results(?: from .*)?):?$"
@@ -154,7 +156,8 @@ def _without_notes(table: Table) -> Table:
     filled = table.frame.drop(ROW).select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
     # A comma in a note spills its end into the next cell.
     spills = _is_trailing(~has_counts) & clicks.is_null() & ~is_unknown(impressions)
-    is_note = ~has_counts & ((filled == 1) | spills)
+    is_labelled = table.text("headline").str.contains(_NOTE_LABEL).fill_null(False)
+    is_note = ~has_counts & ((filled == 1) | spills | is_labelled)
     if is_note.any():
         _log.info(
             "%s: passed over row %s, with no counts. For a headline without traffic, write 0.",
@@ -169,7 +172,8 @@ def _without_totals(table: Table) -> Table:
     headline = table.text("headline")
     elsewhere = pl.col(pl.String).exclude("headline").str.contains(_TOTAL).fill_null(False)
     as_headline = (headline.str.contains(_TOTAL) & headline.str.contains(_REPORT_TOTAL)).fill_null(False)
-    total = pl.any_horizontal(pl.lit(as_headline), elsewhere)
+    is_mean = headline.str.contains(_MEAN_LABEL).fill_null(False)
+    total = pl.any_horizontal(pl.lit(as_headline | is_mean), elsewhere)
     return table.filter(~total.reverse().cum_min().reverse())
 
 

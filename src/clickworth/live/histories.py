@@ -1,8 +1,8 @@
 """Whose events are whose.
 
 As in `visitors score`, a browser's id names the visitor, and an event with an account alone joins the browser
-last seen with that account. Such an event stays stored under its account, and is joined when it is read: so
-the order of arrival does not matter, and nothing is ever moved.
+last seen with that account, or the one that placed the order that it names. Such an event stays stored under
+its account, and is joined when it is read: so the order of arrival does not matter, and nothing is moved.
 """
 
 from bisect import bisect_right
@@ -13,6 +13,7 @@ from typing import NamedTuple
 from clickworth.live.backend import Backend
 from clickworth.live.rows import Row
 from clickworth.tables.ids import NO_ID
+from clickworth.visitors.events.stages import REFUND, order_kind
 
 MAX_TIES = 50
 """An account on more browsers is a placeholder such as "shop", and joins nothing. Likewise the other way."""
@@ -72,39 +73,61 @@ def members(family: Family) -> set[str]:
     return {*family, *(browser for browsers in family.values() for browser in browsers)}
 
 
-def history(visitor: str, family: Family, held: Mapping[str, Read]) -> list[Row]:
-    """`held` has the rows of the visitor and of the family's members."""
-    rows = [row for row in held[visitor].rows if row.anonymous_id or visitor not in family]
-    for account, browsers in family.items():
-        seen = Sightings(account, (held[browser] for browser in browsers))
-        alone = (row for row in held[account].rows if row.anonymous_id is None)
-        rows += [row for row in alone if seen.visitor_at(row.time) == visitor]
-    return rows
-
-
-def whole_histories(backend: Backend, families: dict[str, Family], most: float) -> dict[str, Read]:
+def whole_histories(
+    backend: Backend, families: dict[str, Family], most: float, conversions: tuple[str, ...]
+) -> dict[str, Read]:
     """Each visitor's rows, with those that join from their accounts. One that is too long is left out."""
     needs = {holder: {holder, *members(family)} for holder, family in families.items()}
     held = read(backend, {member: 0 for needed in needs.values() for member in needed}, most)
     return {
-        holder: Read(history(holder, family, held), held[holder].latest)
+        holder: Read(_history(holder, family, held, conversions), held[holder].latest)
         for holder, family in families.items()
         if needs[holder] <= held.keys()
     }
 
 
-def last_browser(backend: Backend, account: str, time: int, most: float) -> str:
-    """The browser last seen with the account by this time, or else the account itself."""
+def _history(
+    visitor: str, family: Family, held: Mapping[str, Read], conversions: tuple[str, ...]
+) -> list[Row]:
+    rows = [row for row in held[visitor].rows if row.anonymous_id or visitor not in family]
+    for account, browsers in family.items():
+        seen = Sightings(account, (held[one] for one in (account, *browsers)), conversions)
+        alone = (row for row in held[account].rows if row.anonymous_id is None)
+        rows += [row for row in alone if seen.visitor_of(row) == visitor]
+    return rows
+
+
+def sightings(backend: Backend, account: str, most: float, conversions: tuple[str, ...]) -> "Sightings":
+    """Read where an account was seen."""
     browsers = families(backend, [account])[account].get(account, [])
-    return Sightings(account, read(backend, dict.fromkeys(browsers, 0), most).values()).visitor_at(time)
+    held = read(backend, dict.fromkeys((account, *browsers) if browsers else (), 0), most)
+    return Sightings(account, held.values(), conversions)
 
 
 class Sightings:
-    """When an account was seen on which browser."""
+    """When an account was seen on which browser, and on which each of its orders was placed."""
 
-    def __init__(self, account: str, browsers: Iterable[Read]) -> None:
-        seen = {(row.time, row.holder) for own in browsers for row in own.rows if row.user_id == account}
+    def __init__(self, account: str, held: Iterable[Read], conversions: tuple[str, ...]) -> None:
+        self._conversions = conversions
+        rows = [row for own in held for row in own.rows if row.user_id in (account, None)]
+        seen = {(row.time, row.holder) for row in rows if row.user_id and row.anonymous_id}
         self._seen = [(0, account), *sorted(seen)]
+        placed = {
+            (row.time, row.anonymous_id or self.visitor_at(row.time), row.order_id)
+            for row in rows
+            if self._names_order(row) and order_kind(row.event) != REFUND and (row.value or 0) >= 0
+        }
+        self._buyers = {order: visitor for _, visitor, order in sorted(placed, reverse=True)}
 
     def visitor_at(self, time: int) -> str:
+        """The browser last seen with the account by this time, or else the account itself."""
         return self._seen[bisect_right(self._seen, time, key=lambda one: one[0]) - 1][1]
+
+    def visitor_of(self, row: Row) -> str:
+        """Whom a row with the account alone joins."""
+        buyer = self._buyers.get(row.order_id) if self._names_order(row) else None
+        return buyer or self.visitor_at(row.time)
+
+    def _names_order(self, row: Row) -> bool:
+        is_believed = row.order_id is not None and row.has_token is not False
+        return is_believed and order_kind(row.event, self._conversions) is not None

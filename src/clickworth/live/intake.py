@@ -118,14 +118,15 @@ class Posted:
             raise ClickworthError("event is missing. A track call must name its event.")
         flat, _ = flat_record(with_objects(record))
         fields, header = _named(flat)
+        label = _text if flat is record else _plain
         row = Row(
             _id(fields, "user_id"),
             _id(fields, "anonymous_id"),
             _id(fields, "message_id"),
             0,
             _text(fields, "event") or "",
-            None if (item := _text(fields, "item_id")) in _MISSING else item,
-            _text(fields, "category"),
+            None if (item := label(fields, "item_id")) in _MISSING else item,
+            label(fields, "category"),
             None,
             None,
             self._sender.trusted,

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from clickworth.live import histories
@@ -74,16 +74,19 @@ class Trust:
 def changed_orders(backend: Backend, conversions: tuple[str, ...], stored: Sequence[Row]) -> list[Conversion]:
     """The orders that rows which were just stored belong to, and their visitors' orders that are undone."""
     trust, found, sent = Trust(backend, conversions), [], defaultdict[str, list[Row]](list)
+    sightings = cache(partial(histories.sightings, backend, most=_MOST_EVENTS, conversions=conversions))
     for row in stored:
         is_conversion = trust.is_conversion(row.event)
         is_claim = row.has_token is False and is_conversion and not row.cancelled and not trust.needs_token
         if is_claim or (row.has_token and (is_conversion or order_kind(row.event) == REFUND)):
-            visitor = row.anonymous_id or histories.last_browser(backend, row.holder, row.time, _MOST_EVENTS)
+            visitor = row.anonymous_id or sightings(row.holder).visitor_of(row)
             if is_claim:  # anyone can claim any number of them
                 found.append(Conversion(f"of {visitor}", visitor, row.time))
             else:
                 sent[visitor].append(row)
-    whole = histories.whole_histories(backend, histories.families(backend, list(sent)), _MOST_EVENTS)
+    whole = histories.whole_histories(
+        backend, histories.families(backend, list(sent)), _MOST_EVENTS, conversions
+    )
     past = [
         trust.believed(whole[visitor].rows) if visitor in whole else rows for visitor, rows in sent.items()
     ]

@@ -75,7 +75,7 @@ def caught_up(backend: Backend, live: LiveVisitors, holders: Sequence[str], most
             holder: State(heads[holder].first, 0, stamps.get(holder, b""), 0, 0, b"", FORMAT)
             for holder in rest
         }
-        whole = histories.whole_histories(backend, rest, most)
+        whole = histories.whole_histories(backend, rest, most, live.conversions)
         found.current |= _advanced(
             live, trust, {holder: (blank[holder], read) for holder, read in whole.items()}
         )

@@ -219,7 +219,7 @@ class VisitorStore:
             return None
         if found := self.at_once(user_id, time) or self._replayed(user_id, time):
             return found
-        browser = histories.last_browser(self._backend, user_id, time or now(), math.inf)
+        browser = histories.sightings(self._backend, user_id, math.inf, ()).visitor_at(time or now())
         return None if browser == user_id else self._replayed(browser, time)
 
     def at_once(self, user_id: str, time: int | None) -> Visitor | None:
@@ -286,9 +286,8 @@ class VisitorStore:
             yield
 
     def _replayed(self, user_id: str, time: int | None) -> Visitor | None:
-        history = histories.whole_histories(
-            self._backend, histories.families(self._backend, [user_id]), math.inf
-        )
+        families = histories.families(self._backend, [user_id])
+        history = histories.whole_histories(self._backend, families, math.inf, self._conversions)
         rows = [row for row in history[user_id].rows if time is None or row.time <= time]
         events = Trust(self._backend, self._conversions).believed(rows)
         if not events:

@@ -29,6 +29,7 @@ from clickworth.pages.products import (
 from clickworth.pages.prose import parse_markdown, parse_text
 from clickworth.pages.saved import ARCHIVE_SUFFIXES
 from clickworth.tables import Column, Span, Table, TableSource, is_table, spans, table_parts
+from clickworth.tables.columns import header_key
 from clickworth.tables.files import byte_blocks, decode, read_bytes, suffix_of
 from clickworth.tables.partitions import is_writers_own
 from clickworth.tables.table import ROW
@@ -46,6 +47,7 @@ PAGE_COLUMNS = (
     Column("html", ("page html", "raw html")),
     Column("text", ("page text", "content", "body", "body html", "body text")),
     Column("title", ("page title", "product name", "name")),
+    Column("http_status", ("status code", "status")),
     *PRODUCT_COLUMNS,
 )
 _NEEDED = (["html"], ["text"], ["url"], ["description"], ["summary"])
@@ -226,11 +228,11 @@ def _named(name: str) -> Sequence[PageSource | Span]:
     if is_table(path) or is_warc(path):
         return spans(path)
     # A pipe can be read only once.
-    if path.is_file() and suffix_of(path) not in (*_HTML_SUFFIXES, *_PROSE_PARSERS):
+    if path.is_file() and suffix_of(path) not in _HTML_SUFFIXES:
         start = _start(path)
         if is_feed(start):
             return table_sources(feed_table(path, PAGE_COLUMNS))
-        if _JSON_RECORDS.match(start):
+        if _JSON_RECORDS.match(start) or _is_text_feed(start):
             return spans(path)
     return [_File(name, path)]
 
@@ -240,6 +242,11 @@ def _start(path: Path) -> str:
     with suppress(ClickworthError):
         return html_to_unicode(None, next(byte_blocks(path), b"")[:_SNIFFED_BYTES])[1]
     return ""
+
+
+def _is_text_feed(start: str) -> bool:
+    """Merchant Center's feeds are `.txt` files with tabs."""
+    return {"title", "link"} <= set(map(header_key, start.partition("\n")[0].split("\t")))
 
 
 def is_warc(path: Path) -> bool:
@@ -304,7 +311,7 @@ def page_tables(source: TableSource | Span, columns: Mapping[str, str] | None) -
         tables = warc_tables(source.path)
     else:
         tables = table_parts(source, PAGE_COLUMNS, overrides=columns, one_of=_NEEDED)
-    for table in tables:
+    for table in map(_without_error_pages, tables):
         names = table.text("id").fill_null(table.text("url")).drop_nulls()
         for id, count in Counter(names).most_common(1):
             if count > 1:
@@ -312,6 +319,17 @@ def page_tables(source: TableSource | Span, columns: Mapping[str, str] | None) -
                     "%s: %d rows are named %r. Each is read as a page of its own.", table.source, count, id
                 )
         yield table
+
+
+def _without_error_pages(table: Table) -> Table:
+    """A crawler also saves the pages that a server sends in place of a missing or broken one."""
+    failed = table.text("http_status").str.contains(r"^[45][0-9]{2}(?:\.0)?$").fill_null(False)
+    if not failed.any():
+        return table
+    _log.info(
+        "%s: passed over %d of its rows, for which the server gave an error.", table.source, failed.sum()
+    )
+    return table.filter(~failed)
 
 
 def table_sources(table: Table) -> list[PageSource]:

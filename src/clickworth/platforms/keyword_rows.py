@@ -69,10 +69,11 @@ def _keyword_rows(table: Table, overrides: Mapping[str, str]) -> tuple[Table, st
             table.source,
             is_lost.sum(),
         )
-    is_product = text.str.contains(CELLS["product_code"]) & (platform_of(table) == "amazon")
+    is_product = text.str.contains(CELLS["product_code"]) | text.str.contains(CELLS["automatic_target"])
+    is_product &= platform_of(table) == "amazon"
     if is_product.any():
         _log.info(
-            "%s: %s rows are products (ASINs), not searches, and are left out.",
+            "%s: %s rows are products (ASINs) or targets, not searches, and are left out.",
             table.source,
             is_product.sum(),
         )

@@ -20,6 +20,8 @@ MONTHS = {start: int(month) for month, starts in _LAYOUTS["months"].items() for 
 _MONEY = [name for name, spellings in _LAYOUTS["columns"].items() if spellings.get("money")]
 _GERMAN_HEADERS = set("suchbegriff klicks kosten durchschncpc klickpreis suchvolumen währungscode".split())
 _MICRO = 1e6
+_DEAREST_CLICK = 50_000
+"""A usual click costs less than this even in dong or rupiah."""
 
 
 def columns_named(names: str, *, in_accounts: bool = False) -> list[Column]:
@@ -92,7 +94,10 @@ def _is_average_in_micros(table: Table) -> bool:
         implied = table.numbers("avg_cpc", whole=True) * table.numbers("clicks", whole=True)
         return float(implied.sum()) > math.sqrt(_MICRO) * float(table.numbers("cost", whole=True).sum()) > 0
     is_beside_micros = any("micros" in header.lower() for header in table.all_headers)
-    return is_beside_micros or table.headers["avg_cpc"].startswith("metrics")
+    if is_beside_micros or table.headers["avg_cpc"].startswith("metrics"):
+        return True
+    is_large = table.numbers("avg_cpc", whole=True).drop_nulls() >= _DEAREST_CLICK
+    return table.headers["avg_cpc"].lower() == "average_cpc" and 2 * is_large.sum() > len(is_large)
 
 
 class _ApiRows(Nesting):

@@ -12,6 +12,7 @@ _MISSING = (
     "na",
     "<na>",
     "n/a",
+    "n.a.",
     "#n/a",
     "\\n",
     "-",
@@ -19,7 +20,15 @@ _MISSING = (
 )
 _NOBODY = (
     *("guest", "anonymous", "unknown", "(unknown)", "(none)", "not set", "false", "true", "-1"),
-    *("guest user", "guest customer", "walk-in", "walk in", "walk-in customer", "walk in customer"),
+    *(
+        "guest user",
+        "guest customer",
+        "guest checkout",
+        "walk-in",
+        "walk in",
+        "walk-in customer",
+        "walk in customer",
+    ),
     *("gast", "invité", "invitado", "[object Object]", "00000000-0000-0000-0000-000000000000"),
 )
 

@@ -107,6 +107,17 @@ def test_no_phrase_is_glued_across_dropped_words(method, title, text, offer, glu
     assert [text for text in found if any(phrase in text for phrase in glued)] == []
 
 
+@pytest.mark.parametrize(
+    ("title", "text", "wanted"),
+    [
+        ("Made to measure blinds", "Roller, Roman and Venetian styles. Kitchen ranges.", "roman blinds"),
+        ("Ready to assemble sheds", "Wooden and metal kits. Garden storage in a week.", "wooden sheds"),
+    ],
+)
+def test_a_name_with_to_in_it_is_no_purpose(title, text, wanted):
+    assert wanted in texts(Page("page", f"{title}\n{text}", title=title, headings=(Heading(1, title),)), 15)
+
+
 def test_a_product_of_a_feed_gets_the_writers_keywords_by_default():
     name = "Cedar barrel sauna"
     page = Page(
@@ -149,7 +160,7 @@ def test_a_written_keyword_keeps_its_words_leading_dot():
             "url": "https://school.example/",
             "title": title,
             "description": "",
-            "text": f"{title}\nOur .NET training runs online.",
+            "text": f"{title}\nOur .NET training covers ASP.NET and runs online.",
         }
     )
     found = [word for keyword in extract_keywords(page, method="writer") for word in keyword.text.split()]

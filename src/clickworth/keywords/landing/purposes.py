@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +11,8 @@ from clickworth.text.phrases import stemmer
 from clickworth.text.tagging import can_be_verb
 
 _stem = stemmer("en")
+_ARTICLES = frozenset(("a", "an", "the", "our", "your"))
+_LONGEST_OBJECT = 3
 
 
 class Purposes:
@@ -19,9 +20,13 @@ class Purposes:
 
     def __init__(self, reading: Reading) -> None:
         words = [reading.words[token] for token in reading.tokens.tolist()]
-        is_verb = np.zeros(len(words), bool)
-        is_verb[1:] = [before == "to" and can_be_verb(word) for before, word in pairwise(words)]
-        opens = is_verb | (reading.gaps[:-1] > Gap.SPACE)
+        opens, is_verb = reading.gaps[:-1] > Gap.SPACE, np.zeros(len(words), bool)
+        for at in (at for at, word in enumerate(words[:-1], 1) if word == "to"):
+            starts = range(max(at - 3 - _LONGEST_OBJECT, 0), at - 3)
+            is_verb[at] = any(
+                _is_purpose(words[s : at + 1]) and not opens[s + 1 : at + 1].any() for s in starts
+            )
+        opens |= is_verb
         clauses, phrases = opens.cumsum(), (opens | reading.is_link[reading.tokens]).cumsum()
         stems = np.array([_stem(word) for word in reading.words])[reading.tokens]
         said = ~reading.is_stop[reading.tokens] & (reading.zones != Zone.URL)
@@ -50,3 +55,8 @@ class Purposes:
             return False
         rows = shipped_lexicon().find([first, second])
         return not shipped_lexicon().adjacent.get(rows[:1], rows[1:]).any()
+
+
+def _is_purpose(words: Sequence[str]) -> bool:
+    """A verb, its object, "to" and a verb. "Made to measure" and "a guide to water filters" are none."""
+    return words[1] in _ARTICLES and can_be_verb(words[0]) and can_be_verb(words[-1])

@@ -24,7 +24,7 @@ LONGEST_WORD = 45
 """Anything longer is a code. It is cut to one letter more, and stands in no keyword."""
 _LONGEST_TITLE = 200
 _WORD = re.compile(
-    rf"((?:{LEADING_DOT})?{LETTERS}(?:(?:'|(?<=\d)[.,/](?=\d)){LETTERS})*(?:\+\+|(?<=\b[CF])#)?)"
+    rf"((?:{LEADING_DOT})?{LETTERS}(?:(?:'|(?<=\d)[.,/](?=\d)|\.(?=N(?:ET|et)\b)){LETTERS})*(?:\+\+|(?<=\b[CF])#)?)"
 )
 _ELISION = re.compile(r"(?i)\b([cdjlmnst]|qu|dell|all|nell|sull)'")
 _ELIDED = "’"

@@ -1,6 +1,6 @@
 """A log of any size, as buckets of whole visitors. The rows that a rule needs are gathered first."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -21,6 +21,7 @@ from clickworth.cluster import (
 )
 from clickworth.tables import Span, TableSource
 from clickworth.visitors.events import rules
+from clickworth.visitors.events.orders import with_buyers
 from clickworth.visitors.events.parts import Reading, event_parts
 from clickworth.visitors.events.reading import Conversions, log_readings, reading_of
 from clickworth.visitors.events.rules import LeftOut
@@ -30,6 +31,7 @@ _QUICKLY_READ = 8
 """So many parts are read in the time that starting workers would take."""
 
 Bucket = list[Piece]
+Step = Callable[[pl.DataFrame], pl.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,9 @@ def partition_log(
     attribution = rules.Attribution.of(joined(gathered(results, "senders")), reading.conversions)
     if attribution.joins_accounts:
         parts = shuffle.run(parts)
-    buckets = shuffle.run(parts, attribution)
+    buckets = shuffle.run(parts, attribution.apply, by_order=attribution.joins_orders)
+    if attribution.joins_orders:
+        buckets = shuffle.run(buckets, with_buyers)
     results = list(job.map(_summary, buckets))
     hours = joined(gathered(results, "hours"))
     currency = rules.conclude(hours, joined(gathered(results, "currencies")).to_series(), _left_out(results))
@@ -83,19 +87,19 @@ class _Shuffle:
             grouped(gathered(results, "rows"), lambda piece: piece.rows, self._rows / self._count + 1)
         )
 
-    def run(self, parts: list[Bucket], attribution: rules.Attribution | None = None) -> list[Bucket]:
-        """Rows with one `user_id` meet in one bucket, in their order. `attribution` is applied first."""
-        results = list(self._job.map(partial(_partition, self._count, attribution), parts))
+    def run(self, parts: list[Bucket], step: Step | None = None, *, by_order: bool = False) -> list[Bucket]:
+        """After `step`, rows with one `user_id` meet in one bucket, in their order. So can an order's."""
+        results = list(self._job.map(partial(_partition, self._count, step, by_order), parts))
         return [bucket for number in range(self._count) if (bucket := gathered(results, str(number)))]
 
 
-def _partition(count: int, attribution: rules.Attribution | None, part: Bucket) -> PartResult:
-    frame = attribution.apply(joined(part)) if attribution else joined(part)
+def _partition(count: int, step: Step | None, by_order: bool, part: Bucket) -> PartResult:
+    frame = step(joined(part)) if step else joined(part)
     if count == 1 or frame.is_empty():
         yield "0", frame
         return
     # Rows without an id belong together no more than any others.
-    key = pl.col("user_id")
+    key = pl.coalesce("order_id", "user_id") if by_order and "order_id" in frame else pl.col("user_id")
     number = pl.when(key.is_null()).then(pl.int_range(pl.len(), dtype=pl.UInt64)).otherwise(key.hash())
     yield from partitioned(frame, number % count)
 

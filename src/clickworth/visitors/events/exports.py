@@ -22,6 +22,7 @@ from clickworth.visitors.events.layouts import (
     RECORD_LAYOUTS,
     Layout,
 )
+from clickworth.visitors.events.stages import REFUND, order_kind
 
 Record = Mapping[str, Any]
 
@@ -205,10 +206,19 @@ def _by_layout(record: Record, layout: Layout) -> dict[str, Any]:
     row = _ALWAYS | (from_properties(properties) if isinstance(properties, _OBJECTS) else {})
     row |= _first_values(record, layout.fields.items())
     row |= _first_values(record, (pair for pair in layout.otherwise.items() if row.get(pair[0]) is None))
+    if row["value"] is None and order_kind(str(row["event"])) == REFUND:
+        row["value"] = _worth_of(_at(properties, ["products"]))
     browser = row.get("anonymous_id")
     if browser is not None and row["user_id"] in (browser, f"$device:{browser}"):
         row["user_id"] = None  # until a log-in, Mixpanel and PostHog repeat the browser's id as the person's
     return row
+
+
+def _worth_of(products: Any) -> float | None:
+    """A partial refund may list its products and state no total."""
+    with suppress(TypeError, ValueError, KeyError):
+        return sum(float(one["price"]) * float(one.get("quantity") or 1) for one in products) or None
+    return None
 
 
 def _first_values(record: Record, fields: Iterable[tuple[str, tuple[str, ...]]]) -> dict[str, Any]:

@@ -32,6 +32,7 @@ LINE = pl.Schema(
 )
 CANCELLED_ORDER = "cancelled order"
 """The event that keeps a customer known when none of their orders stands."""
+IS_REFUND = (pl.col("kind") == REFUND) | (pl.col("value") < 0).fill_null(False)
 _SAME_SENDING = 10 * SECOND
 _HALF_CENT, _ROUNDING = 0.005, 1e-6
 
@@ -68,6 +69,36 @@ def build_orders(rows: pl.DataFrame) -> Orders:
     if kept.height < whole.height:
         events = pl.concat([events, _traces(rows, whole, kept)])
     return Orders(events, rows.height - whole.height, orders.height - kept.height, refunds.height)
+
+
+def names_order(rows: pl.DataFrame) -> pl.Expr:
+    """Whether each row is an order or a refund with an id, and did not come without the token."""
+    if "order_id" not in rows:
+        return pl.lit(False)
+    is_believed = pl.col("has_token").fill_null(True) if "has_token" in rows else True
+    return pl.all_horizontal(pl.col("kind", "order_id").is_not_null()) & is_believed
+
+
+def with_buyers(rows: pl.DataFrame) -> pl.DataFrame:
+    """Needs all rows of an order id. Give a refund or a repeat, whoever sent it, to the order's visitor.
+
+    An id that several customers used, as where each one's orders are numbered from 1, moves nothing.
+    """
+    if "order_id" not in rows:
+        return rows
+    placed = rows.filter(names_order(rows), ~IS_REFUND, pl.col("user_id").is_not_null())
+    buyers = (
+        placed.sort("time", "user_id", nulls_last=True)
+        .group_by("order_id")
+        .agg(
+            pl.first("user_id", "account").name.suffix("_of_order"),
+            is_known=(pl.n_unique("user_id") == 1) | (pl.coalesce("account", "user_id").n_unique() == 1),
+        )
+    )
+    moves = names_order(rows) & pl.col("is_known") & pl.col("user_id").ne_missing(pl.col("user_id_of_order"))
+    moved = {name: pl.when(moves).then(f"{name}_of_order").otherwise(name) for name in ("user_id", "account")}
+    joined = rows.join(buyers, on="order_id", how="left", maintain_order="left")
+    return joined.with_columns(**moved).select(rows.columns)
 
 
 def orders_among(
@@ -128,11 +159,15 @@ def distrusted(
 
 
 def _joined(rows: pl.LazyFrame) -> pl.LazyFrame:
-    """A row for each order and each refund, in order of time."""
+    """A row for each order and each refund, in order of time.
+
+    A line that comes again later adds nothing, nor does a later total for the same item. Equal lines at one
+    moment are all real, unless every line of an order with an id stands equally often.
+    """
     amount, time, order_id = pl.col("amount"), pl.col("time"), pl.col("order_id")
     is_refund, has_id = pl.col("is_refund"), order_id.is_not_null()
     rows = rows.with_columns(
-        is_refund=(pl.col("kind") == REFUND) | (pl.col("value") < 0).fill_null(False),
+        is_refund=IS_REFUND,
         amount=pl.col("value").abs(),
         is_line=pl.col("is_line").fill_null(~has_id),
     )
@@ -166,7 +201,7 @@ def _joined(rows: pl.LazyFrame) -> pl.LazyFrame:
         )
     )
     priced_first = pl.when(amount.is_not_null()).then(time).min().over("order", "item_id")
-    is_revision = ~pl.col("is_line") & (time > priced_first + _SAME_SENDING)
+    is_revision = ~pl.col("is_line") & ~is_refund & (time > priced_first + _SAME_SENDING)
     cancelled, copies = pl.col("cancelled"), pl.col("copies")
     lines = lines.with_columns(
         amount=pl.when(~is_revision).then(amount),

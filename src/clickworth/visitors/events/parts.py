@@ -19,6 +19,7 @@ from clickworth.tables.partitions import partition_values
 from clickworth.tables.times import utc_times
 from clickworth.visitors.events import layouts
 from clickworth.visitors.events.exports import Exports, as_text, decoded, from_properties, named_field
+from clickworth.visitors.events.orders import names_order
 from clickworth.visitors.events.stages import order_kind
 
 LARGEST_VALUE = 1e15
@@ -33,7 +34,7 @@ _SERVER_LOG = re.compile(r"'\S+ \S+ \S+ \[\d\d/\w{3}/\d")
 _AMOUNT = re.compile(
     r"^(?!.*(?:item|quantity|qty|count|refund|weight)).*(?:total|amount|revenue|price|spend)", re.IGNORECASE
 )
-_NEARLY_ALL, _FEW_ORDERS, _MANY_VISITORS = 0.9, 3, 10
+_NEARLY_ALL, _FEW_REPEATS, _MANY_VISITORS = 0.9, 3, 10
 
 
 @dataclass(frozen=True)
@@ -185,9 +186,19 @@ def _rows(table: Table, reading: Reading, is_nested: bool) -> pl.DataFrame:
     kinds = {name: kind for name in names if (kind := order_kind(name, reading.conversions)) is not None}
     named = rows["event"].replace_strict(kinds, default=None, return_dtype=pl.Int8) if kinds else None
     rows = rows.with_columns(kind=pl.lit(None, pl.Int8) if named is None else named)
-    return _with_amounts(
-        rows.with_columns(**_order_fields(table, rows["kind"].is_not_null())), table, is_nested
-    )
+    rows = rows.with_columns(**_order_fields(table, rows["kind"].is_not_null()))
+    return _with_amounts(_with_variants(rows, table), table, is_nested)
+
+
+def _with_variants(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """Two sizes of one product in an order are two items, or the second would pass for a repeat."""
+    if "variant" not in table or "order_id" not in rows:
+        return rows
+    item, variant = pl.col("item_id").cast(pl.String), pl.col("variant")
+    is_further = names_order(rows) & (variant != variant.min().over("order_id", "item_id"))
+    named = pl.when(is_further).then(pl.format("{} {}", item, variant)).otherwise(item)
+    rows = rows.with_columns(variant=_ids(table, "variant", MISSING, strict=False))
+    return rows.with_columns(item_id=named.cast(pl.Categorical)).drop("variant")
 
 
 def _with_lines_filled(table: Table) -> Table:
@@ -212,8 +223,9 @@ def _visitors(table: Table) -> dict[str, pl.Series]:
             is_browser = found["user_id"].str.strip_prefix("$device:") == found["anonymous_id"]
             found["user_id"] = found["user_id"].set(is_browser.fill_null(False), None)
     for name, ids in found.items():
-        if _zero_is_everyone(ids, table):
-            found[name] = ids.replace(GUEST_NUMBER, None)
+        plain = ids.str.strip_suffix(".0")  # pandas saves whole numbers so, if some are missing
+        if _zero_is_everyone(plain, table):
+            found[name] = ids.set((plain == GUEST_NUMBER).fill_null(False), None)
     if "guest_id" in table and "anonymous_id" not in found:
         found["user_id"] = found["user_id"].fill_null(_ids(table, "guest_id", NO_ID, strict=False))
     return found
@@ -303,7 +315,7 @@ def _are_line_amounts(rows: pl.DataFrame, value: pl.Series, table: Table) -> pl.
             return True
     if not _nearly_all(orders["amounts"] == 1):
         return True
-    is_clear = orders.height >= _FEW_ORDERS and lines["value"].n_unique() > 1
+    is_clear = is_several.sum() - orders.height >= _FEW_REPEATS and lines["value"].n_unique() > 1
     return False if is_clear else ~has_id if isinstance(has_id, pl.Series) else True
 
 

@@ -17,6 +17,7 @@ from clickworth.tables.partitions import partition_values, table_files
 from clickworth.visitors.durations import DAY
 from clickworth.visitors.events import rules
 from clickworth.visitors.events.layouts import CLICK_IDS
+from clickworth.visitors.events.orders import with_buyers
 from clickworth.visitors.events.parts import Reading, event_parts
 from clickworth.visitors.events.stages import OPT_OUT, name_key
 
@@ -158,7 +159,9 @@ def _attributed(source: EventSource, reading: Reading, until: int | None) -> pl.
     rows = _read_all(source, reading)
     rules.check_start(rows["time"], until)
     rows = rules.until(rows, until).with_columns(account="user_id")
-    return rules.Attribution.of(rules.senders(rows), reading.conversions).apply(rows)
+    attribution = rules.Attribution.of(rules.senders(rows), reading.conversions)
+    rows = attribution.apply(rows)
+    return with_buyers(rows) if attribution.joins_orders else rows
 
 
 def _finished(rows: pl.DataFrame) -> EventLog:

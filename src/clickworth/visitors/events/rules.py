@@ -50,7 +50,12 @@ def senders(frame: pl.DataFrame) -> pl.DataFrame:
     token = pl.col("has_token") if "has_token" in frame else pl.lit(None, pl.Boolean)
     order = pl.when(pl.col("kind").is_not_null()).then("event")
     facts = frame.select(
-        account=pl.col("user_id").is_not_null(), browser=browser, has_token=token, order=order
+        account=pl.col("user_id").is_not_null(),
+        browser=browser,
+        has_token=token,
+        order=order,
+        named=orders.names_order(frame),
+        refund=orders.IS_REFUND.fill_null(False),
     )
     return facts.unique().cast({"order": pl.String})
 
@@ -63,6 +68,8 @@ class Attribution:
     """Where some have not logged in, visitors are known by their browser, so a log-in splits no history."""
     joins_accounts: bool
     """Whether `apply` needs all rows of an account."""
+    joins_orders: bool
+    """Whether a refund or a repeat may stand under another visitor than its order, for `with_buyers`."""
     distrusted: tuple[str, ...]
 
     @classmethod
@@ -80,10 +87,14 @@ class Attribution:
             for how in (False, True, None)
         )
         names = orders.distrusted(without, with_token, loaded, conversions)
-        return cls(by_browser, by_browser and (seen["account"] & ~seen["browser"]).any(), tuple(names))
+        joins_accounts = by_browser and (seen["account"] & ~seen["browser"]).any()
+        joins_orders = (seen["named"] & (seen["refund"] | (seen["account"] & by_browser))).any()
+        return cls(by_browser, joins_accounts, joins_orders, tuple(names))
 
     def apply(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Name each row's visitor in `user_id`, and mark the rows that are `distrusted`."""
+        if self.joins_orders:
+            frame = frame.with_columns(account="user_id")
         if self.distrusted and "has_token" in frame:
             frame = frame.with_columns(
                 distrusted=~pl.col("has_token") & pl.col("event").is_in(self.distrusted)
