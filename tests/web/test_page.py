@@ -132,6 +132,7 @@ def test_only_the_ticked_changes_of_a_review_are_downloaded(page):
     expect(page.locator(".summary")).to_contain_text("beats chance")
     fits_and_is_labelled(page)
     press(page, "Untick these")
+    expect(page.locator("#changes :checked[type=checkbox]")).to_have_count(0)
     page.get_by_label("Show kind").select_option("exclude")
     page.locator("#changes [type=checkbox]").first.check()
     chosen = page.locator("#changes label").first.inner_text().splitlines()[0].strip('[]"')
