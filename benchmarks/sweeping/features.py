@@ -69,6 +69,18 @@ def answer_requests(x):
     assert bids, "no request got a bid"
 
 
+def search_and_sum(x):
+    """The part of `audience find` that its peer does too."""
+    from clickworth.audience.indexing.store import open_snapshot
+    from clickworth.audience.search import NONE
+    from clickworth.audience.visits import linked
+
+    index = open_snapshot(x / "index")
+    hits = index.search.search(index.search.terms((x / "landing.txt").read_text("utf-8"), "en"), NONE)
+    scores = linked(index.graph.by_page[hits.pages]).T @ hits.scores
+    return (-scores).argsort()[: len(scores) // 20]
+
+
 def saved(x):
     return [x / "pages"]
 
@@ -236,10 +248,18 @@ FEATURES = (
         Peer("bm25s and a sum: no reasons", "bm25s_audience", lambda x: [x / "landing.txt", x / "bm25s"]),
     ),
     Feature(
+        "audience find, the like part",
+        "indexes",
+        "visits",
+        (5000, 100_000),
+        search_and_sum,
+        peer=Peer("bm25s and a sum", "bm25s_audience", lambda x: [x / "landing.txt", x / "bm25s"]),
+    ),
+    Feature(
         "visitors fit",
         "events",
         "events",
-        (10_000, 20_000),
+        (10_000, 100_000),
         lambda x: cw.VisitorModel.fit(x / "events.csv", horizon="7d").save(x.name),
         lambda x: ["visitors", "fit", x / "events.csv", "--horizon", "7d", "-o", "out"],
         lambda x: ("visitors", {"events": [x / "events.csv"], "horizon": "7d"}),
@@ -247,6 +267,15 @@ FEATURES = (
     Feature(
         "visitors score",
         "modelled_events",
+        "events",
+        (1000, 150_000),
+        lambda x: cw.VisitorModel.load(x.parent / "model").score(x / "events.csv"),
+        lambda x: ["visitors", "score", x / "events.csv", "--model", x.parent / "model", *OUT],
+        peer=Peer("pandas and a torch LSTM", "packed_lstm", lambda x: [x / "events.csv", "out.csv"]),
+    ),
+    Feature(
+        "visitors score, names and times alone",
+        "bare_events",
         "events",
         (1000, 150_000),
         lambda x: cw.VisitorModel.load(x.parent / "model").score(x / "events.csv"),

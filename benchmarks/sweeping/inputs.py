@@ -11,6 +11,7 @@ from audience import address, synthetic_pages
 from scipy.sparse import csr_matrix, save_npz
 
 from clickworth import AudienceIndex, VisitorModel
+from clickworth.text.language import detect_language
 
 TILE = "<div class='tile'><h2>Desk {0}</h2><p>Solid oak, {0} cm wide, with a quiet motor.</p></div>"
 MODEL_EVENTS = 100_000
@@ -32,9 +33,10 @@ def count(data, folder, size, seed):
 
 def pages(data, folder, size, seed):
     (folder / "pages").mkdir()
-    for number, html in enumerate(
-        _drawn(pl.read_parquet(data / "pages/landing_pages.parquet"), size, seed)["html"]
-    ):
+    saved = pl.read_parquet(data / "pages/landing_pages.parquet")
+    if size <= 2:  # or one foreign page, which the writer does not read, could halve the time
+        saved = saved.filter(pl.Series([detect_language(text or "") == "en" for text in saved["main_text"]]))
+    for number, html in enumerate(_drawn(saved, size, seed)["html"]):
         (folder / "pages" / f"{number}.html").write_text(html, "utf-8")
 
 
@@ -115,6 +117,11 @@ def modelled_events(data, folder, size, seed):
     if not (folder.parent / "model").exists():
         VisitorModel.fit(_log(data, MODEL_EVENTS, 7), horizon="7d").save(folder.parent / "model")
     events(data, folder, size, seed)
+
+
+def bare_events(data, folder, size, seed):
+    modelled_events(data, folder, size, seed)
+    _log(data, size, seed).select("user_id", "timestamp", "event").write_csv(folder / "events.csv")
 
 
 def customers(data, folder, size, seed):
