@@ -1,8 +1,8 @@
 """Speed of the bidder under wrk: python benchmarks/bidder.py DATA [--folder FOLDER] [--store URL] [--soak N]
 
-DATA holds ga4_winter.parquet, whose last visitors are the known ones. FOLDER keeps the model and their store
-for the next run. Requests are synthetic: each has a page address of its own and a known visitor, and gets a
-bid. With --soak, soak.py runs a simulated exchange and shop for that many seconds instead.
+DATA holds visitors/ga4_winter.parquet, whose last visitors are the known ones. FOLDER keeps the model and
+their store for the next run. Requests are synthetic: each has a page address of its own and a known visitor,
+and gets a bid. With --soak, soak.py runs a simulated exchange and shop for that many seconds instead.
 """
 
 import argparse
@@ -102,7 +102,7 @@ def plain_way():
 
 def prepare(data, folder):
     """Moves the log's end to now. Returns its visitors."""
-    log = pl.read_parquet(data / "ga4_winter.parquet").sort("timestamp", maintain_order=True)
+    log = pl.read_parquet(data / "visitors/ga4_winter.parquet").sort("timestamp", maintain_order=True)
     if not (folder / "model").exists():
         VisitorModel.fit(log.head(LOGGED_EVENTS), horizon="7d").save(folder / "model")
     log = log.tail(LOGGED_EVENTS).with_columns(pl.col("user_id").cast(pl.String))

@@ -89,7 +89,7 @@ def measure(command: list[str]) -> None:
         return outcome
 
     def weighed(folder: Path) -> None:
-        costs["scratch"] += sum(path.stat().st_size for path in folder.iterdir())
+        costs["scratch"] += sum(path.stat().st_size for path in folder.rglob("*"))
         delete(folder)
 
     jobs.SMALL_BYTES, jobs._perform, scratch._delete = 0, timed, weighed

@@ -1,7 +1,8 @@
 """Speed of live visitors under wrk: python benchmarks/live.py DATA [FOLDER]
 
-DATA holds ga4_winter.parquet. FOLDER keeps the model and the store of a million visitors (2 GB) for the next
-run. Every request carries one event. A server's CPU time is counted until it has stepped every state.
+DATA holds visitors/ga4_winter.parquet. FOLDER keeps the model and the store of a million visitors (2 GB) for
+the next run. Every request carries one event. A server's CPU time is counted until it has stepped every
+state.
 """
 
 import os
@@ -90,7 +91,7 @@ def visitor_ids(numbers):
 
 
 def read_log(data):
-    return pl.read_parquet(data / "ga4_winter.parquet").sort("timestamp", maintain_order=True)
+    return pl.read_parquet(data / "visitors/ga4_winter.parquet").sort("timestamp", maintain_order=True)
 
 
 def prepare(data, folder):

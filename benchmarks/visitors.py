@@ -1,6 +1,6 @@
 """Quality and speed of the visitor model: python benchmarks/visitors.py DATA [quality] [training] [scoring]
 
-DATA holds `tasks.json` and a Parquet file for each log that it names. All times are CPU seconds.
+DATA/visitors holds `tasks.json` and a Parquet file for each log that it names. All times are CPU seconds.
 """
 
 import json
@@ -34,7 +34,7 @@ print(f"{used.ru_utime + used.ru_stime:.1f} s, {used.ru_maxrss * 1024 / 1e9:.2f}
 
 def quality(data: Path, name: str, task: dict, folder: Path) -> None:
     """One fit before the first cut; at each cut, every visitor seen so far is scored from their past."""
-    events, horizon = pl.read_parquet(data / f"{name}.parquet"), timedelta(days=task["H_days"])
+    events, horizon = pl.read_parquet(data / f"visitors/{name}.parquet"), timedelta(days=task["H_days"])
     cuts = [datetime.fromisoformat(day).replace(tzinfo=UTC) for day in task["T"]]
     began = time.process_time()
     model = VisitorModel.fit(events.filter(pl.col("timestamp") < cuts[0]), horizon=horizon)
@@ -56,7 +56,7 @@ def quality(data: Path, name: str, task: dict, folder: Path) -> None:
     visitors = rows["user_id"].rank("dense").to_numpy() - 1
     found = compare(rows["buys"].to_numpy(), visitors, {name: rows["probability"].to_numpy()}, name)
     print(" ", found.select("roc_auc", "log_loss", "predicted_over_actual").row(0, named=True))
-    simulation(folder / name, data / f"{name}.parquet", cuts)
+    simulation(folder / name, data / f"visitors/{name}.parquet", cuts)
     if name == LARGE_LOG:
         print(f"  next-event accuracy {next_event_accuracy(model, events, cuts[0]):.3f}")
 
@@ -118,7 +118,7 @@ def training(data: Path) -> None:
     from clickworth.visitors.state import Tracker
 
     torch.set_num_threads(1)
-    log = read_events(data / f"{LARGE_LOG}.parquet")
+    log = read_events(data / f"visitors/{LARGE_LOG}.parquet")
     vocabulary = Vocabulary.learn(log, ["purchase"])
     histories = vocabulary.histories(log)
     for classic in (True, False):
@@ -147,9 +147,9 @@ def training(data: Path) -> None:
 
 def scoring(data: Path, folder: Path) -> None:
     """The whole command, start-up included; then the live calls."""
-    events, model = pl.scan_parquet(data / f"{LARGE_LOG}.parquet"), folder / LARGE_LOG
+    events, model = pl.scan_parquet(data / f"visitors/{LARGE_LOG}.parquet"), folder / LARGE_LOG
     if not model.exists():
-        VisitorModel.fit(data / f"{LARGE_LOG}.parquet", horizon="7d").save(model)
+        VisitorModel.fit(data / f"visitors/{LARGE_LOG}.parquet", horizon="7d").save(model)
     user = pl.col("user_id")
     logs = {
         "ten times the log": pl.concat(events.with_columns(user * 10 + copy) for copy in range(10)),
@@ -190,7 +190,7 @@ if __name__ == "__main__":
     data, parts = Path(sys.argv[1]), sys.argv[2:] or ["quality", "training", "scoring"]
     with tempfile.TemporaryDirectory() as scratch:
         if "quality" in parts:
-            for name, task in json.loads((data / "tasks.json").read_text()).items():
+            for name, task in json.loads((data / "visitors/tasks.json").read_text()).items():
                 quality(data, name, task, Path(scratch))
         if "training" in parts:
             training(data)

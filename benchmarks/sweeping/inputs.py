@@ -36,7 +36,8 @@ def pages(data, folder, size, seed):
     saved = pl.read_parquet(data / "pages/landing_pages.parquet")
     if size <= 2:  # or one foreign page, which the writer does not read, could halve the time
         saved = saved.filter(pl.Series([detect_language(text or "") == "en" for text in saved["main_text"]]))
-    for number, html in enumerate(_drawn(saved, size, seed)["html"]):
+    for number, (url, html) in enumerate(_drawn(saved, size, seed).select("url", "html").rows()):
+        html = html.replace("</head>", f'<link rel="canonical" href="{url}"></head>', 1)  # a plan needs it
         (folder / "pages" / f"{number}.html").write_text(html, "utf-8")
 
 

@@ -70,4 +70,4 @@ if __name__ == "__main__":
     for stream in streams:
         with tempfile.TemporaryDirectory() as scratch:
             Path(scratch, "model").symlink_to(model)
-            globals()[stream](Path(data, "visitors"), Path(scratch))
+            globals()[stream](Path(data), Path(scratch))
