@@ -147,3 +147,15 @@ def test_a_chain_with_branches_all_over_is_national(planned):
     plan = planned("Emergency Plumber | Drainwell", f"Call now for a local plumber.</p><p>{branches}")
     assert places(plan) == ["United States"]
     assert not any(keyword.paused for keyword in plan.keywords)
+
+
+@pytest.mark.parametrize(("price", "country"), [("549 GBP", "United Kingdom"), ("549 USD", "United States")])
+def test_a_feeds_currency_shows_its_country(price, country):
+    text = "A solid oak standing desk with two quiet motors. Free delivery on every standing desk."
+    row = {
+        "title": "Oak standing desk",
+        "description": text,
+        "link": "https://example.com/oak",
+        "price": price,
+    }
+    assert places(plan_campaign([row])) == [country]

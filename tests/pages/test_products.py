@@ -125,3 +125,10 @@ def test_a_feed_with_tabs_may_be_named_txt(tmp_path):
 def test_a_crawls_error_pages_are_no_pages():
     rows = [{"id": f"p{code}", "text": "Cedar saunas.", "status": code} for code in (200, 404, 500)]
     assert [page.id for page in read_pages(rows)] == ["p200"]
+
+
+def test_a_status_that_is_an_object_and_front_matter_in_json_do_no_harm(tmp_path):
+    (tmp_path / "crawl.jl").write_text('{"id": "a", "text": "Cedar saunas.", "status": {"code": 200}}\n')
+    (tmp_path / "post.md").write_text('{\n"title": "Saunas"\n}\n\nCedar saunas.')
+    pages = read_pages([tmp_path / "crawl.jl", tmp_path / "post.md"])
+    assert [page.text.endswith("Cedar saunas.") for page in pages] == [True, True]

@@ -32,6 +32,7 @@ def test_micros_are_millionths(read, export):
 
 def test_a_large_price_in_a_small_currency_is_not_micros(read):
     assert read("keyword,clicks,cost,average_cpc\nsauna,10,120000,12000", "cpc") == [(12000,)]
+    assert read("keyword,currency,average_cpc\nsauna,VND,62000", "cpc") == [(62000,)]
 
 
 @pytest.mark.parametrize(

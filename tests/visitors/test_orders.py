@@ -339,7 +339,7 @@ TWO_DEVICES = [
     [
         (row(4, 30, "A", "refund"), 70),
         (row(4, 30, "A", "refund", user=None), 70),
-        (row(4, 30, "A", "refund", user="staff", anonymous_id="office"), 70),
+        (row(4, 30, "A", "refund", user=None, anonymous_id="office"), 70),
         (row(4, 100, "A", anonymous_id="phone"), 100),
     ],
     ids=["by account", "by nobody", "by the back office", "a repeat"],
@@ -359,20 +359,21 @@ def test_customers_whose_orders_are_numbered_alike_keep_their_own():
     assert orders(log, "user_id", "value") == [("ann", 100), ("bob", 50)]
 
 
-def test_segments_partial_refund_may_list_products_alone():
+@pytest.mark.parametrize(("event", "left"), [("Order Refunded", [80]), ("Order Cancelled", [])])
+def test_segments_refund_may_list_products_alone(event, left):
     call = {"type": "track", "userId": "ann"}
     refunded = {"order_id": "A", "products": [{"price": 5, "quantity": 2}, {"price": "10"}]}
     log = [
         call
         | {"event": "Order Completed", "timestamp": at(1), "properties": {"order_id": "A", "total": 100}},
-        call | {"event": "Order Refunded", "timestamp": at(2), "properties": refunded},
+        call | {"event": event, "timestamp": at(2), "properties": refunded},
     ]
-    assert orders(log) == [80]
+    assert orders(log) == left
 
 
 def test_two_sizes_of_a_product_are_two_lines_and_one_size_twice_is_a_repeat():
     line = {"customer": "ann", "date": at(1), "product_id": "tee", "price": 20, "quantity": 1}
-    assert orders([line | {"order_id": "A", "size": size} for size in "ML"]) == [40]
+    assert orders([line | {"order_id": "A", "size": size} for size in ("M", "L", None)]) == [60]
     assert orders([line | {"order_id": "A", "size": size} for size in "MM"]) == [20]
 
 
@@ -391,10 +392,27 @@ def test_a_guest_may_be_saved_as_zero_point_zero():
     "table",
     [
         "customer,date,order_id,state,total\nann,{0},1,complete,50\nann,{1},2,canceled,70",
-        "id,status,type,total_amount,customer_id,date_created_gmt,parent_order_id,transaction_id\n"
-        "1,wc-completed,shop_order,50,7,{0},0,\n2,wc-cancelled,shop_order,70,7,{1},0,",
+        "customer,date,order_id,sku,line_total,state,cancelled_at\n"
+        "ann,{0},1,a,50,TX,\nann,{1},2,a,70,TX,{1}\nann,{1},2,b,10,TX,",
     ],
-    ids=["state", "wp_wc_orders"],
+    ids=["of an order", "of an address"],
 )
-def test_a_shops_own_table_of_orders(tmp_path, table):
+def test_a_column_named_state(tmp_path, table):
     assert orders(saved(tmp_path / "orders.csv", table.format(at(1), at(2)))) == [50]
+
+
+def test_a_credit_note_with_the_number_of_a_strangers_order_leaves_that_alone():
+    log = [row(1, 120, "1"), row(2, 300, "2", user="cat"), row(3, 300, "1", "credit note", user="cat")]
+    assert orders(log, "user_id", "value") == [("ann", 120)]
+
+
+def test_one_basket_of_equal_prices_is_added_up():
+    lines = [(1, "a", 20), (1, "b", 20), (1, "c", 20), (1, "d", 20), (2, "e", 35)]
+    log = [{"customer": "ann", "date": at(day), "sku": sku, "amount": paid} for day, sku, paid in lines]
+    assert orders(log) == [80, 35]
+
+
+def test_overlapping_exports_of_which_one_has_sizes(tmp_path):
+    header, line = "customer,date,order_id,sku,price,quantity", f"ann,{at(1)},A,tee,20,1"
+    sized = saved(tmp_path / "a.csv", f"{header},size\n{line},M\n{line},L")
+    assert orders([sized, saved(tmp_path / "b.csv", f"{header}\n{line}\n{line}")]) == [40]

@@ -109,8 +109,8 @@ class Sightings:
 
     def __init__(self, account: str, held: Iterable[Read], conversions: tuple[str, ...]) -> None:
         self._conversions = conversions
-        rows = [row for own in held for row in own.rows if row.user_id in (account, None)]
-        seen = {(row.time, row.holder) for row in rows if row.user_id and row.anonymous_id}
+        rows = [row for own in held for row in own.rows if row.user_id == account]
+        seen = {(row.time, row.holder) for row in rows if row.anonymous_id}
         self._seen = [(0, account), *sorted(seen)]
         placed = {
             (row.time, row.anonymous_id or self.visitor_at(row.time), row.order_id)

@@ -228,11 +228,13 @@ def _named(name: str) -> Sequence[PageSource | Span]:
     if is_table(path) or is_warc(path):
         return spans(path)
     # A pipe can be read only once.
-    if path.is_file() and suffix_of(path) not in _HTML_SUFFIXES:
+    if path.is_file() and suffix_of(path) == ".txt" and _is_text_feed(_start(path)):
+        return spans(path)
+    if path.is_file() and suffix_of(path) not in (*_HTML_SUFFIXES, *_PROSE_PARSERS):
         start = _start(path)
         if is_feed(start):
             return table_sources(feed_table(path, PAGE_COLUMNS))
-        if _JSON_RECORDS.match(start) or _is_text_feed(start):
+        if _JSON_RECORDS.match(start):
             return spans(path)
     return [_File(name, path)]
 
@@ -323,6 +325,8 @@ def page_tables(source: TableSource | Span, columns: Mapping[str, str] | None) -
 
 def _without_error_pages(table: Table) -> Table:
     """A crawler also saves the pages that a server sends in place of a missing or broken one."""
+    if "http_status" not in table or table.frame["http_status"].dtype.is_nested():
+        return table
     failed = table.text("http_status").str.contains(r"^[45][0-9]{2}(?:\.0)?$").fill_null(False)
     if not failed.any():
         return table

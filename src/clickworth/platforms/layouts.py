@@ -20,8 +20,8 @@ MONTHS = {start: int(month) for month, starts in _LAYOUTS["months"].items() for 
 _MONEY = [name for name, spellings in _LAYOUTS["columns"].items() if spellings.get("money")]
 _GERMAN_HEADERS = set("suchbegriff klicks kosten durchschncpc klickpreis suchvolumen währungscode".split())
 _MICRO = 1e6
-_DEAREST_CLICK = 50_000
-"""A usual click costs less than this even in dong or rupiah."""
+_DEAREST_CLICK, _SMALL_UNITS = 50_000, ["VND", "IDR", "COP"]
+"""A usual click costs less than this, except in those currencies."""
 
 
 def columns_named(names: str, *, in_accounts: bool = False) -> list[Column]:
@@ -96,6 +96,8 @@ def _is_average_in_micros(table: Table) -> bool:
     is_beside_micros = any("micros" in header.lower() for header in table.all_headers)
     if is_beside_micros or table.headers["avg_cpc"].startswith("metrics"):
         return True
+    if table.text("currency").str.to_uppercase().is_in(_SMALL_UNITS).any():
+        return False
     is_large = table.numbers("avg_cpc", whole=True).drop_nulls() >= _DEAREST_CLICK
     return table.headers["avg_cpc"].lower() == "average_cpc" and 2 * is_large.sum() > len(is_large)
 

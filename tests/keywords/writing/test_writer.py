@@ -118,6 +118,13 @@ def test_a_name_with_to_in_it_is_no_purpose(title, text, wanted):
     assert wanted in texts(Page("page", f"{title}\n{text}", title=title, headings=(Heading(1, title),)), 15)
 
 
+def test_a_town_in_the_title_goes_with_a_purpose():
+    heading = "Book an engineer to repair boilers"
+    text = f"{heading}\nGas Safe engineers in Leeds, with same day emergency call-outs."
+    page = Page("page", text, title="Hartley Heating, Leeds", headings=(Heading(1, heading),))
+    assert "boiler repair leeds" in texts(page, 5)
+
+
 def test_a_product_of_a_feed_gets_the_writers_keywords_by_default():
     name = "Cedar barrel sauna"
     page = Page(

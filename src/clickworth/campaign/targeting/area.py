@@ -104,6 +104,7 @@ def page_country(offer: "Offer") -> tuple[Location | None, bool]:
     ending, page = offer.host.rpartition(".")[2], offer.page
     local_site = _LOCAL_SITE.match(offer.final_url)
     money = "".join(set(_PRICE_SIGN.findall("\n".join(read_contact(page).lines))))
+    currency = next((product.currency for product in page.products if product.currency), "USD")
     signs = (
         (
             ending if len(ending) == 2 and ending not in _GENERIC_ENDINGS else "",
@@ -113,6 +114,8 @@ def page_country(offer: "Offer") -> tuple[Location | None, bool]:
         (local_site[1] or local_site[2] if local_site else "", "from the page's address", True),
         (page.region if page.region != "US" else "", "as the page declares", True),
         (_OWN_SIGNS.get(money, ""), f"as the page's prices are in {money}", True),
+        # A currency's code starts with its country's. Shops anywhere use the US dollar.
+        (currency[:2] if currency != "USD" else "", f"as the page's prices are in {currency}", True),
         (page.region, "as the page declares", False),
         (_HOME_MARKETS.get(page.language, ""), "assumed from the page's language", False),
     )

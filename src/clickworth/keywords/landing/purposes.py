@@ -30,7 +30,10 @@ class Purposes:
         clauses, phrases = opens.cumsum(), (opens | reading.is_link[reading.tokens]).cumsum()
         stems = np.array([_stem(word) for word in reading.words])[reading.tokens]
         said = ~reading.is_stop[reading.tokens] & (reading.zones != Zone.URL)
-        said &= ~np.isin(stems, stems[np.isin(reading.zones, [Zone.BRAND, Zone.PLACE])])
+        # A name or a place goes with anything, and a title without a purpose is made of such words.
+        in_title = reading.zones <= Zone.TITLE_REST
+        is_name = np.isin(reading.zones, [Zone.BRAND, Zone.PLACE]) | (in_title & ~is_verb[in_title].any())
+        said &= ~np.isin(stems, stems[is_name])
 
         self._clauses: dict[str, set[int]] = defaultdict(set)
         for stem, clause in zip(stems[said].tolist(), clauses[said].tolist(), strict=True):

@@ -206,7 +206,8 @@ def _by_layout(record: Record, layout: Layout) -> dict[str, Any]:
     row = _ALWAYS | (from_properties(properties) if isinstance(properties, _OBJECTS) else {})
     row |= _first_values(record, layout.fields.items())
     row |= _first_values(record, (pair for pair in layout.otherwise.items() if row.get(pair[0]) is None))
-    if row["value"] is None and order_kind(str(row["event"])) == REFUND:
+    event = str(row["event"])
+    if row["value"] is None and order_kind(event) == REFUND and "cancel" not in event.lower():
         row["value"] = _worth_of(_at(properties, ["products"]))
     browser = row.get("anonymous_id")
     if browser is not None and row["user_id"] in (browser, f"$device:{browser}"):

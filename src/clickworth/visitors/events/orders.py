@@ -80,9 +80,10 @@ def names_order(rows: pl.DataFrame) -> pl.Expr:
 
 
 def with_buyers(rows: pl.DataFrame) -> pl.DataFrame:
-    """Needs all rows of an order id. Give a refund or a repeat, whoever sent it, to the order's visitor.
+    """Needs all rows of an order id. Give a later refund or repeat to the visitor who placed the order.
 
-    An id that several customers used, as where each one's orders are numbered from 1, moves nothing.
+    Ids are not always unique: credit notes, or each customer's orders, may be numbered from 1. So a row
+    under another account stays there, and an id that several customers used moves nothing.
     """
     if "order_id" not in rows:
         return rows
@@ -91,11 +92,13 @@ def with_buyers(rows: pl.DataFrame) -> pl.DataFrame:
         placed.sort("time", "user_id", nulls_last=True)
         .group_by("order_id")
         .agg(
-            pl.first("user_id", "account").name.suffix("_of_order"),
+            pl.first("user_id", "account", "time").name.suffix("_of_order"),
             is_known=(pl.n_unique("user_id") == 1) | (pl.coalesce("account", "user_id").n_unique() == 1),
         )
     )
-    moves = names_order(rows) & pl.col("is_known") & pl.col("user_id").ne_missing(pl.col("user_id_of_order"))
+    is_own = pl.col("account").is_null() | (pl.col("account") == pl.col("account_of_order"))
+    moves = names_order(rows) & pl.col("is_known") & is_own & (pl.col("time") >= pl.col("time_of_order"))
+    moves &= pl.col("user_id").ne_missing(pl.col("user_id_of_order"))
     moved = {name: pl.when(moves).then(f"{name}_of_order").otherwise(name) for name in ("user_id", "account")}
     joined = rows.join(buyers, on="order_id", how="left", maintain_order="left")
     return joined.with_columns(**moved).select(rows.columns)

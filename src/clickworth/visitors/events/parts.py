@@ -66,7 +66,8 @@ def event_parts(source: TableSource | Span, reading: Reading) -> Iterator[Part]:
     path = source.path if isinstance(source, Span) else source
     origin = zlib.crc32(str(path).encode(errors="replace")) if isinstance(path, Path) else id(path) % 2**32
     exports = Exports(list(columns.values()), unwanted)
-    for number, table in enumerate(map(_with_clock, _tables(source, columns, unwanted, exports))):
+    tables = _tables(source, columns, unwanted, exports)
+    for number, table in enumerate(map(_without_regions, map(_with_clock, tables))):
         is_named = header_key(table.headers.get("event", "")) in _EVENT_KEYS
         if folder and ("event" in reading.columns or not is_named):
             frame = table.frame.with_columns(event=pl.lit(folder[1], pl.String))
@@ -160,7 +161,7 @@ def _event_folder(source: TableSource | Span, columns: Mapping[str, str]) -> tup
 def _understood(table: Table, layout: str | None, columns: Mapping[str, str]) -> str:
     used = ["user_id", "anonymous_id", "timestamp", "event", "item_id", "category", "value", "order_id"]
     if "order_id" in table or "event" not in table:
-        used += ["status", "payment_status", "refunded_amount"]
+        used += ["variant", "status", "payment_status", "refunded_amount"]
     found = [
         f"{name} from {table.headers[name]!r}" for name in (columns if layout else used) if name in table
     ]
@@ -196,8 +197,8 @@ def _with_variants(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
         return rows
     item, variant = pl.col("item_id").cast(pl.String), pl.col("variant")
     is_further = names_order(rows) & (variant != variant.min().over("order_id", "item_id"))
-    named = pl.when(is_further).then(pl.format("{} {}", item, variant)).otherwise(item)
-    rows = rows.with_columns(variant=_ids(table, "variant", MISSING, strict=False))
+    named = pl.when(is_further).then(pl.format("{} ({})", item, variant)).otherwise(item)
+    rows = rows.with_columns(variant=_ids(table, "variant", MISSING, strict=False).fill_null(""))
     return rows.with_columns(item_id=named.cast(pl.Categorical)).drop("variant")
 
 
@@ -315,7 +316,8 @@ def _are_line_amounts(rows: pl.DataFrame, value: pl.Series, table: Table) -> pl.
             return True
     if not _nearly_all(orders["amounts"] == 1):
         return True
-    is_clear = is_several.sum() - orders.height >= _FEW_REPEATS and lines["value"].n_unique() > 1
+    is_repeated = orders.height > 1 and is_several.sum() - orders.height >= _FEW_REPEATS
+    is_clear = is_repeated and lines["value"].n_unique() > 1
     return False if is_clear else ~has_id if isinstance(has_id, pl.Series) else True
 
 
@@ -411,3 +413,12 @@ def _with_clock(table: Table) -> Table:
     header = f"{table.headers['timestamp']} + {table.headers['time_of_day']}"
     frame = table.frame.with_columns(timestamp=joined.fill_null(day))
     return replace(table, frame=frame, headers={**table.headers, "timestamp": header})
+
+
+def _without_regions(table: Table) -> Table:
+    """`State` is part of an address, unless some cell of it says that an order was cancelled."""
+    if header_key(table.headers.get("status", "")) != "state":
+        return table
+    if _each(_ids(table, "status", MISSING, strict=False), layouts.is_cancelled).any():
+        return table
+    return replace(table, headers={name: own for name, own in table.headers.items() if name != "status"})

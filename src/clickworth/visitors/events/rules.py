@@ -140,7 +140,8 @@ def without_overlap(lines: pl.DataFrame) -> pl.DataFrame:
     if lines["source"].n_unique() < 2:
         return lines
     names = [name for name in (*orders.LINE, "anonymous_id") if name in lines and name != "is_line"]
-    lines = lines.with_columns(content=pl.struct(names).hash())
+    item = pl.col("item_id").cast(pl.String).str.replace(r" \(.*\)$", "")  # one export may lack the variants
+    lines = lines.with_columns(content=pl.struct(item if n == "item_id" else n for n in names).hash())
     copy = pl.int_range(pl.len()).over("content", "source").alias("copy")
     return lines.filter(pl.struct("content", copy).is_first_distinct()).drop("content")
 
