@@ -116,9 +116,11 @@ def test_shadow_trees_are_read_as_a_browser_shows_them():
     ]
 
 
-def test_a_feed_with_tabs_may_be_named_txt(tmp_path):
+@pytest.mark.parametrize(("above", "separator"), [("", "\t"), ("Our products\n", ";")])
+def test_a_feed_may_be_named_txt(tmp_path, above, separator):
     rows = "".join(f"{n}\tDesk {n}\tSolid oak.\thttps://example.com/{n}\t9 USD\n" for n in (1, 2))
-    (tmp_path / "feed.txt").write_text(f"id\ttitle\tdescription\tlink\tprice\n{rows}")
+    table = f"{above}id\ttitle\tdescription\tlink\tprice\n{rows}"
+    (tmp_path / "feed.txt").write_text(table.replace("\t", separator))
     assert [page.title for page in read_pages(tmp_path / "feed.txt")] == ["Desk 1", "Desk 2"]
 
 

@@ -247,8 +247,9 @@ def _start(path: Path) -> str:
 
 
 def _is_text_feed(start: str) -> bool:
-    """Merchant Center's feeds are `.txt` files with tabs."""
-    return {"title", "link"} <= set(map(header_key, start.partition("\n")[0].split("\t")))
+    """Merchant Center's feeds are tables in `.txt` files."""
+    rows = (set(map(header_key, re.split(r"[\t,;|]", line))) for line in start.splitlines())
+    return any({"id", "title", "link"} <= row for row in rows)
 
 
 def is_warc(path: Path) -> bool:
