@@ -5,7 +5,7 @@ Every way runs in an empty folder, and is given `x`, the folder that a function 
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import clickworth as cw
@@ -87,6 +87,15 @@ def saved(x):
 
 MARKET = "United States"
 OUT = ("-o", "out.csv")
+SCORE = Feature(
+    "visitors score",
+    "modelled_events",
+    "events",
+    (1000, 150_000),
+    lambda x: cw.VisitorModel.load(x.parent / "model").score(x / "events.csv"),
+    lambda x: ["visitors", "score", x / "events.csv", "--model", x.parent / "model", *OUT],
+    peer=Peer("pandas and a torch LSTM", "packed_lstm", lambda x: [x / "events.csv", "out.csv"]),
+)
 FEATURES = (
     Feature(
         "page",
@@ -264,24 +273,8 @@ FEATURES = (
         lambda x: ["visitors", "fit", x / "events.csv", "--horizon", "7d", "-o", "out"],
         lambda x: ("visitors", {"events": [x / "events.csv"], "horizon": "7d"}),
     ),
-    Feature(
-        "visitors score",
-        "modelled_events",
-        "events",
-        (1000, 150_000),
-        lambda x: cw.VisitorModel.load(x.parent / "model").score(x / "events.csv"),
-        lambda x: ["visitors", "score", x / "events.csv", "--model", x.parent / "model", *OUT],
-        peer=Peer("pandas and a torch LSTM", "packed_lstm", lambda x: [x / "events.csv", "out.csv"]),
-    ),
-    Feature(
-        "visitors score, names and times alone",
-        "bare_events",
-        "events",
-        (1000, 150_000),
-        lambda x: cw.VisitorModel.load(x.parent / "model").score(x / "events.csv"),
-        lambda x: ["visitors", "score", x / "events.csv", "--model", x.parent / "model", *OUT],
-        peer=Peer("pandas and a torch LSTM", "packed_lstm", lambda x: [x / "events.csv", "out.csv"]),
-    ),
+    SCORE,
+    replace(SCORE, name="visitors score, names and times alone", inputs="bare_events"),
     Feature(
         "visitors export",
         "customers",

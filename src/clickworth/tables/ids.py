@@ -20,15 +20,8 @@ _MISSING = (
 )
 _NOBODY = (
     *("guest", "anonymous", "unknown", "(unknown)", "(none)", "not set", "false", "true", "-1"),
-    *(
-        "guest user",
-        "guest customer",
-        "guest checkout",
-        "walk-in",
-        "walk in",
-        "walk-in customer",
-        "walk in customer",
-    ),
+    *("guest user", "guest customer", "guest checkout"),
+    *("walk-in", "walk in", "walk-in customer", "walk in customer"),
     *("gast", "invité", "invitado", "[object Object]", "00000000-0000-0000-0000-000000000000"),
 )
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from clickworth.keywords.landing.lexicon import shipped_lexicon
+from clickworth.keywords.landing.network import Flags
 from clickworth.keywords.landing.reading import Gap, Reading, Zone
 from clickworth.text.phrases import stemmer
 from clickworth.text.tagging import can_be_verb
@@ -19,14 +20,11 @@ class Purposes:
     """What an English page says only of a purpose. The networks see where words stand, but no clauses."""
 
     def __init__(self, reading: Reading) -> None:
-        words = [reading.words[token] for token in reading.tokens.tolist()]
-        opens, is_verb = reading.gaps[:-1] > Gap.SPACE, np.zeros(len(words), bool)
-        for at in (at for at, word in enumerate(words[:-1], 1) if word == "to"):
-            starts = range(max(at - 3 - _LONGEST_OBJECT, 0), at - 3)
-            is_verb[at] = any(
-                _is_purpose(words[s : at + 1]) and not opens[s + 1 : at + 1].any() for s in starts
-            )
-        opens |= is_verb
+        self._clauses: dict[str, set[int]] = defaultdict(set)
+        self._bound: set[str] = set()
+        if not (is_verb := _purpose_verbs(reading)).any():  # as on most pages
+            return
+        opens = is_verb | (reading.gaps[:-1] > Gap.SPACE)
         clauses, phrases = opens.cumsum(), (opens | reading.is_link[reading.tokens]).cumsum()
         stems = np.array([_stem(word) for word in reading.words])[reading.tokens]
         said = ~reading.is_stop[reading.tokens] & (reading.zones != Zone.URL)
@@ -35,7 +33,6 @@ class Purposes:
         is_name = np.isin(reading.zones, [Zone.BRAND, Zone.PLACE]) | (in_title & ~is_verb[in_title].any())
         said &= ~np.isin(stems, stems[is_name])
 
-        self._clauses: dict[str, set[int]] = defaultdict(set)
         for stem, clause in zip(stems[said].tolist(), clauses[said].tolist(), strict=True):
             self._clauses[stem].add(clause)
         in_purpose = np.isin(phrases, phrases[is_verb])
@@ -44,6 +41,8 @@ class Purposes:
 
     def is_glued(self, words: Sequence[str]) -> bool:
         """As in "hire rubble" and "clear rubble book". A noun may lead another: "rubble skip"."""
+        if not self._bound:
+            return False
         stems = [_stem(word) for word in words]
         return any(
             (stems[at] in self._bound or not self._verbs.isdisjoint(stems[:at]))
@@ -58,6 +57,16 @@ class Purposes:
             return False
         rows = shipped_lexicon().find([first, second])
         return not shipped_lexicon().adjacent.get(rows[:1], rows[1:]).any()
+
+
+def _purpose_verbs(reading: Reading) -> Flags:
+    """Mark the word after the "to" of each purpose."""
+    words = [reading.words[token] for token in reading.tokens.tolist()]
+    opens, is_verb = reading.gaps[:-1] > Gap.SPACE, np.zeros(len(words), bool)
+    for at in (at for at, word in enumerate(words[:-1], 1) if word == "to"):
+        starts = range(max(at - 3 - _LONGEST_OBJECT, 0), at - 3)
+        is_verb[at] = any(_is_purpose(words[s : at + 1]) and not opens[s + 1 : at + 1].any() for s in starts)
+    return is_verb
 
 
 def _is_purpose(words: Sequence[str]) -> bool:
