@@ -106,7 +106,7 @@ def test_the_server_agrees_with_score_on_its_export(visitors, model, rows):
     user = f"u{next(ROUNDS)}"
     visitors.record(event(user, name="page_view"))
     for name, minute, order, value, item, status, has_token in rows:
-        one = event(user, minute, name, order_id=order and user + order, item_id=item, status=status)
+        one = event(user, minute, name, order_id=order, item_id=item, status=status)
         visitors.record(one | {"value": value}) if has_token else without_token(visitors, one)
         list(visitors.catch_up())
     scored = model.score(kept(visitors), at=END).filter(user_id=user)["value"].item()
@@ -240,3 +240,5 @@ def test_a_list_among_a_calls_properties_does_not_cost_the_event(visitors):
     properties = {"price": 5, "product_id": ["a", "b"], "title": {"en": "Desks"}}
     call = {"type": "track", "userId": "ann", "event": "Product Viewed", "properties": properties}
     assert visitors.record(call).kept == 1
+    [refused] = visitors.record(call | {"properties": {"title": "x" * 4001}}).refused
+    assert "longer than 4,000" in refused.reason

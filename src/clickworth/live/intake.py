@@ -118,15 +118,18 @@ class Posted:
             raise ClickworthError("event is missing. A track call must name its event.")
         flat, _ = flat_record(with_objects(record))
         fields, header = _named(flat)
-        label = _text if flat is record else _plain
+        if is_nested := flat is not record:  # a site may use these names for lists or objects of its own
+            for name in ("item_id", "category"):
+                if isinstance(fields.get(name), list | dict):
+                    del fields[name]
         row = Row(
             _id(fields, "user_id"),
             _id(fields, "anonymous_id"),
             _id(fields, "message_id"),
             0,
             _text(fields, "event") or "",
-            None if (item := label(fields, "item_id")) in _MISSING else item,
-            label(fields, "category"),
+            None if (item := _text(fields, "item_id")) in _MISSING else item,
+            _text(fields, "category"),
             None,
             None,
             self._sender.trusted,
@@ -142,7 +145,7 @@ class Posted:
         if row.event == OPT_IN and not row.has_token:
             raise ClickworthError(f"{OPT_IN} needs the token.")
         if fields.get("value") is not None or "price" in fields:
-            self._add_money(row, fields, header, is_nested=flat is not record)
+            self._add_money(row, fields, header, is_nested=is_nested)
         if not _CLICK_FIELDS.isdisjoint(fields) or "clid=" in (row.category or ""):
             _add_clicks(row, fields)
         time = quick_time(fields.get("timestamp")) or _text(fields, "timestamp")
